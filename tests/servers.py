@@ -27,6 +27,7 @@ POSTGRES_SETTINGS = {
     "synchronous_commit": "off",
     "full_page_writes": "off",
     "timezone": "UTC",
+    "max_prepared_transactions": "10",
 }
 MYSQL_OPTIONS = [
     "--bind-address=127.0.0.1",

@@ -12,7 +12,7 @@ async function fsInit(fs) {
 pyodide.runPython(`
 import marshal, zlib
 from sitecustomize import METHODS, compiled
-from lesson_engine.report.bridge import warm
+from lesson_engine.browser.bridge import warm
 warm()
 METHODS.write_bytes(zlib.compress(marshal.dumps(compiled)))
 `);

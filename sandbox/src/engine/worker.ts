@@ -36,7 +36,7 @@ async function load(files: Files<RemoteFile>): Promise<void> {
 
   const starting = startPython(mapFiles(files, download));
   [python] = await Promise.all([starting, ...checks]);
-  python.pyimport("lesson_engine.report.bridge").warm();
+  python.pyimport("lesson_engine.browser.bridge").warm();
 }
 
 // The engine does not wait to be asked, as no message reaches a new worker while the page is busy drawing itself.
@@ -49,17 +49,17 @@ async function serve(request: Request): Promise<string> {
       await loaded;
       return "null";
     case "call": {
-      const bridge = python.pyimport("lesson_engine.report.bridge");
+      const bridge = python.pyimport("lesson_engine.browser.bridge");
       return bridge.call(request.name, request.json, request.wantsProgress ? progress : undefined);
     }
     case "load-snippet": {
       const headers = { "Content-Type": "application/wasm" };
       python = await startPython(mapFiles(request.files, async (file) => new Response(file, { headers })));
-      python.pyimport("lesson_engine.report.snippet");
+      python.pyimport("lesson_engine.browser.snippet");
       return "null";
     }
     case "snippet":
-      return python.pyimport("lesson_engine.report.snippet").run(request.code, progress);
+      return python.pyimport("lesson_engine.browser.snippet").run(request.code, progress);
   }
 }
 

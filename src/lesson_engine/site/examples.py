@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from lesson_engine.site.anomalies import anomaly_scripts
-from lesson_engine.site.conflicts import grid_scripts
+from lesson_engine.site.computed.anomalies import anomaly_scripts
+from lesson_engine.site.computed.conflicts import grid_scripts
 from lesson_engine.site.figures import starters
 from lesson_engine.site.library import Library
 from lesson_engine.site.scripts import Example

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
-from lesson_engine.site import anomalies, conflicts, exercises, figures, lab, lesson_map, sequence
+from lesson_engine.site import exercises, figures
 from lesson_engine.site.blocks import Block
+from lesson_engine.site.computed import anomalies, conflicts, lab
+from lesson_engine.site.diagrams import lesson_map, sequence
 from lesson_engine.site.library import Context
 
 RENDERERS: dict[str, Callable[[Block, Context], str]] = {

@@ -10,8 +10,8 @@ from lesson_engine.dialects.innodb.locks.modes import Request
 from lesson_engine.dialects.innodb.locks.records import RecordLocks
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.storage import undo
+from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey
 from lesson_engine.dialects.innodb.storage.records import Table
-from lesson_engine.dialects.innodb.storage.schema import DATABASE, ForeignKey
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
 from lesson_engine.model.events import DeadlockFound, Event, RecordRemoved, WaitEdge
 from lesson_engine.model.server import START_OF_TIME, Options, Timer, Wait

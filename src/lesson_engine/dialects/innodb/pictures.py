@@ -6,8 +6,8 @@ from itertools import chain, islice
 from lesson_engine.dialects.innodb.database import Connection, Database, edge
 from lesson_engine.dialects.innodb.locks.modes import IMPLICIT
 from lesson_engine.dialects.innodb.sql.syntax import typed
+from lesson_engine.dialects.innodb.storage.catalog import Key
 from lesson_engine.dialects.innodb.storage.records import Author, Record, Table, Tree
-from lesson_engine.dialects.innodb.storage.schema import Key
 from lesson_engine.model.events import Target, WaitEdge
 from lesson_engine.model.state import (
     SHOWN_VERSIONS,

@@ -7,10 +7,11 @@ from lesson_engine.dialects.innodb.database import Connection, Database
 from lesson_engine.dialects.innodb.sql import syntax
 from lesson_engine.dialects.innodb.sql.errors import ER, message, reworded
 from lesson_engine.dialects.innodb.sql.parser import parse
-from lesson_engine.dialects.innodb.statements import control, ddl, opening, queries
-from lesson_engine.dialects.innodb.statements.changes import change
+from lesson_engine.dialects.innodb.statements import control, opening, queries
+from lesson_engine.dialects.innodb.statements.ddl import tables as ddl
 from lesson_engine.dialects.innodb.statements.execution import Execution
-from lesson_engine.dialects.innodb.statements.inserts import insert
+from lesson_engine.dialects.innodb.statements.insert import insert
+from lesson_engine.dialects.innodb.statements.update import change
 from lesson_engine.model.server import Result, Wait
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import Refusal, SqlError, not_modelled

@@ -9,13 +9,16 @@ from typing import Any, Literal
 
 from lesson_engine import limits
 from lesson_engine.dialects.postgres.database import Database
-from lesson_engine.dialects.postgres.settings import DEFAULTS, MESSAGE_LEVELS, schemas
+from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
+from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE, EXCLUSIVE, MODES, ROW_EXCLUSIVE
+from lesson_engine.dialects.postgres.locks.ssi import Serializable
+from lesson_engine.dialects.postgres.locks.waits import Waiting, Want
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Index, Relation, Table
+from lesson_engine.dialects.postgres.storage.heap import View
+from lesson_engine.dialects.postgres.storage.transactions import Snapshot
+from lesson_engine.dialects.postgres.system.settings import DEFAULTS, MESSAGE_LEVELS, schemas
 from lesson_engine.dialects.postgres.transaction import Level, Transaction
-from lesson_engine.dialects.postgres.waits import Waiting, Want
 from lesson_engine.executor.plan import Columns
-from lesson_engine.locks.manager import Grant, Tag
-from lesson_engine.locks.modes import ACCESS_EXCLUSIVE, EXCLUSIVE, MODES, ROW_EXCLUSIVE
-from lesson_engine.locks.ssi import Serializable
 from lesson_engine.model.events import Cause, Event, Holder, SnapshotTaken, Target, TransactionEnded
 from lesson_engine.model.server import Message
 from lesson_engine.sql.bound import Task
@@ -23,9 +26,6 @@ from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
 from lesson_engine.sql.syntax.expressions import Statement
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import Type
-from lesson_engine.storage.catalog import Catalog, Definition, Index, Relation, Table
-from lesson_engine.storage.heap import View
-from lesson_engine.storage.transactions import Snapshot
 
 
 class Backend:

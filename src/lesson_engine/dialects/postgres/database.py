@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lesson_engine.locks.manager import LockManager
-from lesson_engine.locks.ssi import Ssi
+from lesson_engine.dialects.postgres.locks.manager import LockManager
+from lesson_engine.dialects.postgres.locks.ssi import Ssi
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Schema
+from lesson_engine.dialects.postgres.storage.heap import Heap
+from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
 from lesson_engine.model.events import Event
 from lesson_engine.model.server import START_OF_TIME, Options
-from lesson_engine.storage.catalog import Catalog, Schema
-from lesson_engine.storage.heap import Heap
-from lesson_engine.storage.transactions import Snapshot, Transactions
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.backend import Backend

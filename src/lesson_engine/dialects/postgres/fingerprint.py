@@ -7,12 +7,12 @@ row. So this must not be used where more shows: in the ids themselves, or throug
 
 from collections.abc import Hashable, Iterable
 
-from lesson_engine.dialects.postgres import waits
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import PUBLIC, Database
-from lesson_engine.dialects.postgres.settings import DEFAULTS, Settings
+from lesson_engine.dialects.postgres.locks import waits
+from lesson_engine.dialects.postgres.storage.heap import Heap, Xmax
+from lesson_engine.dialects.postgres.system.settings import DEFAULTS, Settings
 from lesson_engine.dialects.postgres.transaction import Trigger
-from lesson_engine.storage.heap import Heap, Xmax
 
 ABORTED = "aborted"
 

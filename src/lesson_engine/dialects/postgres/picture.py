@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from heapq import nlargest
 from itertools import islice
 
-from lesson_engine.dialects.postgres.access import Access, access_of
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
-from lesson_engine.dialects.postgres.shapes import TableShape, texts
-from lesson_engine.locks.modes import MODES, ROW_MODES
+from lesson_engine.dialects.postgres.locks.modes import MODES, ROW_MODES
+from lesson_engine.dialects.postgres.planning.access import Access, access_of
+from lesson_engine.dialects.postgres.statements.shapes import TableShape, texts
+from lesson_engine.dialects.postgres.storage.catalog import Table
+from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap, Version, View
 from lesson_engine.model.events import Target, WaitEdge
 from lesson_engine.model.state import SHOWN_VERSIONS, LockState, SessionState, Stamp, State, TableState, VersionState
-from lesson_engine.storage.catalog import Table
-from lesson_engine.storage.heap import PAGE, UNTOUCHED, Heap, Version, View
 
 
 def picture(database: Database) -> State:

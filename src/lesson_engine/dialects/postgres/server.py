@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 from copy import copy
 
-from lesson_engine.dialects.postgres import waits
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.fingerprint import fingerprint
+from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.picture import picture
 from lesson_engine.dialects.postgres.session import Session
 from lesson_engine.model.server import Timer

@@ -6,15 +6,16 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from lesson_engine.dialects.postgres import control, queries, triggers
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
-from lesson_engine.dialects.postgres.prepared import bind_arguments, deallocate, discard_all, prepare
-from lesson_engine.dialects.postgres.server_functions import regclass_out
-from lesson_engine.dialects.postgres.shapes import texts
-from lesson_engine.dialects.postgres.waits import Fatal
+from lesson_engine.dialects.postgres.locks.ssi import SerializationFailure
+from lesson_engine.dialects.postgres.locks.waits import Fatal
+from lesson_engine.dialects.postgres.statements import control, queries
+from lesson_engine.dialects.postgres.statements.constraints import checks
+from lesson_engine.dialects.postgres.statements.prepared import bind_arguments, deallocate, discard_all, prepare
+from lesson_engine.dialects.postgres.statements.shapes import texts
+from lesson_engine.dialects.postgres.system.functions import regclass_out
 from lesson_engine.executor.plan import Columns, gather
-from lesson_engine.locks.ssi import SerializationFailure
 from lesson_engine.model.events import PivotFound, SnapshotTaken
 from lesson_engine.model.server import Message, Result, Wait
 from lesson_engine.sql import parser
@@ -109,7 +110,7 @@ def _run(backend: Backend, statement: Statement, *, batched: bool) -> Task[Resul
             return Result(deallocate(backend, statement))
         case syntax.DiscardAll():
             return Result(discard_all(backend, batched=batched))
-    from lesson_engine.dialects.postgres import ddl
+    from lesson_engine.dialects.postgres.statements import ddl
 
     return Result((yield from ddl.execute(backend, statement, batched=batched)))
 
@@ -131,7 +132,7 @@ def run_query(
     backend.open_indexes = planned.unplanned_indexes
     rows = yield from gather(planned.plan.rows(run))
     if run.triggers:
-        yield from triggers.fire(backend, run.triggers)
+        yield from checks.fire(backend, run.triggers)
     backend.open_indexes = ()
     is_query, columns = isinstance(statement, Query), planned.plan.columns
     tag = f"{TAGS[type(statement)]} {len(rows) if is_query else run.written}"

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from lesson_engine.dialects.postgres.settings import Settings
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition
+from lesson_engine.dialects.postgres.storage.heap import Version
+from lesson_engine.dialects.postgres.storage.transactions import Snapshot
+from lesson_engine.dialects.postgres.system.settings import Settings
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.syntax.control import Isolation
-from lesson_engine.storage.catalog import Catalog, Definition
-from lesson_engine.storage.heap import Version
-from lesson_engine.storage.transactions import Snapshot
 
 
 class Trigger(NamedTuple):

@@ -16,8 +16,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.records import Tree
-from lesson_engine.dialects.innodb.storage.schema import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.model.events import Cause, Target
 

@@ -10,8 +10,8 @@ from typing import Literal
 
 from lesson_engine.dialects.innodb.locks.deadlocks import schedule_weights
 from lesson_engine.dialects.innodb.locks.modes import IMPLICIT, Lock, Mode, Reason, Request
+from lesson_engine.dialects.innodb.storage.catalog import Key, Row
 from lesson_engine.dialects.innodb.storage.records import Tree
-from lesson_engine.dialects.innodb.storage.schema import Key, Row
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
 
 _SHARED_RECORD = Mode("S", "record")

@@ -12,8 +12,8 @@ from lesson_engine.dialects.innodb.sql.syntax import BeginWithSnapshot, SetVaria
 from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.opening import unlock_tables
 from lesson_engine.dialects.innodb.statements.queries import fetch
-from lesson_engine.dialects.innodb.statements.session_functions import changed_settings, set_user_variable
 from lesson_engine.dialects.innodb.storage import undo
+from lesson_engine.dialects.innodb.system.functions import changed_settings, set_user_variable
 from lesson_engine.model.events import TransactionEnded
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.syntax.control import Begin, SetTransaction, TransactionModes

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 
 from lesson_engine.dialects.innodb.database import Database
 from lesson_engine.dialects.innodb.locks.metadata import SR, SW
+from lesson_engine.dialects.innodb.locks.search import Search, Span
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
 from lesson_engine.dialects.innodb.statements.execution import Execution
-from lesson_engine.dialects.innodb.statements.search import Search, Span
 from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
+from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey, Row
 from lesson_engine.dialects.innodb.storage.records import Table
-from lesson_engine.dialects.innodb.storage.schema import DATABASE, ForeignKey, Row
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import Refusal, not_modelled

@@ -1,13 +1,13 @@
 """SELECT, and the other statements that only compute a query."""
 
 from lesson_engine.dialects.innodb.locks.modes import Strength
+from lesson_engine.dialects.innodb.planning.access import Access, Planner
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import SelectInto, typed
 from lesson_engine.dialects.innodb.sql.values import to_text
 from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.opening import open_tables
-from lesson_engine.dialects.innodb.statements.planning import Access, Planner
-from lesson_engine.dialects.innodb.statements.session_functions import set_user_variable
+from lesson_engine.dialects.innodb.system.functions import set_user_variable
 from lesson_engine.executor.plan import Columns, Row, Run, gather
 from lesson_engine.model.server import Result
 from lesson_engine.sql.bound import Task

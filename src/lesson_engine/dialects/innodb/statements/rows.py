@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from lesson_engine.dialects.innodb.locks.modes import Strength
+from lesson_engine.dialects.innodb.planning.access import Access, Planner
 from lesson_engine.dialects.innodb.sql.conversions import stored
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Setting
 from lesson_engine.dialects.innodb.statements import foreign_keys
 from lesson_engine.dialects.innodb.statements.execution import Execution
-from lesson_engine.dialects.innodb.statements.planning import Access, Planner
 from lesson_engine.dialects.innodb.statements.writes import Writer
+from lesson_engine.dialects.innodb.storage.catalog import Definition, Row
 from lesson_engine.dialects.innodb.storage.records import Table
-from lesson_engine.dialects.innodb.storage.schema import Definition, Row
 from lesson_engine.executor.plan import Item, Run
 from lesson_engine.executor.scope import Scope
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from lesson_engine.dialects.innodb.storage.schema import SUPREMUM, Definition, Key, Layout, Row, layouts
+from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Definition, Key, Layout, Row, layouts
 from lesson_engine.model.events import Target
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from lesson_engine.dialects.innodb.storage.catalog import Key
 from lesson_engine.dialects.innodb.storage.records import Record, Tree
-from lesson_engine.dialects.innodb.storage.schema import Key
 from lesson_engine.sql.syntax.control import Isolation
 
 

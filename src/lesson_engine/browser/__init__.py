@@ -1,0 +1,1 @@
+"""What the page's worker calls: the bridge, stepping, editing, searches and snippets."""

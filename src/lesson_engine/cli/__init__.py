@@ -1,0 +1,53 @@
+"""The command line, with a module for each command. Each imports the engine only when it runs, to start quickly."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from lesson_engine.cli import explore, run, verify
+
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    options = _parser().parse_args(arguments)
+    command: Callable[[argparse.Namespace], int] = options.command
+    try:
+        status = command(options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain of the same pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="lesson-engine", description="Run the SQL of several sessions on a model of PostgreSQL or InnoDB."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version, and those of the servers")
+    verbs = parser.add_subparsers(required=True)
+    run.add_options(verbs.add_parser("run", help="run scripts or .spec files, and print what happened"))
+    explore.add_options(verbs.add_parser("explore", help="try every order of a script's steps"))
+    verify.add_options(verbs.add_parser("verify", help="run scripts on the model and on a real server, and compare"))
+    return parser
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        from lesson_engine.dialects import PRODUCTS, VERSIONS
+
+        servers = " and ".join(f"{PRODUCTS[dialect]} {release}" for dialect, release in VERSIONS.items())
+        print(f"lesson-engine {version('lesson-engine')}, which models {servers}")
+        parser.exit()

@@ -1,0 +1,72 @@
+"""`lesson-engine run`."""
+
+import argparse
+import json
+import sys
+from typing import TYPE_CHECKING
+
+from lesson_engine.cli.inputs import add_common_options, is_spec, read
+from lesson_engine.cli.outputs import REFUSED, colour, complain, faults_refused
+from lesson_engine.script.transcript import Refused, Transcript
+from lesson_engine.sql.errors import Refusal
+
+if TYPE_CHECKING:
+    pass
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add_common_options(parser)
+    parser.add_argument("files", nargs="+", metavar="FILE", help="a script or a .spec file; - is standard input")
+    parser.set_defaults(command=_run)
+
+
+def _run(options: argparse.Namespace) -> int:
+    status = 0
+    for index, name in enumerate(options.files):
+        if len(options.files) > 1 and not options.json and not is_spec(name):
+            print(f"{chr(10) if index else ''}== {name}", flush=True)
+        status = max(status, (_run_spec if is_spec(name) else _run_script)(name, options))
+    return status
+
+
+def _run_script(name: str, options: argparse.Namespace) -> int:
+    from lesson_engine.script.runner import run_script
+
+    try:
+        with faults_refused():
+            transcript = run_script(read(name), options.dialect)
+    except Refusal as refusal:
+        transcript = Transcript("", options.dialect, refused=Refused(refusal.message, refusal.line or 1))
+    return _show_transcript(name, transcript, options.json)
+
+
+def _show_transcript(name: str, transcript: Transcript, as_json: bool) -> int:
+    if as_json:
+        from lesson_engine.report.json import transcript_json
+
+        print(json.dumps(transcript_json(transcript)))
+    elif transcript.script.strip():
+        from lesson_engine.report.text import transcript_text
+
+        print(transcript_text(transcript, colour()).rstrip("\n"))
+    shown = not as_json and transcript.script.strip() and sys.stdout.isatty()
+    if transcript.refused and not shown:
+        complain(name, transcript.refused.message, transcript.refused.line if transcript.script.strip() else None)
+    return transcript.exit_status
+
+
+def _run_spec(name: str, options: argparse.Namespace) -> int:
+    from lesson_engine.script.isolation import run_spec
+
+    if options.json:
+        refused = Refused("A .spec file prints what isolationtester would; run it without --json.", 1)
+        return _show_transcript(name, Transcript("", options.dialect, refused=refused), as_json=True)
+    try:
+        if options.dialect != "postgres":
+            raise Refusal("A .spec file is one of PostgreSQL's tests; run it without --dialect.")
+        with faults_refused():
+            sys.stdout.writelines(run_spec(read(name)))
+    except Refusal as refusal:
+        complain(name, refusal.message, refusal.line)
+        return REFUSED
+    return 0

@@ -1,0 +1,197 @@
+"""Which spans of an index can hold the rows that a condition accepts.
+
+A condition is first reduced to ANDs and ORs of `column operator value`. Whatever else it says is left to the filter.
+For one index that becomes a list of *boxes*, each with an interval for every column, and each box gives one span.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, floor
+
+from lesson_engine.dialects.innodb.locks.search import Span
+from lesson_engine.dialects.innodb.sql import values
+from lesson_engine.dialects.innodb.sql.semantics import MYSQL
+from lesson_engine.dialects.innodb.storage.catalog import NULL, TOP, Key, Layout
+from lesson_engine.executor.conditions import MIRRORED, bind_side, is_volatile
+from lesson_engine.executor.plan import Item
+from lesson_engine.executor.scope import FieldRef, Scope
+from lesson_engine.sql.bound import Bound, Value
+from lesson_engine.sql.syntax import expressions as syntax
+from lesson_engine.sql.syntax.expressions import Constant, Expression, Operator
+
+MOST_BOXES = 5_000
+"""Past this many pairings the rest of an AND is left to the filter, much as the server gives up at a memory limit."""
+_OPPOSITE = {"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_ANYTHING = Span()
+_ABOVE_NULL: Key = (NULL, TOP)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Comparison:
+    """The operator is one of the six, `like`, `is null` or `is not null`. `joined`: the value is another table's."""
+
+    position: int
+    operator: str
+    value: Bound | None = None
+    joined: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Junction:
+    """An AND of nothing says nothing."""
+
+    is_or: bool
+    terms: tuple[Term, ...] = ()
+
+
+Term = Comparison | Junction
+Box = tuple[Span, ...]
+SILENT = Junction(False)
+NEVER = Junction(True)
+"""What the optimizer knows to be false without reading a row, such as `a < a`."""
+
+
+def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> Term:
+    def join(is_or: bool, parts: Sequence[Expression], flip: bool = False) -> Term:
+        is_or, terms = is_or != (negated != flip), [term(part, scope, item, negated != flip) for part in parts]
+        if NEVER in terms and not is_or:
+            return NEVER
+        return Junction(is_or, tuple(one for one in terms if one != NEVER))
+
+    match node:
+        case syntax.Not(operand):
+            return term(operand, scope, item, not negated)
+        case syntax.And(operands) | syntax.Or(operands):
+            return join(isinstance(node, syntax.Or), operands)
+        case syntax.Between(operand, low, high, flip):
+            return join(False, [Operator(">=", operand, low), Operator("<=", operand, high)], flip)
+        case syntax.InList(operand, items, flip):
+            return join(True, [Operator("=", operand, one) for one in items], flip)
+        case Operator("=", syntax.Row(left), syntax.Row(right)) if not negated:
+            return join(False, [Operator("=", one, other) for one, other in zip(left, right, strict=True)])
+        case syntax.Is(FieldRef(field), "null", flip) if field.item is item and field.position is not None:
+            return Comparison(field.position, "is not null" if flip != negated else "is null")
+        case Operator("~~", left, Constant("string", pattern)) if left and not negated and pattern[:1] not in "%_":
+            return _compared(left, "like", node.right, scope, item) or SILENT
+        case Operator(name, left, right) if name in _OPPOSITE and left is not None:
+            name = _OPPOSITE[name] if negated else name
+            if name in ("<", ">", "<>") and left == right and not _may_vary(left, scope):
+                return NEVER
+            found = _compared(left, name, right, scope, item)
+            return found or _compared(right, MIRRORED.get(name, name), left, scope, item) or SILENT
+        case FieldRef(field) if values.is_integer(field.bound.type):
+            return term(Operator("<>", node, Constant("integer", "0")), scope, item, negated)
+    return SILENT
+
+
+def _may_vary(node: Expression, scope: Scope) -> bool:
+    return is_volatile(node, scope) or any(isinstance(part, syntax.Subquery) for part in syntax.walk(node))
+
+
+def _compared(column: Expression, operator: str, other: Expression, scope: Scope, item: Item) -> Comparison | None:
+    if not isinstance(column, FieldRef) or column.field.item is not item or column.field.position is None:
+        return None
+    bound, reads = bind_side(other, scope)
+    kind = column.field.bound.type
+    value = None if item.slot in reads else MYSQL.search_value(bound, kind, operator)
+    return Comparison(column.field.position, operator, value, bool(reads)) if value else None
+
+
+def comparisons(whole: Term) -> Iterator[Comparison]:
+    if isinstance(whole, Comparison):
+        yield whole
+    else:
+        for part in whole.terms:
+            yield from comparisons(part)
+
+
+def equalities(whole: Term) -> dict[int, Comparison]:
+    """The columns that every accepted row has one value in."""
+    if isinstance(whole, Comparison):
+        return {whole.position: whole} if whole.operator in ("=", "is null") else {}
+    if whole.is_or and len(whole.terms) != 1:
+        return {}
+    return {position: found for part in whole.terms for position, found in equalities(part).items()}
+
+
+def spans(whole: Term, layout: Layout, known: Mapping[Comparison, Value]) -> list[Span]:
+    """In index order, and apart. A comparison whose value is not `known` says nothing."""
+    merged: list[Span] = []
+    for span in sorted(map(_span, _boxes(whole, layout, known))):
+        if merged and span.low <= merged[-1].high:
+            merged[-1] = Span(merged[-1].low, max(span.high, merged[-1].high))
+        else:
+            merged.append(span)
+    return merged
+
+
+def _boxes(whole: Term, layout: Layout, known: Mapping[Comparison, Value]) -> list[Box]:
+    fields = layout.searchable
+    everything = (_ANYTHING,) * len(fields)
+    if isinstance(whole, Comparison):
+        if whole.position not in fields or (whole.value is not None and whole not in known):
+            return [everything]
+        place = fields.index(whole.position)
+        intervals = _intervals(whole.operator, known.get(whole), layout, place)
+        return [(*everything[:place], interval, *everything[place + 1 :]) for interval in intervals]
+    if whole.is_or:
+        return list(dict.fromkeys(box for part in whole.terms for box in _boxes(part, layout, known)))
+    boxes, work = [everything], 0
+    for part in whole.terms:
+        others = _boxes(part, layout, known)
+        work += (len(boxes) - 1) * (len(others) - 1)
+        if work > MOST_BOXES:
+            break
+        if others != [everything]:
+            met = (tuple(map(_common, one, other)) for one in boxes for other in others)
+            boxes = [box for box in met if all(interval.low < interval.high for interval in box)]
+    return boxes
+
+
+def _common(one: Span, other: Span) -> Span:
+    return Span(max(one.low, other.low), min(one.high, other.high))
+
+
+def _intervals(operator: str, value: Value, layout: Layout, place: int) -> list[Span]:
+    column = layout.table.columns[layout.fields[place]]
+    bottom = _ABOVE_NULL if column.nullable else ()
+    if operator in ("is null", "is not null"):
+        return [Span(bottom)] if operator == "is not null" else [Span.of((NULL,))] * column.nullable
+    if value is None:
+        return []
+    if operator == "like":
+        start, whole = values.like_prefix(value)
+        low = layout.part(place, start)
+        return [Span.of((low,)) if whole else Span((low,), ((1, low[1] + values.LAST_CHARACTER),))]
+    if values.is_integer(column.type) and value != floor(value):
+        rounded = {"=": [], "<>": [Span(bottom)]}
+        if operator in rounded:
+            return rounded[operator]
+        operator, value = (">=", ceil(value)) if ">" in operator else ("<=", floor(value))
+    at: Key = (layout.part(place, value),)
+    below, above = Span(bottom, at), Span((*at, TOP))
+    return {
+        "=": [Span.of(at)],
+        "<>": [below, above],
+        "<": [below],
+        "<=": [Span(bottom, above.low)],
+        ">": [above],
+        ">=": [Span(at)],
+    }[operator]
+
+
+def _span(box: Box) -> Span:
+    """Each end takes in the next column for as long as it includes its own value."""
+    low: Key = ()
+    for interval in box:
+        low += interval.low
+        if len(interval.low) != 1:
+            break
+    high: Key = ()
+    for interval in box:
+        if len(interval.high) == 1:
+            return Span(low, high + interval.high)
+        high += interval.high[:1]
+    return Span(low, (*high, TOP))

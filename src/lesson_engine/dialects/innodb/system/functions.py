@@ -1,0 +1,167 @@
+"""The functions and variables that belong to a session: SLEEP, named locks, LAST_INSERT_ID, @name and @@name."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields, replace
+from typing import Any, get_args
+
+from lesson_engine.dialects.innodb.database import A_YEAR, Settings
+from lesson_engine.dialects.innodb.locks.metadata import Ticket, X
+from lesson_engine.dialects.innodb.locks.waits import lock_name
+from lesson_engine.dialects.innodb.sql.conversions import as_number, as_string
+from lesson_engine.dialects.innodb.sql.errors import ER
+from lesson_engine.dialects.innodb.sql.syntax import Variable
+from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED, is_integer, to_text
+from lesson_engine.dialects.innodb.statements.execution import Execution
+from lesson_engine.dialects.innodb.storage.catalog import DATABASE
+from lesson_engine.model.events import LockReleased, Target
+from lesson_engine.model.server import Wait
+from lesson_engine.sql.bound import Bound, Task, Value, effect, evaluate_all
+from lesson_engine.sql.closures import constant
+from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.syntax.control import Isolation
+from lesson_engine.sql.types import UNKNOWN, Type
+
+VERSION = "9.6.0"
+_SETTINGS = frozenset(field.name for field in fields(Settings))
+_LONGEST_WAITS = {"innodb_lock_wait_timeout": 2**30, "lock_wait_timeout": A_YEAR}
+_UNKNOWN_TO_MYSQL = ("tx_isolation", "lock_timeout", "statement_timeout", "deadlock_timeout", "application_name")
+
+
+def _sleep(run: Execution, seconds: Value) -> Task[int]:
+    if seconds is None or not 0 <= seconds <= A_YEAR:
+        raise not_modelled("a SLEEP for a time that is null, negative or more than a year")
+    timer = run.timer(float(seconds), "sleep", lambda: None)
+    yield from run.wait(Wait("sleep", lambda: run.database.now >= timer.at), timer)
+    return 0
+
+
+def _named(name: str | None) -> Target:
+    if not name or len(name) > 64:
+        raise not_modelled("a lock whose name is empty or longer than 64 characters")
+    return Target("advisory", key=name.lower())
+
+
+def _get_lock(run: Execution, name: str | None, seconds: Value) -> Task[int]:
+    patience = A_YEAR if seconds is not None and seconds < 0 else round(seconds or 0)
+    ticket = yield from lock_name(run, _named(name), X, "EXPLICIT", patience)
+    if ticket.state == "deadlock":
+        raise ER.USER_LOCK_DEADLOCK()
+    return int(ticket.state == "granted")
+
+
+def _named_locks(run: Execution) -> list[Ticket]:
+    return [one for one in run.database.metadata.tickets if one.target.kind == "advisory" and one.state == "granted"]
+
+
+def _holder(run: Execution, name: str | None) -> int | None:
+    holders = (ticket.session for ticket in _named_locks(run) if ticket.target == _named(name))
+    return next((run.database.connections[session].id for session in holders), None)
+
+
+def _release(run: Execution, tickets: list[Ticket]) -> int:
+    run.database.metadata.release(tickets)
+    for ticket in tickets:
+        run.database.emit(LockReleased(run.name, run.step, ticket.target, X))
+    return len(tickets)
+
+
+def _release_lock(run: Execution, name: str | None) -> int | None:
+    tickets = [ticket for ticket in _named_locks(run) if ticket.target == _named(name)]
+    return _release(run, [ticket for ticket in tickets if ticket.session == run.name][-1:]) if tickets else None
+
+
+def _release_all(run: Execution) -> int:
+    return _release(run, [ticket for ticket in _named_locks(run) if ticket.session == run.name])
+
+
+def _remember(run: Execution, number: Value) -> Value:
+    run.connection.last_insert_id = round(number or 0)
+    return number and round(number)
+
+
+_Conversion = Callable[[Bound], Bound]
+WAITING: dict[str, tuple[tuple[_Conversion, ...], Callable[..., Task[int]]]] = {
+    "sleep": ((as_number,), _sleep),
+    "get_lock": ((as_string, as_number), _get_lock),
+}
+ACTING: dict[str, tuple[tuple[_Conversion, ...], Callable[..., Value]]] = {
+    "release_lock": ((as_string,), _release_lock),
+    "release_all_locks": ((), _release_all),
+    "is_used_lock": ((as_string,), _holder),
+    "is_free_lock": ((as_string,), lambda run, name: int(_holder(run, name) is None)),
+    "last_insert_id": ((as_number,), _remember),
+}
+"""Each function's parameters, as the conversions that they take, and what it does."""
+
+
+def session_function(run: Execution, name: str, arguments: Sequence[Bound]) -> Bound | None:
+    connection = run.connection
+    facts: dict[str, tuple[Type, Value]] = {
+        "last_insert_id": (UNSIGNED, connection.last_insert_id),
+        "row_count": (BIGINT, connection.row_count),
+        "connection_id": (UNSIGNED, connection.id),
+        "database": (STRING, DATABASE),
+        "version": (STRING, VERSION),
+    }
+    if name in facts and not arguments:
+        return constant(*facts[name])
+    if name not in WAITING and name not in ACTING:
+        return None
+    conversions, function = WAITING.get(name) or ACTING[name]
+    if len(arguments) != len(conversions):
+        raise not_modelled(f"{name.upper()} with {len(arguments)} arguments")
+    converted = [convert(argument) for convert, argument in zip(conversions, arguments, strict=True)]
+
+    def call(frame: Any) -> Task[Value]:
+        result = function(run, *(yield from evaluate_all(converted, frame)))
+        return (yield from result) if name in WAITING else result
+
+    return effect(BIGINT, call)
+
+
+def _require_setting(variable: Variable) -> None:
+    if variable.name in _UNKNOWN_TO_MYSQL:
+        raise ER.UNKNOWN_SYSTEM_VARIABLE(variable.name)
+    if variable.name not in _SETTINGS:
+        raise not_modelled(f"the system variable {variable.name}", variable.position)
+
+
+def read_variable(run: Execution, variable: Variable) -> Bound:
+    if not variable.system:
+        return constant(*run.connection.variables.get(variable.name, (UNKNOWN, None)))
+    _require_setting(variable)
+    value = getattr(run.connection.settings, variable.name)
+    return constant(STRING, value.upper().replace(" ", "-")) if isinstance(value, str) else constant(BIGINT, int(value))
+
+
+def set_user_variable(run: Execution, name: str, type: Type, value: Value) -> None:
+    """It holds a number or a string."""
+    if value is not None and type.category in "DEJ":
+        type, value = STRING, to_text(value, type)
+    run.connection.variables[name] = (STRING if type.category == "S" else type, value)
+
+
+def changed_settings(run: Execution, variable: Variable, given: tuple[Type, Value] | None) -> Settings:
+    """Nothing is `given` for DEFAULT."""
+    _require_setting(variable)
+    name, default = str(variable.name), getattr(Settings(), variable.name)
+    value = default if given is None else _setting(run, name, *given)
+    return replace(run.connection.settings, **{name: value})
+
+
+def _setting(run: Execution, name: str, type: Type, value: Value) -> Value:
+    if name in _LONGEST_WAITS:
+        if value is None or not is_integer(type):
+            raise ER.WRONG_TYPE_FOR_VAR(name)
+        if (seconds := min(max(value, 1), _LONGEST_WAITS[name])) != value:
+            run.warn(ER.TRUNCATED_WRONG_VALUE(name, value))
+        return int(seconds)
+    choices: dict[str, Value] = {"off": False, "on": True}
+    if name == "transaction_isolation":
+        choices = {level.replace(" ", "-"): level for level in get_args(Isolation)}
+    text = "NULL" if value is None else to_text(value, type)
+    if is_integer(type):
+        choices = {str(number): choice for number, choice in enumerate(choices.values())}
+    if text.lower() not in choices:
+        raise ER.WRONG_VALUE_FOR_VAR(name, text)
+    return choices[text.lower()]

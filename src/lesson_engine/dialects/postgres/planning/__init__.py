@@ -1,0 +1,1 @@
+"""Which index a statement reads, and in which order."""

@@ -1,0 +1,146 @@
+"""PostgreSQL's side of the shared planner."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from lesson_engine.dialects.postgres.backend import no_such_relation
+from lesson_engine.dialects.postgres.locks.row_locks import lock_rows
+from lesson_engine.dialects.postgres.planning.paths import ALL_METHODS, Methods, choose, finds_nothing
+from lesson_engine.dialects.postgres.planning.scans import scan_node
+from lesson_engine.dialects.postgres.statements.insert import plan_insert
+from lesson_engine.dialects.postgres.statements.merge import plan_merge
+from lesson_engine.dialects.postgres.statements.shapes import TableShape
+from lesson_engine.dialects.postgres.statements.update import plan_update
+from lesson_engine.dialects.postgres.storage import catalog
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Enum, Table
+from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap, Version
+from lesson_engine.dialects.postgres.system import functions as server_functions
+from lesson_engine.dialects.postgres.system.settings import schemas
+from lesson_engine.executor.common_tables import with_common_tables
+from lesson_engine.executor.plan import Item, QueryPlan, Recheck, Relation, Scan, ScanRequest
+from lesson_engine.executor.scope import Scope
+from lesson_engine.sql.bound import Bound, Value
+from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.keywords import words
+from lesson_engine.sql.semantics import POSTGRES
+from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, Statement, TypeName
+from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, TableRef, Update
+from lesson_engine.sql.types import OID, TEXT, TID, XID, Type
+
+if TYPE_CHECKING:
+    from lesson_engine.dialects.postgres.backend import Backend
+
+SYSTEM_COLUMNS: dict[str, tuple[Type, Callable[[Version, Heap, Table], Value]]] = {
+    "ctid": (TID, lambda version, heap, table: divmod(version.tid, PAGE)),
+    "xmin": (XID, lambda version, heap, table: version.xmin),
+    "xmax": (XID, lambda version, heap, table: heap.xmax.get(version.tid, UNTOUCHED).shown),
+    "tableoid": (OID, lambda version, heap, table: table.oid),
+}
+TRIGRAM_OPERATORS = words("% <% %> <<% %>> <-> <<-> <->> <<<-> <->>>")
+WRITE_PLANNERS: dict[type, Callable[[Any, Scope, bool], QueryPlan]] = {
+    Insert: plan_insert,
+    Update: plan_update,
+    Delete: plan_update,
+    Merge: plan_merge,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    """Everything that a plan depends on, so it is also the key under which plans are kept.
+
+    `small` holds the oids of the tables that are known to be small.
+    """
+
+    catalog: Catalog
+    schemas: tuple[str, ...]
+    methods: Methods = ALL_METHODS
+    small: frozenset[int] = frozenset()
+
+    semantics = POSTGRES
+    nulls_sort_first = False
+    volatile_functions = server_functions.VOLATILE
+
+    def shape(self, table: Table) -> TableShape:
+        if table not in self.catalog.derived:
+            self.catalog.derived[table] = TableShape(table, self)
+        shape: TableShape = self.catalog.derived[table]
+        return shape
+
+    def relation(self, ref: TableRef) -> Relation:
+        name = ref.name
+        places = [name.schema] if name.schema else self.schemas
+        found = next(filter(None, (self.catalog.relation(schema, name.name) for schema in places)), None)
+        if found is None or isinstance(found, catalog.Sequence):
+            from lesson_engine.dialects.postgres.system import system_views
+
+            if found is not None:
+                return system_views.sequence_relation(found.oid)
+            if view := system_views.relation(name):
+                return view
+            raise no_such_relation(name)
+        if not isinstance(found, Table):
+            raise not_modelled(f"reading or writing {name} as a table", ref.position)
+        shape = self.shape(found)
+        return Relation(tuple(zip(shape.names, shape.types, strict=True)), shape, primary_key=shape.primary_key)
+
+    def scan(self, request: ScanRequest) -> Scan:
+        shape: TableShape = request.item.table
+        if finds_nothing(request, shape):
+            return Scan(lambda run: iter(()), single=True)
+        path = choose(request, shape, self.methods, shape.table.oid in self.small)
+        single = len(path.searches) == 1 and path.searches[0].single
+        joined = any(search.joined for search in path.searches) or bool(path.places and path.places.joined)
+        return Scan(scan_node(request, shape, path), path.ordered, joined, single)
+
+    def lock_rows(self, items: Sequence[Item], recheck: Recheck, ordered: bool) -> Recheck:
+        return lock_rows(items, recheck, ordered)
+
+    def write(self, statement: Statement, scope: Scope, *, counted: bool = False) -> QueryPlan:
+        assert isinstance(statement, Insert | Update | Delete | Merge)
+        plan = WRITE_PLANNERS[type(statement)]
+        return with_common_tables(statement, scope, lambda inner: plan(statement, inner, counted))
+
+    def system_column(self, item: Item, name: str) -> Bound | None:
+        if name in ("cmin", "cmax"):
+            raise not_modelled(f"the system column {name}")
+        if name not in SYSTEM_COLUMNS:
+            return None
+        (result, read), table = SYSTEM_COLUMNS[name], item.table.table
+
+        def value(run: Any) -> Value:
+            version = run.rows[item.slot + 1]
+            return version and read(version, run.backend.database.heaps[table.file], table)
+
+        return Bound(result, value)
+
+    def special_form(self, node: Expression, scope: Scope) -> Bound | None:
+        if node == Call("merge_action") and scope.clause == "RETURNING":
+            return Bound(TEXT, lambda run: run.cache["merge_action"])
+        if node == Call("uuid_generate_v4") and self.catalog.has_extension("uuid-ossp"):
+            return scope.bind(Call("gen_random_uuid"))
+        if not isinstance(node, Operator) or node.name not in TRIGRAM_OPERATORS:
+            return None
+        if self.catalog.has_extension("pg_trgm") and scope.bind(node.right).type.category in "SX":
+            raise not_modelled(f"the operator {node.name} on text, which comes from an extension", node.position)
+        return None
+
+    def server_function(self, call: Call, arguments: Sequence[Bound]) -> Bound | None:
+        return server_functions.bind(call, arguments)
+
+    def user_type(self, name: TypeName) -> Type | None:
+        places = [name.schema] if name.schema else self.schemas
+        if any(isinstance(self.catalog.relation(schema, name.name), Table) for schema in places):
+            raise not_modelled("a table's row type", name.position)
+        return next(
+            (one.type for one in self.catalog.every(Enum) if one.name == name.name and one.schema in places), None
+        )
+
+
+def access_of(backend: Backend, small: frozenset[int] = frozenset()) -> Access:
+    settings = backend.settings
+    methods = Methods(settings["enable_seqscan"], settings["enable_indexscan"], settings["enable_bitmapscan"])
+    return Access(backend.catalog, tuple(schemas(settings)), methods, small)

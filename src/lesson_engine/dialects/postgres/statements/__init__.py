@@ -1,0 +1,1 @@
+"""How each kind of statement finds, locks and changes its rows."""

@@ -1,0 +1,47 @@
+"""The statements that define and maintain tables, each with the server's own locks, names and errors."""
+
+from collections.abc import Callable
+from typing import Any
+
+from lesson_engine.dialects.postgres.backend import Backend
+from lesson_engine.dialects.postgres.statements.ddl import drop, enums, objects, sequences, vacuum
+from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
+from lesson_engine.dialects.postgres.statements.ddl.tables import alter
+from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
+from lesson_engine.dialects.postgres.statements.ddl.work import Work
+from lesson_engine.sql.bound import Task
+from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.syntax import definitions as syntax
+from lesson_engine.sql.syntax.expressions import Statement
+
+_COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]] = {
+    syntax.CreateTable: (tables.create_table, "CREATE TABLE"),
+    syntax.CreateTableAs: (tables.create_table_as, "CREATE TABLE AS"),
+    syntax.CreateIndex: (concurrently.create_index, "CREATE INDEX"),
+    syntax.CreateSequence: (sequences.create_sequence, "CREATE SEQUENCE"),
+    syntax.CreateEnum: (enums.create_enum, "CREATE TYPE"),
+    syntax.CreateSchema: (objects.create_schema, "CREATE SCHEMA"),
+    syntax.CreateExtension: (objects.create_extension, "CREATE EXTENSION"),
+    syntax.AlterTable: (alter.alter_table, "ALTER {0.kind}"),
+    syntax.AlterSequence: (sequences.alter_sequence, "ALTER SEQUENCE"),
+    syntax.AddEnumLabel: (enums.add_label, "ALTER TYPE"),
+    syntax.RenameEnum: (enums.rename, "ALTER TYPE"),
+    syntax.Drop: (drop.drop, "DROP {0.kind}"),
+    syntax.Truncate: (drop.truncate, "TRUNCATE TABLE"),
+    syntax.Comment: (objects.comment, "COMMENT"),
+    syntax.Grant: (objects.grant, "{0.tag}"),
+    syntax.Reindex: (concurrently.reindex, None),
+    syntax.Vacuum: (vacuum.vacuum, None),
+}
+"""What runs each statement, and the name under which a read-only transaction rejects it."""
+
+
+def execute(backend: Backend, statement: Statement, *, batched: bool) -> Task[str]:
+    """Gives the command tag."""
+    run, name = _COMMANDS[type(statement)]
+    if name and backend.current.read_only:
+        raise SqlError("25006", f"cannot execute {name.format(statement)} in a read-only transaction")
+    work = Work(backend, batched)
+    work.forget_files()
+    outcome = run(work, statement)
+    return outcome if isinstance(outcome, str) else (yield from outcome)

@@ -1,0 +1,193 @@
+"""What depends on what, and dropping things together with their dependents.
+
+A *part* goes silently with its owner, as a table's indexes do. A *dependent* needs CASCADE, as a foreign key on
+another table does.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
+from lesson_engine.dialects.postgres.statements.ddl.sequences import in_default
+from lesson_engine.dialects.postgres.statements.ddl.tables.foreign_keys import supporting_indexes
+from lesson_engine.dialects.postgres.statements.ddl.work import Work
+from lesson_engine.dialects.postgres.storage.catalog import (
+    Catalog,
+    Definition,
+    Enum,
+    ForeignKey,
+    Index,
+    Schema,
+    Sequence,
+    Table,
+)
+from lesson_engine.dialects.postgres.storage.layout import has_toast_table
+from lesson_engine.sql.bound import Task
+from lesson_engine.sql.errors import SqlError, not_modelled
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """A column of a table, or only its default."""
+
+    table: int
+    column: str
+    kind: Literal["column", "default"] = "column"
+
+
+Thing = Definition | Member
+_KINDS = {Table: "table", Index: "index", Sequence: "sequence", Enum: "type", Schema: "schema"}
+
+
+def kind_of(definition: Definition) -> str:
+    return _KINDS.get(type(definition), "extension")
+
+
+def describe(work: Work, thing: Thing, *, as_constraint: bool = False) -> str:
+    match thing:
+        case Member(table, column, kind):
+            described = f"column {column} of {describe(work, work.catalog.table(table))}"
+            return described if kind == "column" else f"default value for {described}"
+        case ForeignKey() | Index() if as_constraint or isinstance(thing, ForeignKey):
+            return f"constraint {thing.name} on {describe(work, work.catalog.table(thing.table))}"
+    return f"{kind_of(thing)} {work.shown(thing) if thing.schema else thing.name}"
+
+
+def index_columns(index: Index) -> list[str]:
+    return [*columns_in(*index.keys, index.predicate), *index.include]
+
+
+def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
+    match thing:
+        case Table(oid):
+            yield from catalog.foreign_keys(oid)
+            yield from catalog.indexes(oid)
+            yield from (sequence for sequence in catalog.every(Sequence) if sequence.owner and sequence.owner[0] == oid)
+        case Member(table, column, "column"):
+            yield from (key for key in catalog.foreign_keys(table) if column in key.columns)
+            yield from (index for index in catalog.indexes(table) if column in index_columns(index))
+            yield from (sequence for sequence in catalog.every(Sequence) if sequence.owner == (table, column))
+
+
+def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
+    catalog = work.catalog
+    columns = ((table.oid, column) for table in catalog.every(Table) for column in table.columns)
+    match thing:
+        case Table(oid):
+            yield from catalog.referencing(oid)
+        case Member(table, name, "column"):
+            generated = (column for column in catalog.table(table).columns if name in columns_in(column.generated))
+            yield from (Member(table, column.name) for column in generated)
+            yield from (key for key in catalog.referencing(table) if name in key.parent_columns)
+        case Index():
+            for key in catalog.referencing(thing.table):
+                if [
+                    index
+                    for index in supporting_indexes(catalog, key.parent, key.parent_columns)
+                    if not index.deferrable
+                ][:1] == [thing]:
+                    yield key
+        case Sequence():
+            for table, column in columns:
+                if thing in in_default(work, column):
+                    yield Member(table, column.name, "default")
+        case Enum():
+            yield from (
+                Member(table, column.name)
+                for table, column in columns
+                if thing.type in (column.type, column.type.element)
+            )
+        case Schema():
+            inside = (found for found in catalog.every(Definition) if found.schema == thing.name)
+            yield from (
+                found
+                for found in inside
+                if isinstance(found, Table | Enum) or (isinstance(found, Sequence) and not found.owner)
+            )
+
+
+def has_dependents(work: Work, thing: Thing) -> bool:
+    return any(_dependents(work, thing))
+
+
+def drop(work: Work, targets: list[Thing], cascade: bool, *, as_constraint: bool = False) -> Task[None]:
+    doomed: dict[Thing, Thing | None] = dict.fromkeys(targets)
+    """Each thing that goes, and if it needs CASCADE, what it depends on."""
+    pending = list(targets)
+    ranks = {target: rank for rank, target in enumerate(targets)}
+    """For each thing, the first target that leads to it."""
+    for thing in pending:
+        found = dict.fromkeys(_dependents(work, thing), thing) | dict.fromkeys(_parts(work.catalog, thing))
+        for other, reason in found.items():
+            if other not in doomed:
+                pending.append(other)
+            ranks[other] = min(ranks[thing], ranks.get(other, len(targets)))
+            if other not in doomed or reason is None:
+                doomed[other] = reason
+    things = [thing for thing in doomed if not _goes_with_owner(work.catalog, thing, doomed)]
+    for thing in sorted(things, key=lambda thing: isinstance(thing, Index)):
+        if not isinstance(thing, ForeignKey):
+            yield from _lock(work, thing)
+    dependents = [(describe(work, thing), describe(work, reason)) for thing in things if (reason := doomed[thing])]
+    if dependents and not cascade:
+        what = describe(work, targets[0], as_constraint=as_constraint)
+        what, them = (what, "it") if len(targets) == 1 else ("desired object(s)", "them")
+        detail = "\n".join(f"{thing} depends on {reason}" for thing, reason in dependents)
+        hint = "Use DROP ... CASCADE to drop the dependent objects too."
+        raise SqlError("2BP01", f"cannot drop {what} because other objects depend on {them}", detail=detail, hint=hint)
+    lines = [f"drop cascades to {thing}" for thing, _ in dependents]
+    if len(lines) == 1:
+        work.notice(lines[0])
+    elif lines:
+        work.notice(f"drop cascades to {len(lines)} other objects", detail="\n".join(lines))
+    keys = [thing for thing in things if isinstance(thing, ForeignKey)]
+    for key in sorted(keys, key=lambda key: (ranks[key], -key.oid)):  # The newest goes first.
+        yield from _lock(work, key)
+    for thing in things:
+        yield from _lock(work, thing)
+        if isinstance(thing, Table):
+            work.forbid_pending_checks(thing, "DROP TABLE")
+            work.writes_all_of(thing)
+        elif isinstance(thing, Index):
+            work.widen_reads(work.catalog.table(thing.table), [thing.oid])
+        elif isinstance(thing, ForeignKey) and work.has_pending_checks(thing.table, thing.parent):
+            raise not_modelled("dropping a foreign key while deferred checks wait")
+    work.remove(*(thing.oid for thing in things if isinstance(thing, Definition)))
+    for thing in things:
+        if isinstance(thing, Member):
+            _drop_member(work, thing)
+
+
+def _goes_with_owner(catalog: Catalog, thing: Thing, doomed: dict[Thing, Thing | None]) -> bool:
+    if not isinstance(thing, Member):
+        return False
+    return catalog.table(thing.table) in doomed or (thing.kind == "default" and replace(thing, kind="column") in doomed)
+
+
+def _lock(work: Work, thing: Thing) -> Task[None]:
+    """A foreign key has triggers on both of its tables, so dropping one shuts out even the parent's readers."""
+    match thing:
+        case ForeignKey():
+            oids = [thing.table, thing.parent]
+        case Member():
+            oids = [thing.table]
+        case _:
+            oids = [thing.oid]
+    for oid in oids:
+        if isinstance(relation := work.catalog.definitions.get(oid), Table | Index | Sequence):
+            yield from work.lock(relation, "ACCESS EXCLUSIVE")
+        if oid not in work.catalog.definitions:
+            raise not_modelled("two sessions dropping objects that depend on each other at once")
+
+
+def _drop_member(work: Work, member: Member) -> None:
+    table = work.catalog.table(member.table)
+    column = column_of(table, member.column)
+    if member.kind == "default":
+        work.put(with_column(table, column.name, replace(column, default=None, sequence=None)))
+        return
+    at = table.columns.index(column)
+    checks = tuple(check for check in table.checks if column.name not in columns_in(check.expression))
+    narrower = replace(table, columns=table.columns[:at] + table.columns[at + 1 :], checks=checks)
+    work.reshape(replace(narrower, had_long_rows=has_toast_table(table)), lambda row: row[:at] + row[at + 1 :])

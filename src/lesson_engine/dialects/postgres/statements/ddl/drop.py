@@ -1,0 +1,120 @@
+"""DROP and TRUNCATE."""
+
+from lesson_engine.dialects.postgres.statements.ddl import dependencies
+from lesson_engine.dialects.postgres.statements.ddl.dependencies import Member, Thing, describe, kind_of
+from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
+from lesson_engine.dialects.postgres.statements.ddl.indexes import building as indexes
+from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
+from lesson_engine.dialects.postgres.statements.ddl.objects import find_object
+from lesson_engine.dialects.postgres.statements.ddl.work import Work
+from lesson_engine.dialects.postgres.storage.catalog import Definition, Index, Sequence, Table
+from lesson_engine.sql.bound import Task
+from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.syntax.definitions import Drop, Truncate
+from lesson_engine.sql.syntax.queries import Name
+
+_MISSING = {"TABLE": "42P01", "SEQUENCE": "42P01", "SCHEMA": "3F000"}
+
+
+def with_article(kind: str) -> str:
+    return f"an {kind}" if kind[0] in "aeiou" else f"a {kind}"
+
+
+def drop(work: Work, statement: Drop) -> Task[str]:
+    if statement.concurrently:
+        work.forbid_block("DROP INDEX CONCURRENTLY")
+        if len(statement.names) > 1 or statement.cascade:
+            what = "dropping multiple objects" if len(statement.names) > 1 else "CASCADE"
+            raise SqlError("0A000", f"DROP INDEX CONCURRENTLY does not support {what}")
+    targets: list[Thing] = []
+    for name in statement.names:
+        if found := (yield from _target(work, statement, name)):
+            targets.append(found)
+    for target in targets:
+        _forbid_internal(work, target)
+    if statement.concurrently and targets and isinstance(targets[0], Index):
+        yield from concurrently.drop_index(work, targets[0])
+    else:
+        yield from dependencies.drop(work, targets, statement.cascade)
+    return f"DROP {statement.kind}"
+
+
+def _target(work: Work, statement: Drop, name: Name) -> Task[Definition | None]:
+    kind = statement.kind.lower()
+    mode = "SHARE UPDATE EXCLUSIVE" if statement.concurrently else "ACCESS EXCLUSIVE"
+    found: Definition | None
+    if name.schema and not work.has_schema(name.schema):
+        code, message = "3F000", f'schema "{name.schema}" does not exist'
+    else:
+        code = _MISSING.get(statement.kind, "42704")
+        message = f'{kind} "{name if kind == "type" else name.name}" does not exist'
+        if kind not in ("table", "index", "sequence"):
+            found = find_object(work, statement.kind, name)
+            if found and kind == "extension":
+                raise not_modelled("dropping an extension")
+        else:
+            found = work.backend.find(name)
+            if found and kind_of(found) != kind:
+                hint = f"Use DROP {kind_of(found).upper()} to remove {with_article(kind_of(found))}."
+                raise SqlError("42809", f'"{name.name}" is not {with_article(kind)}', hint=hint)
+            if isinstance(found, Index):
+                yield from work.lock(work.catalog.table(found.table), mode)
+            found = yield from work.try_open(name, mode)
+        if found:
+            return found
+    if not statement.if_exists:
+        raise SqlError(code, message)
+    work.notice(f"{message}, skipping")
+    return None
+
+
+def _forbid_internal(work: Work, target: Thing) -> None:
+    if isinstance(target, Index) and target.constraint:
+        owner = describe(work, target, as_constraint=True)
+    elif (
+        isinstance(target, Sequence)
+        and target.owner
+        and column_of(work.catalog.table(target.owner[0]), target.owner[1]).identity
+    ):
+        owner = describe(work, Member(*target.owner))
+    else:
+        return
+    message = f"cannot drop {describe(work, target)} because {owner} requires it"
+    raise SqlError("2BP01", message, hint=f"You can drop {owner} instead.")
+
+
+def truncate(work: Work, statement: Truncate) -> Task[str]:
+    """Each table gets a new, empty file, which even an older snapshot sees."""
+    tables: dict[int, Table] = {}
+    for name in statement.tables:
+        table = yield from work.open(name, "ACCESS EXCLUSIVE")
+        if not isinstance(table, Table):
+            raise SqlError("42809", f'"{name.name}" is not a table')
+        work.forbid_pending_checks(table, "TRUNCATE")
+        tables[table.oid] = table
+    while outside := [key for oid in tables for key in work.catalog.referencing(oid) if key.table not in tables]:
+        if not statement.cascade:
+            child, parent = work.catalog.table(outside[0].table).name, tables[outside[0].parent].name
+            raise SqlError(
+                "0A000",
+                "cannot truncate a table referenced in a foreign key constraint",
+                detail=f'Table "{child}" references "{parent}".',
+                hint=f'Truncate table "{child}" at the same time, or use TRUNCATE ... CASCADE.',
+            )
+        for oid in sorted({key.table for key in outside}):
+            if oid in work.catalog.definitions:
+                yield from work.lock(work.catalog.table(oid), "ACCESS EXCLUSIVE")
+            if oid in work.catalog.definitions:
+                tables[oid] = work.catalog.table(oid)
+                work.notice(f'truncate cascades to table "{tables[oid].name}"')
+                work.forbid_pending_checks(tables[oid], "TRUNCATE")
+    for sequence in work.catalog.every(Sequence):
+        if statement.restart_identity and sequence.owner and sequence.owner[0] in tables:
+            yield from work.lock(sequence, "ACCESS EXCLUSIVE")
+            yield from work.backend.use_sequence(sequence)
+            work.restart(sequence, sequence.start)
+    for table in tables.values():
+        work.writes_all_of(table)
+        work.refill(table, [])
+        yield from indexes.rebuild_all(work, table)
+    return "TRUNCATE TABLE"

@@ -1,0 +1,1 @@
+"""Defining, building and dropping indexes."""

@@ -1,0 +1,243 @@
+"""ALTER TABLE: one lock, the strongest that any action needs; then the actions in passes; then the rows are checked."""
+
+from dataclasses import replace
+
+from lesson_engine.dialects.postgres.statements.ddl import dependencies
+from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
+from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
+from lesson_engine.dialects.postgres.statements.ddl.objects import require_object
+from lesson_engine.dialects.postgres.statements.ddl.tables import alter_columns, columns, constraints, foreign_keys
+from lesson_engine.dialects.postgres.statements.ddl.work import Work
+from lesson_engine.dialects.postgres.storage.catalog import Check, Column, ForeignKey, Index, Relation, Sequence, Table
+from lesson_engine.sql.bound import Task
+from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.syntax import definitions as syntax
+
+_BY_STRENGTH = ("SHARE UPDATE EXCLUSIVE", "SHARE ROW EXCLUSIVE", "ACCESS EXCLUSIVE")
+_PASSES: tuple[type, ...] = (
+    syntax.SetType,
+    syntax.AddColumn,
+    syntax.NotNull,
+    syntax.SetNotNull,
+    syntax.Key,
+    syntax.Exclusion,
+)
+"""Whatever drops comes before these, and the rest after."""
+
+
+def _lock_mode(action: syntax.Alteration, kind: str) -> str:
+    match action:
+        case syntax.ValidateConstraint() | syntax.Tune("options" | "statistics" | "column options" | "cluster"):
+            return "SHARE UPDATE EXCLUSIVE"
+        case syntax.Rename() if kind == "INDEX":
+            return "SHARE UPDATE EXCLUSIVE"
+        case syntax.AddConstraint(syntax.ForeignKey()):
+            return "SHARE ROW EXCLUSIVE"
+    return "ACCESS EXCLUSIVE"
+
+
+def _pass(action: syntax.Alteration) -> int:
+    match action:
+        case syntax.DropColumn() | syntax.DropConstraint() | syntax.SetNotNull(_, False):
+            return -1
+        case syntax.SetDefault(_, None) | syntax.SetIdentity(_, None):
+            return -1
+        case syntax.ValidateConstraint() | syntax.AlterConstraint() | syntax.AlterIdentity() | syntax.Tune():
+            return len(_PASSES) + 1
+    kind = type(action.constraint if isinstance(action, syntax.AddConstraint) else action)
+    return _PASSES.index(kind) if kind in _PASSES else len(_PASSES)
+
+
+def alter_table(work: Work, statement: syntax.AlterTable) -> Task[str]:
+    tag, first = f"ALTER {statement.kind}", statement.actions[0]
+    if statement.kind in ("TYPE", "SCHEMA"):
+        require_object(work, statement.kind, statement.name)
+        return tag
+    mode = max((_lock_mode(action, statement.kind) for action in statement.actions), key=_BY_STRENGTH.index)
+    relation = yield from work.open(statement.name, mode, skip_missing=statement.if_exists)
+    if relation is None:
+        return tag
+    if statement.kind == "SEQUENCE" and not isinstance(relation, Sequence):
+        raise SqlError("42809", f'"{relation.name}" is not a sequence')
+    if isinstance(first, syntax.Rename):
+        yield from _rename(work, relation, first)
+    elif isinstance(relation, Table):
+        work.forbid_pending_checks(relation, "ALTER TABLE")
+        yield from _alter(work, relation, list(statement.actions), mode)
+    elif isinstance(relation, Index) or statement.actions != (syntax.Tune("owner"),):
+        raise not_modelled("this change to an index or a sequence")
+    return tag
+
+
+def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: str) -> Task[None]:
+    keys_before = {key.oid for key in work.catalog.foreign_keys(before.oid) if key.valid}
+    retyped: set[str] = set()
+    for action in actions:
+        if isinstance(action, syntax.SetType):
+            if retyped & {action.column, *columns_in(action.using)}:
+                raise not_modelled("a change of type that reads a column which the same statement has already changed")
+            retyped.add(action.column)
+    added = [action.column for action in actions if isinstance(action, syntax.AddColumn)]
+    unfilled = {
+        (one.name,)
+        for one in added
+        if before.position(one.name) is None
+        and not (one.default or one.generated)
+        and any(isinstance(part, syntax.ForeignKey) for part in one.constraints)
+    }
+    while actions:
+        work.backend.spend(len(actions))
+        actions.sort(key=_pass)
+        action = actions.pop(0)
+        actions += yield from _apply(work, work.catalog.table(before.oid), action, mode)
+        if isinstance(action, syntax.SetType):  # It validates the keys that it makes again.
+            keys_before = {key.oid for key in work.catalog.foreign_keys(before.oid) if key.valid}
+    table = work.catalog.table(before.oid)
+    known = {column.name for column in before.columns if column.not_null and column.not_null_valid} - retyped
+    required = [c.name for c in table.columns if c.not_null and c.not_null_valid and c.name not in known]
+    checks = [c for c in table.checks if c.valid and (c not in before.checks or retyped & {*columns_in(c.expression)})]
+    yield from constraints.validate_rows(work, table, required, checks)
+    for key in work.catalog.foreign_keys(table.oid):
+        all_null = key.columns in unfilled and not column_of(table, key.columns[0]).sequence
+        if key.valid and key.oid not in keys_before and not all_null:
+            yield from foreign_keys.validate(work, key)
+
+
+def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str) -> Task[list[syntax.Alteration]]:
+    """Gives the further actions that this one implies."""
+    match action:
+        case syntax.AddColumn(column):
+            if (yield from alter_columns.add_column(work, table, action)):
+                return [syntax.AddConstraint(constraint) for constraint in columns.constraints_of(column)]
+        case syntax.DropColumn():
+            yield from alter_columns.drop_column(work, table, action)
+        case syntax.SetDefault():
+            yield from alter_columns.set_default(work, table, action)
+        case syntax.SetNotNull(name, True) if column_of(table, name).not_null:
+            _mark_valid(work, table, column_of(table, name).not_null_name)
+        case syntax.SetNotNull(name, True):
+            constraints.add_not_nulls(work, table, [syntax.NotNull(name)])
+        case syntax.SetNotNull(name):
+            alter_columns.drop_not_null(work, table, name)
+        case syntax.SetType():
+            yield from alter_columns.set_type(work, table, action)
+        case syntax.SetIdentity():
+            yield from alter_columns.set_identity(work, table, action)
+        case syntax.AlterIdentity():
+            yield from alter_columns.alter_identity(work, table, action)
+        case syntax.AddConstraint(constraint):
+            yield from _add_constraint(work, table, constraint)
+        case syntax.DropConstraint():
+            yield from _drop_constraint(work, table, action)
+        case syntax.ValidateConstraint(name):
+            _mark_valid(work, table, name)
+        case syntax.AlterConstraint(name, deferrable, deferred):
+            key = _constraint(work, table, name)
+            if not isinstance(key, ForeignKey):
+                raise SqlError(
+                    "42809", f'constraint "{name}" of relation "{table.name}" is not a foreign key constraint'
+                )
+            work.put(replace(key, deferrable=deferrable, deferred=deferred))
+        case syntax.Tune("options", _, options):
+            work.put(methods.with_options(table, options))
+        case syntax.Tune(what, index=str(name)):
+            yield from _name_index(work, table, name, mode if what == "cluster" else "SHARE")
+        case syntax.Tune(_, str(name)):
+            column_of(table, name)
+    return []
+
+
+def _name_index(work: Work, table: Table, name: str, mode: str) -> Task[None]:
+    index = work.catalog.relation(table.schema, name)
+    if index is None:
+        raise SqlError("42704", f'index "{name}" for table "{table.name}" does not exist')
+    if not isinstance(index, Index) or index.table != table.oid:
+        raise not_modelled(f"this statement on {name}, which is not an index of {table.name}")
+    yield from work.lock(index, mode)
+
+
+def _add_constraint(work: Work, table: Table, constraint: syntax.Constraint) -> Task[None]:
+    match constraint:
+        case syntax.Check():
+            constraints.add_check(work, table, constraint)
+        case syntax.NotNull():
+            constraints.add_not_nulls(work, table, [constraint])
+        case syntax.ForeignKey():
+            yield from foreign_keys.add_foreign_key(work, table, constraint)
+        case syntax.Key() | syntax.Exclusion():
+            required = columns.implied_not_nulls([constraint])
+            constraints.forbid_unvalidated(table, [one.column for one in required])
+            constraints.add_not_nulls(work, table, required)
+            yield from constraints.add_indexed(work, work.catalog.table(table.oid), constraint)
+
+
+def _find_constraint(work: Work, table: Table, name: str) -> Check | Column | Index | ForeignKey | None:
+    """A column stands for its NOT NULL constraint."""
+    named: list[Check | Index | ForeignKey] = [*table.checks, *work.catalog.foreign_keys(table.oid)]
+    named += [index for index in work.catalog.indexes(table.oid) if index.constraint]
+    column = next((column for column in table.columns if column.not_null_name == name), None)
+    return column or next((found for found in named if found.name == name), None)
+
+
+def _constraint(work: Work, table: Table, name: str) -> Check | Column | Index | ForeignKey:
+    found = _find_constraint(work, table, name)
+    if found is None:
+        raise SqlError("42704", f'constraint "{name}" of relation "{table.name}" does not exist')
+    return found
+
+
+def _drop_constraint(work: Work, table: Table, action: syntax.DropConstraint) -> Task[None]:
+    if action.if_exists and not _find_constraint(work, table, action.name):
+        work.notice(f'constraint "{action.name}" of relation "{table.name}" does not exist, skipping')
+        return
+    match found := _constraint(work, table, action.name):
+        case Check():
+            work.put(replace(table, checks=tuple(check for check in table.checks if check is not found)))
+        case Column():
+            alter_columns.drop_not_null(work, table, found.name, by_name=True)
+        case _:
+            yield from dependencies.drop(work, [found], action.cascade, as_constraint=True)
+
+
+def _mark_valid(work: Work, table: Table, name: str) -> None:
+    match found := _constraint(work, table, name):
+        case Check():
+            work.put(_with_check(table, found, replace(found, valid=True)))
+        case Column():
+            work.put(with_column(table, found.name, replace(found, not_null_valid=True)))
+        case ForeignKey():
+            work.put(replace(found, valid=True))
+        case Index():
+            detail = "This operation is not supported for this type of constraint."
+            raise SqlError("42809", f'cannot validate constraint "{name}" of relation "{table.name}"', detail=detail)
+
+
+def _with_check(table: Table, old: Check, new: Check) -> Table:
+    return replace(table, checks=tuple(new if check is old else check for check in table.checks))
+
+
+def _rename(work: Work, relation: Relation, action: syntax.Rename) -> Task[None]:
+    if action.old is None:
+        yield from work.claim(relation.schema, action.new)
+        if isinstance(relation, Table):  # Its row type is renamed second.
+            yield from work.claim(relation.schema, action.new, has_type=True)
+        work.put(replace(relation, name=action.new))
+        return
+    if not isinstance(relation, Table):
+        raise not_modelled("this change to an index or a sequence")
+    if action.what == "column":
+        return alter_columns.rename_column(work, relation, action.old, action.new)
+    found = _find_constraint(work, relation, action.old)
+    if isinstance(found, Index):
+        yield from work.lock(found, "SHARE UPDATE EXCLUSIVE")
+        yield from work.claim(found.schema, action.new)
+    if found is None:
+        raise SqlError("42704", f'constraint "{action.old}" for table "{relation.name}" does not exist')
+    name = constraints.constraint_name(work, relation, action.new, [], "")
+    match found:
+        case Check():
+            work.put(_with_check(relation, found, replace(found, name=name)))
+        case Column():
+            work.put(with_column(relation, found.name, replace(found, not_null_name=name)))
+        case _:
+            work.put(replace(found, name=name))

@@ -1,0 +1,325 @@
+"""What one DDL statement may do to its server: look up, lock and define things, and give tables new files.
+
+Definitions roll back with the transaction. Rows need no undoing either, because a statement that changes a table's
+rows never touches its file: it writes a new one, and only the new definition names it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
+from lesson_engine.dialects.postgres.locks.manager import Tag
+from lesson_engine.dialects.postgres.locks.modes import MODES
+from lesson_engine.dialects.postgres.locks.waits import Want
+from lesson_engine.dialects.postgres.planning.access import access_of
+from lesson_engine.dialects.postgres.statements.shapes import TableShape
+from lesson_engine.dialects.postgres.storage.catalog import (
+    Catalog,
+    Definition,
+    Enum,
+    Extension,
+    ForeignKey,
+    Index,
+    Relation,
+    Schema,
+    Sequence,
+    Table,
+)
+from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap, Version
+from lesson_engine.dialects.postgres.storage.layout import row_size
+from lesson_engine.dialects.postgres.system.functions import regclass_out, relation_name
+from lesson_engine.dialects.postgres.system.settings import schemas
+from lesson_engine.executor.plan import Row
+from lesson_engine.executor.planner import Planner
+from lesson_engine.model.events import Holder, Target
+from lesson_engine.sql.bound import Task
+from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.syntax.queries import Name
+
+COPY_WORK = 3
+BIND_WORK = 20
+_NAME_KEYS: dict[str, tuple[tuple[type, ...], str, str]] = {
+    "pg_class": ((Table, Index, Sequence), "rel", "pg_class_relname_nsp_index"),
+    "pg_type": ((Table, Enum), "typ", "pg_type_typname_nsp_index"),
+    "pg_namespace": ((Schema,), "nsp", "pg_namespace_nspname_index"),
+    "pg_extension": ((Extension,), "ext", "pg_extension_name_index"),
+}
+"""For each system catalog: what has a row in it, how its columns' names begin, and its unique index on names."""
+
+
+def _rests_on(definition: Definition | None, base: Definition | None) -> bool:
+    """Whether `base` is the definition's schema, or the type of one of its columns."""
+    if isinstance(base, Enum) and isinstance(definition, Table):
+        return any(base.type in (column.type, column.type.element) for column in definition.columns)
+    return isinstance(base, Schema) and definition is not None and definition.schema == base.name
+
+
+class Work:
+    def __init__(self, backend: Backend, batched: bool) -> None:
+        self.backend, self.database = backend, backend.database
+        self.in_block = backend.current.block or batched
+
+    @property
+    def catalog(self) -> Catalog:
+        return self.backend.catalog
+
+    def planner(self) -> Planner:
+        return Planner(access_of(self.backend))
+
+    def shape(self, table: int) -> TableShape:
+        self.backend.spend(BIND_WORK * len(self.heap(table).indexes))
+        return access_of(self.backend).shape(self.catalog.table(table))
+
+    def notice(self, message: str, *, detail: str | None = None) -> None:
+        self.backend.notice("NOTICE", "00000", message, detail)
+
+    def already_exists(self, code: str, subject: str, skip: bool) -> None:
+        if not skip:
+            raise SqlError(code, f"{subject} already exists")
+        self.backend.notice("NOTICE", code, f"{subject} already exists, skipping")
+
+    def forbid_block(self, command: str) -> None:
+        if self.in_block:
+            raise SqlError("25001", f"{command} cannot run inside a transaction block")
+
+    def has_pending_checks(self, *tables: int) -> bool:
+        return any(trigger.table in tables for trigger in self.backend.current.deferred)
+
+    def forbid_pending_checks(self, table: Table, command: str) -> None:
+        if self.has_pending_checks(table.oid):
+            raise SqlError("55006", f'cannot {command} "{table.name}" because it has pending trigger events')
+
+    def next_transaction(self) -> None:
+        self.backend.commit()
+        self.backend.begin()
+
+    # Names.
+
+    def has_schema(self, name: str) -> bool:
+        return any(schema.name == name for schema in self.catalog.every(Schema))
+
+    def creation_schema(self, name: Name) -> str:
+        if name.schema in ("pg_temp", "pg_catalog", "information_schema"):
+            raise not_modelled(f"new objects in {name.schema}", name.position)
+        found = next(filter(self.has_schema, [name.schema] if name.schema else schemas(self.backend.settings)), None)
+        if found is None:
+            fault = (
+                f'schema "{name.schema}" does not exist' if name.schema else "no schema has been selected to create in"
+            )
+            raise SqlError("3F000", fault, position=name.position)
+        return found
+
+    def find_enum(self, name: Name) -> Enum | None:
+        places = [name.schema] if name.schema else schemas(self.backend.settings)
+        return next(
+            (enum for enum in self.catalog.every(Enum) if enum.name == name.name and enum.schema in places), None
+        )
+
+    def named_by(self, text: str) -> Relation | None:
+        return self.backend.find(relation_name(text))
+
+    def shown(self, definition: Definition) -> str:
+        return regclass_out(self.backend, definition.oid)
+
+    def sequence(self, oid: int) -> Sequence:
+        found = self.catalog.definitions[oid]
+        assert isinstance(found, Sequence)
+        return found
+
+    def claim(self, schema: str, name: str, skip: bool = False, *, has_type: bool = False) -> Task[bool]:
+        """Whether the name is free for a relation. One that another transaction is taking is a wait, as for any key."""
+        if self.catalog.relation(schema, name):
+            self.already_exists("42P07", f'relation "{name}"', skip)
+            return False
+        if has_type and self.find_enum(Name(name, schema)):
+            hint = (
+                "A relation has an associated type of the same name, "
+                "so you must use a name that doesn't conflict with any existing type."
+            )
+            raise SqlError("42710", f'type "{name}" already exists', hint=hint)
+        if has_type:
+            yield from self.claim_in("pg_type", schema, name)
+        yield from self.claim_in("pg_class", schema, name)
+        return True
+
+    def claim_in(self, catalog: str, schema: str, name: str) -> Task[None]:
+        """A name is a unique key of a system catalog. IF NOT EXISTS does not see one that is yet to be committed."""
+        kinds, prefix, index = _NAME_KEYS[catalog]
+
+        def is_among(definitions: Mapping[int, Definition | None]) -> bool:
+            named = (one for one in definitions.values() if one and (one.schema, one.name) == (schema, name))
+            return any(isinstance(one, kinds) for one in named)
+
+        while rival := next((other for other in self.other_definers() if is_among(other.current.changes)), None):
+            maker = max(depth for depth, level in enumerate(rival.current.levels) if not is_among(level.changes))
+            yield from self._await_name(rival, rival.xid(maker), Target("key", catalog, f"{prefix}name={name}"))
+            if is_among(self.catalog.definitions):
+                key = f"({prefix}name)=({name})"
+                if schema:
+                    oid = next(found.oid for found in self.catalog.every(Schema) if found.name == schema)
+                    key = f"({prefix}name, {prefix}namespace)=({name}, {oid})"
+                message = f'duplicate key value violates unique constraint "{index}"'
+                raise SqlError("23505", message, detail=f"Key {key} already exists.")
+
+    def relation_names(self, schema: str) -> set[str]:
+        """A name that the server makes up also avoids those that other transactions have not yet committed."""
+        catalogs = [self.catalog, *(other.catalog for other in self.other_definers())]
+        every = (found for catalog in catalogs for found in catalog.definitions.values())
+        return {found.name for found in every if isinstance(found, Relation) and found.schema == schema}
+
+    def _await_name(self, rival: Backend, xid: int, key: Target) -> Task[None]:
+        holders = (Holder(rival.name, rival.step, "key", "insert"),)
+        want = Want(self.backend, lambda: key, "key", "unique", lambda: holders)
+        yield from want.transaction(xid)
+        want.report("granted")
+
+    # Locks.
+
+    def lock(self, relation: Definition, mode: str) -> Task[None]:
+        yield from self.backend.lock_relation(relation, MODES.index(mode))
+
+    def depend_on(self, relation: Relation) -> Task[None]:
+        """A new definition locks what it refers to, unless the transaction has a lock on that already."""
+        if not self.database.locks.grants(self.backend.name, Tag("relation", (relation.oid,))):
+            yield from self.lock(relation, "ACCESS SHARE")
+        if relation.oid not in self.catalog.definitions:
+            raise SqlError("42704", "referenced relation was concurrently dropped")
+
+    def lock_indexes(self, table: Table, mode: str) -> Task[None]:
+        for index in self.catalog.indexes(table.oid):
+            yield from self.lock(index, mode)
+
+    def try_open(self, name: Name, mode: str) -> Task[Relation | None]:
+        return (yield from self.backend.open(name, MODES.index(mode)))
+
+    def open(self, name: Name, mode: str, *, skip_missing: bool = False) -> Task[Relation | None]:
+        found = yield from self.try_open(name, mode)
+        if found is None and not skip_missing:
+            raise self.missing(name)
+        if found is None:
+            self.notice(f'relation "{name.name}" does not exist, skipping')
+        return found
+
+    def missing(self, name: Name) -> Exception:
+        if name.schema and not self.has_schema(name.schema) and name.schema not in ("pg_catalog", "information_schema"):
+            return SqlError("3F000", f'schema "{name.schema}" does not exist')
+        return no_such_relation(replace(name, position=None))
+
+    def open_table(self, name: Name, mode: str) -> Task[Table]:
+        found = yield from self.open(name, mode)
+        if not isinstance(found, Table):
+            raise not_modelled(f"this statement on {name}, which is not a table", name.position)
+        return found
+
+    # Definitions.
+
+    def new_oid(self) -> int:
+        return self.database.new_oid()
+
+    def other_definers(self) -> Iterator[Backend]:
+        others = (other for other in self.database.backends.values() if other is not self.backend)
+        return (other for other in others if other.transaction and other.transaction.changes)
+
+    def put(self, definition: Definition) -> None:
+        self._define({definition.oid: definition})
+
+    def remove(self, *oids: int) -> None:
+        self._define(dict.fromkeys(oids))
+
+    def _define(self, changes: dict[int, Definition | None]) -> None:
+        """Table locks keep transactions off each other's relations, but nothing does that for the other objects."""
+        unlocked = {
+            (type(new), new.name) for new in changes.values() if new and not isinstance(new, Relation | ForeignKey)
+        }
+        committed = self.database.catalog.definitions
+        for other in self.other_definers():
+            for users, bases in ((changes, other.current.changes), (other.current.changes, changes)):
+                changed = [base for oid in bases if isinstance(base := committed.get(oid), Schema | Enum)]
+                if any(_rests_on(user, base) for base in changed for user in users.values()):
+                    raise not_modelled("a change to a schema or a type that another open transaction builds on")
+            for oid, theirs in other.current.changes.items():
+                if oid in changes or (theirs and (type(theirs), theirs.name) in unlocked):
+                    raise not_modelled("two open transactions that change the definition of one object")
+        columns = sum(len(new.columns) for new in changes.values() if isinstance(new, Table))
+        self.backend.spend(columns + len(self.catalog.definitions) // 8)
+        self.backend.define(changes)
+
+    # Files.
+
+    def heap(self, table: int) -> Heap:
+        return self.database.heaps[self.catalog.table(table).file]
+
+    def new_file(self, heap: Heap | None = None) -> int:
+        if heap is None:
+            heap = Heap()
+            heap.frozen_before = self.database.transactions.snapshot(0).xmin
+        self.database.heaps[file := self.new_oid()] = heap
+        return file
+
+    def versions(self, table: int) -> list[Version]:
+        """Those that are committed or this transaction's own, whatever its snapshot, in heap order."""
+        heap, view = self.heap(table), self.backend.view(latest=True)
+        self.backend.spend(len(heap.versions))
+        return [
+            version
+            for tid, version in sorted(heap.versions.items())
+            if view.sees(version, heap.xmax.get(tid, UNTOUCHED))
+        ]
+
+    def rows(self, table: Table) -> list[Row]:
+        return [version.values for version in self.versions(table.oid)]
+
+    def refill(self, table: Table, rows: Iterable[Row]) -> None:
+        """Gives the table a new file with these rows, written by this transaction. Its indexes are yet to be built."""
+        self.put(replace(table, file=self.new_file()))
+        heap, xid, command = self.heap(table.oid), self.backend.xid(), self.backend.view().command
+        for row in rows:
+            self.backend.spend(COPY_WORK)
+            tid = heap.place(size := row_size(table.columns, row), table.reserve)
+            heap.add(Version(tid, row, xid, command, self.backend.step, tid, size))
+
+    def reshape(self, table: Table, change: Callable[[Row], Row]) -> None:
+        """The server changes only the definition here, so every version keeps its place, its size and its stamps."""
+        old = self.heap(table.oid)
+        self.backend.spend(COPY_WORK * len(old.versions))
+        new = old.copy()
+        new.versions = {tid: version._replace(values=change(version.values)) for tid, version in old.versions.items()}
+        for entries in new.indexes.values():
+            for versions in entries.versions.values():
+                versions[:] = [new.versions[one.tid] for one in versions if old.versions.get(one.tid) is one]
+        self.put(replace(table, file=self.new_file(new)))
+
+    def forget_files(self) -> None:
+        """Frees the files that no commit or rollback can bring back into use."""
+        known: list[Definition | None] = [*self.database.catalog.definitions.values()]
+        for backend in self.database.backends.values():
+            if transaction := backend.transaction:
+                for changes in (transaction.changes, *(level.changes for level in transaction.levels)):
+                    known += changes.values()
+        for file in self.database.heaps.keys() - {found.file for found in known if isinstance(found, Table)}:
+            del self.database.heaps[file]
+
+    def restart(self, sequence: Sequence, value: int, used: bool = False) -> Sequence:
+        sequence = replace(sequence, file=self.new_oid())
+        self.database.sequences[sequence.file] = value, used
+        self.put(sequence)
+        return sequence
+
+    # SIREAD locks.
+
+    def widen_reads(self, table: Table, oids: Iterable[int]) -> None:
+        """A lock on a place in a table or an index that is rebuilt becomes a lock on the whole table."""
+        gone = set(oids)
+        for reader in self.database.ssi.tracked.values():
+            if places := [place for place in reader.reads.locks if place.oid in gone and place.kind != "relation"]:
+                steps = [reader.reads.locks.pop(place).step for place in places]
+                reader.reads.lock_table(table.oid, table.name, steps[0])
+
+    def writes_all_of(self, table: Table) -> None:
+        if tracked := self.backend.serializable:
+            self.database.ssi.write(
+                tracked,
+                lambda reads: next((read for place, read in reads.locks.items() if place.oid == table.oid), None),
+                self.backend.step,
+                lambda: Target("table", table.name),
+            )

@@ -1,0 +1,34 @@
+"""The state of one running statement that reads or writes rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from lesson_engine.dialects.postgres.storage.heap import View
+from lesson_engine.executor.plan import Run
+from lesson_engine.model.events import Cause
+from lesson_engine.sql.bound import Value
+
+if TYPE_CHECKING:
+    from lesson_engine.dialects.postgres.backend import Backend
+    from lesson_engine.dialects.postgres.transaction import Trigger
+
+
+class Execution(Run):
+    """`triggers` collects the checks due when the statement ends.
+
+    A foreign key's own query gives its `cause` to every lock that it takes. Above READ COMMITTED it may look with a
+    fresh snapshot, and then must not write a row that the transaction's own, the `crosscheck`, cannot see.
+    """
+
+    __slots__ = ("backend", "cause", "crosscheck", "triggers", "view", "written")
+
+    def __init__(self, backend: Backend, slots: int, view: View, parameters: Sequence[Value] = ()) -> None:
+        super().__init__(backend, slots, parameters)
+        self.backend = backend
+        self.view = view
+        self.triggers: list[Trigger] = []
+        self.cause: Cause | None = None
+        self.crosscheck: View | None = None
+        self.written = 0

@@ -1,0 +1,127 @@
+"""MERGE: a join of source and target, and for each joined row the first WHEN clause that applies.
+
+Unlike ON CONFLICT it looks only through its snapshot, so two sessions can both find no match and both insert.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
+from lesson_engine.dialects.postgres.locks.row_locks import note_unordered
+from lesson_engine.dialects.postgres.statements.execution import Execution
+from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
+from lesson_engine.dialects.postgres.statements.writes import Writer
+from lesson_engine.dialects.postgres.storage.heap import Version
+from lesson_engine.executor.conditions import combined, split
+from lesson_engine.executor.joins import Joiner, saved_slots
+from lesson_engine.executor.plan import QueryPlan, Row, restore
+from lesson_engine.executor.scope import Scope
+from lesson_engine.executor.sources import Group, OuterJoin, leaves, read_source
+from lesson_engine.model.server import Wait
+from lesson_engine.sql.bound import Bound, Task, evaluate, evaluate_all
+from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.syntax.queries import Merge, MergeAction
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    syntax: MergeAction
+    condition: Bound | None
+    assignments: Assignments | None
+    new_row: list[Bound]
+
+
+class MergePlan:
+    def __init__(self, statement: Merge, parent: Scope, counted: bool) -> None:
+        self.target = target = TargetTable(statement.table, parent, counted)
+        planner, empty = parent.planner, Scope(parent.planner, parent)
+        names, self.source = read_source(statement.source, empty, empty)
+        both = Scope(planner, parent)
+        both.include(names)
+        both.include(target.scope)
+        on = split(statement.on, both, "JOIN/ON")
+        scopes = {"matched": both, "not matched": names, "not matched by source": target.scope}
+        self.actions = [self._action(action, scopes[action.when]) for action in statement.actions]
+        self.returning = Returning(target, statement.returning, both)
+        self.joins = combined(on)
+        kinds, rows = {action.when for action in statement.actions}, Group([target.leaf])
+        if "not matched by source" in kinds:
+            group = Group([OuterJoin(rows, self.source, on, full="not matched" in kinds)])
+        else:
+            group = Group([OuterJoin(self.source, rows, on)]) if "not matched" in kinds else self.source + rows
+            group.conditions += [] if "not matched" in kinds else on
+        self.node = Joiner(planner.access, group).group(group).node
+        self.slots = saved_slots(group)
+        assigned = {at for action in self.actions if action.assignments for at in action.assignments.positions}
+        self.update_mode = FOR_UPDATE if assigned & target.shape.key_columns else FOR_NO_KEY_UPDATE
+
+    def _action(self, action: MergeAction, scope: Scope) -> Action:
+        condition = scope.condition(action.condition, "WHEN") if action.condition else None
+        assignments = Assignments(self.target, action.assignments, scope) if action.action == "update" else None
+        new_row = []
+        if action.action == "insert":
+            listed = action.values
+            new_row = self.target.listed_row(action.columns, listed, scope) if listed else self.target.new_row({})
+        return Action(action, condition, assignments, new_row)
+
+    def _first(self, when: str, run: Execution) -> Task[Action | None]:
+        for action in self.actions:
+            if action.syntax.when == when and (not action.condition or (yield from evaluate(action.condition, run))):
+                return None if action.syntax.action == "nothing" else action
+        return None
+
+    def _emit(self, run: Execution, action: Action, old: Version | None, new: Version | None) -> Task[None]:
+        run.cache["merge_action"] = action.syntax.action.upper()
+        yield from self.returning.emit(run, old, new)
+
+    def rows(self, run: Execution) -> Iterator[Wait | Row]:
+        writer = Writer(run, self.target.shape)
+        for wait in self.node(run):
+            if wait is not None:
+                yield wait
+                continue
+            joined = [run.rows[slot] for slot in self.slots]
+            unmatched = run.rows[self.target.item.slot + 1] is None or (yield from self._existing(run, writer))
+            if unmatched and (action := (yield from self._first("not matched", run))):
+                values = yield from writer.checked((yield from evaluate_all(action.new_row, run)))
+                yield from self._emit(run, action, None, (yield from writer.insert(values)))
+            restore(run, self.slots, joined)
+
+    def _existing(self, run: Execution, writer: Writer) -> Task[bool]:
+        """Acts on a target row. True if a concurrent change has left the source row without its match."""
+        has_source = any(run.rows[leaf.item.slot + 1] is not None for leaf in leaves(self.source))
+        matched = has_source
+        while action := (yield from self._first("matched" if matched else "not matched by source", run)):
+            old = run.rows[self.target.item.slot + 1]
+            note_unordered(run, self.target.item)
+            if action.assignments is None:
+                verdict, row, new = yield from writer.delete(old)
+            else:
+                values = yield from writer.checked((yield from action.assignments.apply(old.values, run)))
+                verdict, row, new = yield from writer.update(old, values)
+            if verdict == "ok":
+                yield from self._emit(run, action, old, new if action.assignments else None)
+                break
+            if verdict != "self-modified" and run.backend.current.keeps_snapshot:
+                raise row.conflict("delete" if verdict == "deleted" else "update")
+            if verdict == "updated":
+                row.request.locker = row.request.locker._replace(mode=self.update_mode)
+                verdict = yield from row.retake_newest()
+            if verdict == "self-modified":
+                hint = "Ensure that not more than one source row matches any one target row."
+                raise SqlError("21000", "MERGE command cannot affect row a second time", hint=hint)
+            if verdict == "deleted":
+                row.rechecked(None)
+                return has_source
+            self.target.place(run, row.version)
+            if matched:
+                matched = self.joins is None or bool((yield from evaluate(self.joins, run)))
+                row.rechecked(matched)
+        return has_source and not matched
+
+
+def plan_merge(statement: Merge, parent: Scope, counted: bool) -> QueryPlan:
+    plan = MergePlan(statement, parent, counted)
+    return QueryPlan(plan.returning.columns, plan.rows)

@@ -1,0 +1,159 @@
+"""A table's definition, bound once for each catalog: its defaults, checks and index keys as closures.
+
+They read the row from slot 0 of a run of their own, so any statement can use them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from lesson_engine.dialects.postgres.statements.constraints.spelling import spelt_key
+from lesson_engine.dialects.postgres.storage.catalog import Column, Index, Table
+from lesson_engine.dialects.postgres.storage.heap import PAGE, Version
+from lesson_engine.dialects.postgres.storage.index import NULL, Key
+from lesson_engine.dialects.postgres.system.functions import next_value
+from lesson_engine.executor.plan import Row, Run, slot_reader
+from lesson_engine.executor.planner import Planner
+from lesson_engine.executor.scope import Scope
+from lesson_engine.model.events import Target, TextRow
+from lesson_engine.sql.bound import Bound, Context, Value, effect
+from lesson_engine.sql.closures import constant
+from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.semantics import POSTGRES
+from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
+from lesson_engine.sql.types import INT8, Type
+
+if TYPE_CHECKING:
+    from lesson_engine.dialects.postgres.planning.access import Access
+
+
+def assigned(bound: Bound, column: Column, what: str = "expression") -> Bound:
+    result = POSTGRES.coerce(bound, column.type, "assignment")
+    if result is None:
+        message = f'column "{column.name}" is of type {column.type.display} but {what} is of type {bound.type.display}'
+        raise SqlError("42804", message, hint="You will need to rewrite or cast the expression.")
+    return result
+
+
+def texts(values: Iterable[Value], types: Iterable[Type]) -> TextRow:
+    pairs = zip(values, types, strict=True)
+    return tuple(None if value is None else POSTGRES.to_text(value, kind) for value, kind in pairs)
+
+
+def key_text(names: Iterable[str], values: Iterable[Value], types: Iterable[Type]) -> str:
+    """As the detail of an error has it: (id)=(1)."""
+    return f"({', '.join(names)})=({', '.join('null' if text is None else text for text in texts(values, types))})"
+
+
+@dataclass(frozen=True, slots=True)
+class IndexShape:
+    """Entries are sorted by the columns in `sorted_by`: for an exclusion constraint, only those compared with `=`."""
+
+    index: Index
+    cells: tuple[Bound, ...]
+    predicate: Bound | None
+    sorted_by: tuple[tuple[int, Callable[[Value], Value] | None], ...]
+    exclusion: tuple[Bound, ...]
+    """Each operator of an exclusion constraint, between the key values in slots 0 and 1."""
+    spelt: tuple[str, ...]
+
+    def values(self, run: Run) -> Row | None:
+        """The key values of the row in the run, or None if a partial index leaves it out."""
+        if self.predicate is not None and not self.predicate.run(run):
+            return None
+        return tuple([cell.run(run) for cell in self.cells])
+
+    def key(self, values: Row) -> Key:
+        return tuple(
+            [
+                NULL if values[at] is None else (0, normal(values[at]) if normal else values[at])
+                for at, normal in self.sorted_by
+            ]
+        )
+
+    def text(self, values: Row) -> str:
+        return key_text(self.spelt, values, (cell.type for cell in self.cells))
+
+    def label(self, values: Row) -> str:
+        shown = texts(values, (cell.type for cell in self.cells))
+        return ", ".join(f"{key}={text}" for key, text in zip(self.spelt, shown, strict=True))
+
+
+class TableShape:
+    def __init__(self, table: Table, access: Access) -> None:
+        self.table = table
+        self.types = tuple(column.type for column in table.columns)
+        self.names = tuple(column.name for column in table.columns)
+        self.catalog = catalog = access.catalog
+        self.foreign_keys, self.referenced_by = catalog.foreign_keys(table.oid), catalog.referencing(table.oid)
+        self.scope = Scope(Planner(access))
+        self.scope.add(self.scope.planner.item(table.name, tuple(zip(self.names, self.types, strict=True))))
+        indexes = catalog.indexes(table.oid)
+        self.indexes = [self.index(index) for index in indexes if index.ready]
+        self.indexed = self._positions(
+            node for index in indexes for node in (*index.keys, *map(ColumnRef, index.include), index.predicate) if node
+        )
+        """Changing one of these columns rules out a HOT update."""
+        plain = [
+            index
+            for index in indexes
+            if index.unique and not index.predicate and all(isinstance(key, ColumnRef) for key in index.keys)
+        ]
+        self.key_columns = self._positions(key for index in plain for key in index.keys)
+        """Columns that a foreign key could refer to. Changing one takes FOR UPDATE, not FOR NO KEY UPDATE."""
+        best = min(plain, key=lambda index: not index.primary, default=None)
+        self.identity = tuple(key.name for key in best.keys if isinstance(key, ColumnRef)) if best else ()
+        self.primary_key = self.identity if best and best.primary else ()
+
+    def _positions(self, nodes: Iterable[Expression]) -> frozenset[int]:
+        names = {part.name for node in nodes for part in walk(node) if isinstance(part, ColumnRef)}
+        return frozenset(at for at, name in enumerate(self.names) if name in names)
+
+    def index(self, index: Index) -> IndexShape:
+        cells = tuple(self.scope.bind(key, "index expressions") for key in index.keys)
+        predicate = self.scope.condition(index.predicate, "WHERE") if index.predicate else None
+        operators = index.exclusion or ["=" if index.method in ("btree", "hash") else ""] * len(cells)
+        sorted_by = tuple((at, POSTGRES.sort_key(cells[at].type)) for at, name in enumerate(operators) if name == "=")
+        exclusion = tuple(
+            POSTGRES.operator(name, slot_reader(0, at, cells[at].type), slot_reader(1, at, cells[at].type))
+            for at, name in enumerate(index.exclusion)
+        )
+        spelt = tuple(spelt_key(key, self.scope) for key in index.keys)
+        return IndexShape(index, cells, predicate, sorted_by, exclusion, spelt)
+
+    @cached_property
+    def checks(self) -> list[tuple[str, Bound]]:
+        """In order of name, as the server tests them."""
+        ordered = sorted(self.table.checks, key=lambda check: check.name)
+        return [(check.name, self.scope.condition(check.expression, "CHECK")) for check in ordered]
+
+    @cached_property
+    def generated(self) -> list[tuple[int, Bound]]:
+        columns = enumerate(self.table.columns)
+        return [(at, assigned(self.scope.bind(found.generated), found)) for at, found in columns if found.generated]
+
+    def default(self, column: Column) -> Bound:
+        if column.default is not None:
+            return assigned(self.scope.bind(column.default, "DEFAULT expressions"), column, "default expression")
+        if (sequence := column.sequence) is not None:
+            return assigned(effect(INT8, lambda run: next_value(run.context, sequence)), column)
+        return constant(column.type, None)
+
+    def run(self, context: Context, values: Row) -> Run:
+        run = Run(context, 2)
+        run.rows[0] = values
+        return run
+
+    def pick(self, values: Row, columns: Sequence[str]) -> Row:
+        return tuple(values[self.names.index(name)] for name in columns)
+
+    def target(self, version: Version) -> Target:
+        """Names a row by its key or, in a table without one, by its place."""
+        if not self.identity:
+            return Target("row", self.table.name, f"ctid=({version.tid // PAGE},{version.tid % PAGE})")
+        shown = texts(self.pick(version.values, self.identity), self.pick(self.types, self.identity))
+        pairs = zip(self.identity, shown, strict=True)
+        return Target("row", self.table.name, ", ".join(f"{name}={'NULL' if t is None else t}" for name, t in pairs))

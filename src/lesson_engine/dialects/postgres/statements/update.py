@@ -1,0 +1,77 @@
+"""UPDATE and DELETE.
+
+If another transaction changed the row first, READ COMMITTED locks its newest version, checks that against the WHERE
+clause again, and computes the new values from it. The stricter levels fail with 40001 instead.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from lesson_engine.dialects.postgres.locks.row_locks import note_unordered
+from lesson_engine.dialects.postgres.planning.claims import may_exceed_limit
+from lesson_engine.dialects.postgres.statements.execution import Execution
+from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
+from lesson_engine.dialects.postgres.statements.writes import Writer
+from lesson_engine.executor.conditions import split
+from lesson_engine.executor.joins import Joiner, recheck
+from lesson_engine.executor.plan import QueryPlan, Row
+from lesson_engine.executor.scope import Scope
+from lesson_engine.executor.sources import Group, read_from
+from lesson_engine.model.events import UncertainLimit
+from lesson_engine.model.server import Wait
+from lesson_engine.sql.bound import Task
+from lesson_engine.sql.syntax.queries import Delete, Update
+
+
+def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> QueryPlan:
+    target = TargetTable(statement.table, parent, counted)
+    scope, slot = target.scope, target.item.slot
+    group = Group([target.leaf]) + read_from(statement.sources, scope)
+    group.conditions += split(statement.where, scope, "WHERE")
+    returning = Returning(target, statement.returning, scope)
+    assignments = Assignments(target, statement.assignments, scope) if isinstance(statement, Update) else None
+    scan = Joiner(scope.planner.access, group).group(group)
+    still_matches = recheck(scan.node, group)
+    uncertain = may_exceed_limit(statement, scope)
+
+    def change(run: Execution, writer: Writer) -> Task[None]:
+        while True:
+            old = run.rows[slot + 1]
+            if assignments is None:
+                verdict, row, new = yield from writer.delete(old)
+            else:
+                values = yield from writer.checked((yield from assignments.apply(old.values, run)))
+                verdict, row, new = yield from writer.update(old, values)
+            if verdict == "ok":
+                yield from returning.emit(run, old, new if assignments else None)
+            if verdict in ("ok", "self-modified"):
+                return
+            if run.backend.current.keeps_snapshot:
+                raise row.conflict("delete" if verdict == "deleted" else "update")
+            if verdict == "updated":
+                verdict = yield from row.retake_newest()
+            if verdict != "ok":
+                if verdict == "deleted":
+                    row.rechecked(None)
+                return
+            target.place(run, row.version)
+            row.rechecked(kept := (yield from still_matches(run)))
+            if not kept:
+                return
+
+    def rows(run: Execution) -> Iterator[Wait | Row]:
+        writer, to_flag = Writer(run, target.shape), uncertain
+        for wait in scan.node(run):
+            if wait is not None:
+                yield wait
+                continue
+            if to_flag:
+                run.backend.emit(UncertainLimit, target.shape.table.name)
+                to_flag = False
+            note_unordered(run, target.item)
+            scanned = run.rows[slot + 1]
+            yield from change(run, writer)
+            target.place(run, scanned)
+
+    return QueryPlan(returning.columns, rows)

@@ -1,0 +1,171 @@
+"""Inserting, updating and deleting one row: its constraints, its lock, its versions and its index entries."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from functools import partial
+
+from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
+from lesson_engine.dialects.postgres.locks.row_locks import RowLock
+from lesson_engine.dialects.postgres.locks.rows import Verdict
+from lesson_engine.dialects.postgres.locks.siread import Read, ReadLocks
+from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
+from lesson_engine.dialects.postgres.statements.execution import Execution
+from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableShape, texts
+from lesson_engine.dialects.postgres.storage.catalog import Index
+from lesson_engine.dialects.postgres.storage.heap import PAGE, Locker, Version, Xmax
+from lesson_engine.dialects.postgres.storage.layout import row_size
+from lesson_engine.dialects.postgres.transaction import Trigger
+from lesson_engine.executor.plan import Row
+from lesson_engine.model.events import DependencyFound, RowWritten
+from lesson_engine.model.server import PAUSE
+from lesson_engine.sql.bound import Task, evaluate
+from lesson_engine.sql.errors import SqlError
+
+WRITE_WORK = 10
+SHOWN_BYTES = 64
+
+
+class Writer:
+    def __init__(self, run: Execution, shape: TableShape) -> None:
+        self.run, self.shape, self.backend = run, shape, run.backend
+        self.heap = run.backend.database.heaps[shape.table.file]
+
+    def checked(self, values: Row) -> Task[Row]:
+        """The row with its generated columns, once it has passed NOT NULL and CHECK."""
+        shape, name = self.shape, self.shape.table.name
+        self.backend.spend(WRITE_WORK)
+        for at, expression in shape.generated:
+            values = (*values[:at], expression.run(shape.run(self.backend, values)), *values[at + 1 :])
+        if None in values:
+            for column, value in zip(shape.table.columns, values, strict=True):
+                if value is None and column.not_null:
+                    fault = f'null value in column "{column.name}" of relation "{name}" violates not-null constraint'
+                    raise self._failing("23502", fault, values)
+        for check, test in shape.checks:
+            if (yield from evaluate(test, shape.run(self.backend, values))) is False:
+                raise self._failing(
+                    "23514", f'new row for relation "{name}" violates check constraint "{check}"', values
+                )
+        return values
+
+    def _failing(self, code: str, message: str, values: Row) -> SqlError:
+        def clipped(text: str) -> str:
+            data = text.encode()
+            return text if len(data) <= SHOWN_BYTES else data[:SHOWN_BYTES].decode(errors="ignore") + "..."
+
+        shown = ", ".join("null" if text is None else clipped(text) for text in texts(values, self.shape.types))
+        return SqlError(code, message, detail=f"Failing row contains ({shown}).")
+
+    def insert(self, values: Row, arbiters: Collection[IndexShape] = ()) -> Task[Version | None]:
+        """None if a rival got into one of the `arbiters` while this waited on another index. The row is then undone."""
+        if self.backend.database.options.pauses and self.backend.name:
+            yield PAUSE
+        xid, size = self.backend.xid(), row_size(self.shape.table.columns, values)
+        tid = self.heap.place(size, self.shape.table.reserve)
+        new = Version(tid, values, xid, self.run.view.command, self.backend.step, tid, size)
+        self._note_write(lambda reads: reads.on_row(self.shape.table.oid, None), new)
+        self.heap.add(new)
+        rechecks = yield from self._index(new, arbiters)
+        if rechecks is None:
+            undone = Locker(xid, FOR_UPDATE, True, self.backend.step, "on conflict")
+            self.heap.xmax[tid] = Xmax((undone,), xid, undone, self.run.view.command)
+            return None
+        self._written(None, new, rechecks)
+        return new
+
+    def update(self, old: Version, values: Row) -> Task[tuple[Verdict, RowLock, Version | None]]:
+        shape, database = self.shape, self.backend.database
+        changed = {at for at in shape.indexed if not identical(old.values[at], values[at])}
+        mode = FOR_UPDATE if changed & shape.key_columns else FOR_NO_KEY_UPDATE
+        row = RowLock(self.run, shape, old, mode, "update", writes=True)
+        if (verdict := (yield from self._claim(row))) != "ok":
+            return verdict, row, None
+        self.heap.prune_if_full(old.tid, shape.table.reserve, database.transactions, database.horizon)
+        size = row_size(shape.table.columns, values)
+        tid = self.heap.place(size, shape.table.reserve, beside=old.tid)
+        root = old.root if not changed and tid // PAGE == old.tid // PAGE else tid
+        new = Version(tid, values, self.backend.xid(), self.run.view.command, self.backend.step, root, size)
+        self.heap.add(new)
+        row.request.mark(old, self.run.view.command, new)
+        self._written(old, new, (yield from self._index(new)) or [])
+        return "ok", row, new
+
+    def delete(self, old: Version) -> Task[tuple[Verdict, RowLock, Version | None]]:
+        self.backend.spend(WRITE_WORK)
+        row = RowLock(self.run, self.shape, old, FOR_UPDATE, "delete", writes=True)
+        if (verdict := (yield from self._claim(row))) != "ok":
+            return verdict, row, None
+        row.request.mark(old, self.run.view.command)
+        self._written(old, None, [])
+        return "ok", row, old
+
+    def _claim(self, row: RowLock) -> Task[Verdict]:
+        if (verdict := (yield from row.take())) != "ok":
+            return verdict
+        old, table, crosscheck = row.version, self.shape.table.oid, self.run.crosscheck
+        if crosscheck is not None and not crosscheck.includes(old.xmin, old.cmin):
+            return "updated"
+        self._note_write(lambda reads: reads.on_row(table, old.tid), old)
+        if (tracked := self.backend.serializable) and len(self.backend.current.levels) == 1:
+            tracked.reads.unlock_row(table, old.tid)
+        return "ok"
+
+    def _note_write(self, covering: Callable[[ReadLocks], Read | None], version: Version) -> None:
+        if tracked := self.backend.serializable:
+            ssi, step = self.backend.database.ssi, self.backend.step
+            for dependency in ssi.write(tracked, covering, step, lambda: self.shape.target(version)):
+                self.backend.emit(DependencyFound, dependency)
+
+    def _index(self, new: Version, arbiters: Collection[IndexShape] = ()) -> Task[list[Index] | None]:
+        """Enters the version in each index. The result is the deferrable constraints that must be checked again."""
+        frame, rechecks, is_hot = self.shape.run(self.backend, new.values), [], new.root != new.tid
+        for index in self.shape.indexes:
+            if (values := index.values(frame)) is None:
+                continue
+            definition, key = index.index, index.key(values)
+            entries = self.heap.indexes[definition.oid]
+            if is_hot:
+                (entries.add_to_chain if definition.method == "gist" else entries.add)(key, new)
+                continue
+            check, rival = KeyCheck(self.run, self.shape, index, values, new), None
+            if definition.exclusion:
+                entries.add(key, new)
+            if definition.deferrable or any(index is arbiter for arbiter in arbiters):
+                if check.first_rival():
+                    if not definition.deferrable:
+                        return None
+                    rechecks.append(definition)
+            elif definition.unique or definition.exclusion:
+                rival = yield from check.settled_rival()
+            self._note_write(partial(ReadLocks.on_key, index=definition.oid, key=key), new)
+            if rival is not None:
+                raise check.violation(rival)
+            if not definition.exclusion:
+                entries.add(key, new)
+        return rechecks
+
+    def _written(self, old: Version | None, new: Version | None, rechecks: list[Index]) -> None:
+        """Reports the write and queues its triggers, in the order of the names that the server gives them."""
+        shape, table, triggers = self.shape, self.shape.table.oid, self.run.triggers
+        if self.backend.recording and (named := old or new):
+            before, after = (version and texts(version.values, shape.types) for version in (old, new))
+            self.backend.emit(RowWritten, shape.target(named), shape.names, before, after)
+        triggers += [Trigger(index.oid, table, old, new) for index in rechecks if index.primary]
+        for key in shape.referenced_by if old else ():
+            assert old is not None
+            was = shape.pick(old.values, key.parent_columns)
+            if None not in was and (new is None or not identical(was, shape.pick(new.values, key.parent_columns))):
+                triggers.append(Trigger(key.oid, table, old, new, on_parent=True))
+        for key in shape.foreign_keys if new else ():
+            assert new is not None
+            # The insert's own check skips a row that is no longer live, so a row of this transaction is checked anyway.
+            unchanged = old and shape.pick(old.values, key.columns) == shape.pick(new.values, key.columns)
+            if not unchanged or (old is not None and old.xmin in self.run.view.own):
+                triggers.append(Trigger(key.oid, table, old, new))
+        triggers += [Trigger(index.oid, table, old, new) for index in rechecks if not index.primary]
+
+
+def identical(one: object, other: object) -> bool:
+    """The server compares bytes here, so 1.0 and 1.00 differ."""
+    return one is other or repr(one) == repr(other)

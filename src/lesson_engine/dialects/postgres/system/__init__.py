@@ -1,0 +1,1 @@
+"""What the server says of itself: system views, settings and its own functions."""

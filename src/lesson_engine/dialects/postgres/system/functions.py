@@ -1,0 +1,309 @@
+"""The functions that need the server: sequences, advisory locks, signals, sleep, and facts about the session.
+
+Each gets the backend and its arguments, and gives null for a null argument. One that may wait is a generator.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from functools import partial
+from typing import Any
+
+from lesson_engine.dialects import VERSIONS
+from lesson_engine.dialects.postgres import database
+from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
+from lesson_engine.dialects.postgres.locks import waits
+from lesson_engine.dialects.postgres.locks.manager import SESSION_LEVEL, Tag
+from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE, MODES, SHARE, pg_locks_name
+from lesson_engine.dialects.postgres.storage import catalog
+from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
+from lesson_engine.dialects.postgres.system.settings import schemas
+from lesson_engine.model.events import LockReleased, Target
+from lesson_engine.sql.bound import Bound, Task, Value, effect
+from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.keywords import quote_name
+from lesson_engine.sql.semantics import POSTGRES
+from lesson_engine.sql.syntax.expressions import Call
+from lesson_engine.sql.syntax.queries import Name
+from lesson_engine.sql.types import NAME, REGCLASS, TEXT, Type
+
+VOID = ""
+
+
+def _sequence(backend: Backend, oid: int, function: str | None = None) -> Task[catalog.Sequence]:
+    sequence = backend.catalog.definitions.get(oid)
+    if sequence is None:
+        raise SqlError("XX000", f"could not open relation with OID {oid}")
+    if not isinstance(sequence, catalog.Sequence):
+        raise not_modelled(f"a sequence function on {sequence.name}, which is no sequence")
+    yield from backend.use_sequence(sequence)
+    if backend.catalog.definitions.get(oid) is not sequence:  # It was altered or dropped during the wait.
+        return (yield from _sequence(backend, oid, function))
+    if function and backend.current.read_only:
+        raise SqlError("25006", f"cannot execute {function}() in a read-only transaction")
+    return sequence
+
+
+def next_value(backend: Backend, oid: int) -> Task[int]:
+    sequence = yield from _sequence(backend, oid, "nextval")
+    value, used = backend.database.sequences[sequence.file]
+    value += sequence.increment * used
+    if not sequence.minimum <= value <= sequence.maximum:
+        end, limit = ("maximum", sequence.maximum) if sequence.increment > 0 else ("minimum", sequence.minimum)
+        if not sequence.cycle:
+            raise SqlError("2200H", f'nextval: reached {end} value of sequence "{sequence.name}" ({limit})')
+        value = sequence.minimum + sequence.maximum - limit
+    backend.database.sequences[sequence.file] = value, True
+    backend.last_values = {**backend.last_values, oid: value, None: oid}
+    return value
+
+
+def _set_value(backend: Backend, oid: int, value: int, used: bool = True) -> Task[int]:
+    sequence = yield from _sequence(backend, oid, "setval")
+    if not sequence.minimum <= value <= sequence.maximum:
+        bounds = f"{sequence.minimum}..{sequence.maximum}"
+        raise SqlError("22003", f'setval: value {value} is out of bounds for sequence "{sequence.name}" ({bounds})')
+    backend.database.sequences[sequence.file] = value, used
+    if used:
+        backend.last_values = {**backend.last_values, oid: value}
+    return value
+
+
+def _current_value(backend: Backend, oid: int) -> Task[int]:
+    sequence = yield from _sequence(backend, oid)
+    if oid not in backend.last_values:
+        raise SqlError("55000", f'currval of sequence "{sequence.name}" is not yet defined in this session')
+    return backend.last_values[oid]
+
+
+def _last_value(backend: Backend) -> Task[int]:
+    if (oid := backend.last_values.get(None, 0)) not in backend.catalog.definitions:
+        raise SqlError("55000", "lastval is not yet defined in this session")
+    return (yield from _current_value(backend, oid))
+
+
+def _advisory_target(keys: Sequence[int]) -> Target:
+    return Target("advisory", key=", ".join(map(str, keys)))
+
+
+def _advisory_lock(mode: int, level: int | None, block: bool, backend: Backend, *keys: int) -> Task[Value]:
+    want = waits.Want(backend, lambda: _advisory_target(keys), MODES[mode], "explicit")
+    granted = yield from want.acquire(Tag("advisory", keys), mode, block=block, level=level)
+    want.report("granted" if granted else "skipped")
+    return VOID if block else granted
+
+
+def _advisory_unlock(mode: int, backend: Backend, *keys: int) -> bool:
+    if backend.database.locks.release(backend.name, Tag("advisory", keys), mode, session_level=True):
+        backend.emit(LockReleased, _advisory_target(keys), MODES[mode])
+        return True
+    backend.notice("WARNING", "01000", f"you don't own a lock of type {pg_locks_name(mode)}")
+    return False
+
+
+def advisory_unlock_all(backend: Backend) -> str:
+    locks = backend.database.locks
+    for tag in [tag for tag in locks.holders if tag.locktype == "advisory"]:
+        for grant in locks.grants(backend.name, tag):
+            if grant.level == SESSION_LEVEL:
+                _advisory_unlock(grant.mode, backend, *tag.ids)
+    return VOID
+
+
+def _with_pid(backend: Backend, pid: int) -> Backend | None:
+    return next((one for one in backend.database.backends.values() if one.pid == pid and not one.closed), None)
+
+
+def _signal(function: str, backend: Backend, pid: int, timeout: int = 0) -> bool:
+    if (other := _with_pid(backend, pid)) is None:
+        backend.notice("WARNING", "01000", f"PID {pid} is not a PostgreSQL backend process")
+        return False
+    waits.interrupt(other, function, backend.name)
+    return True
+
+
+def _blocking_pids(for_lock: bool, backend: Backend, pid: int) -> tuple[int, ...]:
+    waiting = (other := _with_pid(backend, pid)) and other.waiting
+    if not waiting or (waiting.request is not None) != for_lock:
+        return ()
+    return tuple(backend.database.backends[name].pid for name in waiting.blockers())
+
+
+def _sleep(backend: Backend, seconds: float) -> Task[str]:
+    if not seconds < 10**9:
+        raise not_modelled("a sleep of that length")
+    yield from waits.sleep(backend, round(seconds * 1_000_000))
+    return VOID
+
+
+def _set_config(backend: Backend, name: str, value: str, local: bool) -> str:
+    change_setting(backend, name, value, local=local)
+    return shown_setting(backend, name)
+
+
+def _current_setting(backend: Backend, name: str, missing_ok: bool = False) -> str | None:
+    return None if missing_ok and "." in name and name.lower() not in backend.settings else shown_setting(backend, name)
+
+
+def _snapshot_text(backend: Backend) -> str:
+    snapshot = backend.statement_snapshot
+    assert snapshot is not None
+    others = {xid for xid in snapshot.running if xid < snapshot.xmax} - {backend.current.xid}
+    return f"{snapshot.xmin}:{snapshot.xmax}:{','.join(map(str, sorted(others)))}"
+
+
+def _snapshot_bound(at: int, backend: Backend, snapshot: str) -> int:
+    return int(snapshot.split(":")[at])
+
+
+def _visible_in(backend: Backend, xid: int, snapshot: str) -> bool:
+    _, xmax, running = snapshot.split(":")
+    return xid < int(xmax) and str(xid) not in running.split(",")
+
+
+def _status(backend: Backend, xid: int) -> str:
+    if xid not in backend.database.transactions.owners:
+        raise not_modelled("the status of a transaction that is not the script's")
+    return backend.database.transactions.status(xid)
+
+
+def notify(backend: Backend, channel: str | None, payload: str | None) -> str:
+    """No session can LISTEN, so a notification goes nowhere."""
+    if not channel:
+        raise SqlError("22023", "channel name cannot be empty")
+    for what, text, limit in (("channel name", channel, 64), ("payload string", payload or "", 8000)):
+        if len(text.encode()) >= limit:
+            raise SqlError("22023", f"{what} too long")
+    return VOID
+
+
+def _clear_snapshot(backend: Backend) -> str:
+    backend.current.activity = None
+    return VOID
+
+
+def relation_name(text: str) -> Name:
+    *schema, name = (part[1:-1] if part.startswith('"') else part.lower() for part in text.strip().split("."))
+    return Name(name, schema[-1] if schema else None)
+
+
+def _to_regclass(backend: Backend, text: str) -> int | None:
+    found = backend.find(relation_name(text))
+    return found.oid if found else None
+
+
+def _regclass_in(backend: Backend, text: str) -> int:
+    if (oid := int(text) if text.isdecimal() and len(text) < 10 else _to_regclass(backend, text)) is None:
+        raise no_such_relation(relation_name(text))
+    return oid
+
+
+def regclass_out(backend: Backend, oid: int) -> str:
+    if (found := backend.catalog.definitions.get(oid)) is None:
+        return str(oid)
+    prefix = "" if found.schema in schemas(backend.settings) else f"{quote_name(found.schema)}."
+    return prefix + quote_name(found.name)
+
+
+def _serial_sequence(backend: Backend, table: str, column: str) -> str | None:
+    owner = _regclass_in(backend, table), column
+    found = next((one for one in backend.catalog.every(catalog.Sequence) if one.owner == owner), None)
+    return f"{quote_name(found.schema)}.{quote_name(found.name)}" if found else None
+
+
+def _current_schema(backend: Backend) -> str | None:
+    existing = {"public", "pg_catalog", *(schema.name for schema in backend.catalog.every(catalog.Schema))}
+    return next((name for name in schemas(backend.settings) if name in existing), None)
+
+
+def _age(backend: Backend, xid: int) -> int:
+    return (backend.current.xid or backend.database.transactions.next_xid) - xid
+
+
+ACTING: dict[str, Callable[..., Any]] = {
+    "nextval": next_value,
+    "setval": _set_value,
+    "currval": _current_value,
+    "lastval": _last_value,
+    "pg_sleep": _sleep,
+    "pg_sleep_for": lambda backend, length: _sleep(backend, length.span / 1_000_000),
+    "set_config": _set_config,
+    "pg_cancel_backend": partial(_signal, "pg_cancel_backend"),
+    "pg_terminate_backend": partial(_signal, "pg_terminate_backend"),
+    "pg_blocking_pids": partial(_blocking_pids, True),
+    "pg_safe_snapshot_blocking_pids": partial(_blocking_pids, False),
+    "pg_advisory_unlock_all": advisory_unlock_all,
+    "pg_notify": notify,
+    **dict.fromkeys(["pg_xact_status", "txid_status"], _status),
+    "pg_stat_force_next_flush": lambda backend: VOID,
+    "pg_stat_clear_snapshot": _clear_snapshot,
+}
+for _suffix, _mode in (("", EXCLUSIVE), ("_shared", SHARE)):
+    ACTING[f"pg_advisory_unlock{_suffix}"] = partial(_advisory_unlock, _mode)
+    for _lifetime, _level in (("", SESSION_LEVEL), ("_xact", None)):
+        ACTING[f"pg_advisory{_lifetime}_lock{_suffix}"] = partial(_advisory_lock, _mode, _level, True)
+        ACTING[f"pg_try_advisory{_lifetime}_lock{_suffix}"] = partial(_advisory_lock, _mode, _level, False)
+VOLATILE = frozenset([*ACTING, "uuid_generate_v4"])
+
+STABLE: dict[str, Callable[..., Any]] = {
+    "pg_backend_pid": lambda backend: backend.pid,
+    "current_setting": _current_setting,
+    "to_regclass": _to_regclass,
+    "regclassin": _regclass_in,
+    "regclassout": regclass_out,
+    "pg_get_serial_sequence": _serial_sequence,
+    "age": _age,
+    "current_database": lambda backend: database.NAME,
+    "current_schema": _current_schema,
+    **dict.fromkeys(["current_user", "session_user"], lambda backend: database.USER),
+    **dict.fromkeys(["pg_current_xact_id", "txid_current"], lambda backend: backend.xid(0)),
+    **dict.fromkeys(
+        ["pg_current_xact_id_if_assigned", "txid_current_if_assigned"], lambda backend: backend.current.xid
+    ),
+    **dict.fromkeys(["pg_current_snapshot", "txid_current_snapshot"], _snapshot_text),
+    **dict.fromkeys(["pg_snapshot_xmin", "txid_snapshot_xmin"], partial(_snapshot_bound, 0)),
+    **dict.fromkeys(["pg_snapshot_xmax", "txid_snapshot_xmax"], partial(_snapshot_bound, 1)),
+    **dict.fromkeys(["pg_visible_in_snapshot", "txid_visible_in_snapshot"], _visible_in),
+    "version": lambda backend: f"PostgreSQL {VERSIONS['postgres']} on lesson_engine",
+    "pg_is_in_recovery": lambda backend: False,
+}
+UNLISTED_RESULTS: dict[str, Type] = {
+    "regclassin": REGCLASS,
+    "regclassout": TEXT,
+    **dict.fromkeys(["current_user", "session_user"], NAME),
+    "pg_current_snapshot": Type("pg_snapshot", "pg_snapshot"),
+    "txid_current_snapshot": Type("txid_snapshot", "txid_snapshot"),
+}
+
+
+def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
+    name = call.name
+    function = ACTING.get(name) or STABLE.get(name)
+    if function is None or (name == "age" and [argument.type.name for argument in arguments] != ["xid"]):
+        return None
+    if name in UNLISTED_RESULTS:
+        result = UNLISTED_RESULTS[name]
+        if len(arguments) != name.startswith("regclass"):
+            raise not_modelled(f"{name}() with these arguments")
+    else:
+        arguments = [_as_regclass(name, at, argument) for at, argument in enumerate(arguments)]
+        result, arguments = POSTGRES.resolve_call(name, arguments)
+
+    def call_now(run: Any) -> Value:
+        values = [argument.run(run) for argument in arguments]
+        return None if None in values else function(run.context, *values)
+
+    def finish(backend: Backend, values: list[Value]) -> Task[Value]:
+        value = None if None in values and name != "pg_notify" else function(backend, *values)
+        return (yield from value) if isinstance(value, Generator) else value
+
+    if name in STABLE:
+        return Bound(result, call_now, any(argument.has_effects for argument in arguments))
+    return effect(result, lambda run: finish(run.context, [argument.run(run) for argument in arguments]))
+
+
+def _as_regclass(function: str, at: int, argument: Bound) -> Bound:
+    """A sequence is usually named by a string, which only the server can look up."""
+    if at == 0 and function in ("nextval", "setval", "currval") and argument.type.category in ("S", "X"):
+        return bind(Call("regclassin"), [argument]) or argument
+    return argument

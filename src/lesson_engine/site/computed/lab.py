@@ -1,0 +1,75 @@
+"""The contention lab: its sliders, and a plot for each measure, filled in with a first run made at build time."""
+
+from functools import cache
+from html import escape
+
+from lesson_engine.browser.lesson_calls import contention
+from lesson_engine.explore.contention import COST_MODEL, RANGES, STRATEGIES
+from lesson_engine.report.highlight import highlighted
+from lesson_engine.site.blocks import Block
+from lesson_engine.site.figures import inline
+from lesson_engine.site.library import Context
+
+_SLIDERS = {
+    "workers": ("Workers", 8),
+    "hot_rows": ("Hot rows", 4),
+    "hold_ms": ("Milliseconds inside the transaction", 5),
+    "rows_each": ("Rows in each transaction", 1),
+}
+_STOPS = (0, 1, 2, 3, 4, 5, 8, 12, 16, 24, 32, 50, 100, 250, 500, 1000)
+"""The interesting changes come at small numbers, so a slider moves along these."""
+_PLOTS = {
+    "throughput": ("Throughput", "correct commits a second; more is better"),
+    "waiting": ("Waiting", "share of the workers' time spent in lock waits"),
+    "retries": ("Retries", "for each commit"),
+    "lost_updates": ("Lost updates", "share of commits that were overwritten"),
+}
+_SHARES = ("waiting", "lost_updates")
+
+
+def lab_block(block: Block, context: Context) -> str:
+    sliders = "".join(_slider(name, label, start) for name, (label, start) in _SLIDERS.items())
+    plots = "".join(_plot(measure) for measure in _PLOTS)
+    strategies = "".join(
+        f"<p><b>{escape(strategy.label)}.</b> {inline(strategy.about)}</p>"
+        f'<div class="tl-sql">{highlighted(chr(10).join(strategy.statements))}</div>'
+        for strategy in STRATEGIES.values()
+    )
+    costs = "".join(f"<li>{inline(sentence)}</li>" for sentence in COST_MODEL)
+    return (
+        '<figure class="diagram"><figcaption>Contention lab <span class="example-badge">Simulation</span></figcaption>'
+        f'<lesson-lab data-search-exclude><div class="lab-sliders">{sliders}</div>'
+        f'<div class="lab-status" role="status"></div><div class="lab-plots">{plots}</div></lesson-lab>'
+        f'<details class="diagram-more"><summary>What each strategy sends</summary>{strategies}</details>'
+        f'<details class="diagram-more"><summary>The cost model</summary><ul>{costs}</ul></details></figure>'
+    )
+
+
+def _slider(name: str, label: str, start: int) -> str:
+    low, high = RANGES[name]
+    stops = [stop for stop in _STOPS if low <= stop <= high]
+    return (
+        f'<label><span>{label}</span> <b aria-hidden="true">{start}</b><input type="range" name="{name}" min="0" '
+        f'max="{len(stops) - 1}" value="{stops.index(start)}" aria-valuetext="{start}" autocomplete="off" '
+        f'data-stops="{" ".join(map(str, stops))}" disabled></label>'
+    )
+
+
+@cache
+def _first_run() -> dict[str, dict[str, tuple[float, str]]]:
+    return {key: contention(key, **{name: start for name, (_, start) in _SLIDERS.items()}) for key in STRATEGIES}
+
+
+def _plot(measure: str) -> str:
+    title, unit = _PLOTS[measure]
+    values = {key: figures[measure] for key, figures in _first_run().items()}
+    most = max(1, *(value for value, _ in values.values())) if measure not in _SHARES else 1
+    rows = "".join(
+        f'<tr data-strategy="{key}" style="--value:{value:.4f}"><th scope="row">{escape(STRATEGIES[key].label)}</th>'
+        f"<td><i></i><span>{text}</span></td></tr>"
+        for key, (value, text) in values.items()
+    )
+    return (
+        f'<table class="lab-plot" data-measure="{measure}" style="--most:{most:.4f}">'
+        f"<caption><b>{title}</b> {unit}</caption><tbody>{rows}</tbody></table>"
+    )

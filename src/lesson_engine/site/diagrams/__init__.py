@@ -1,0 +1,1 @@
+"""Diagrams that are drawn at build time."""
