@@ -10,7 +10,7 @@ from typing import Any, Literal
 from lesson_engine import limits
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
-from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE, EXCLUSIVE, MODES, ROW_EXCLUSIVE
+from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE, EXCLUSIVE, ROW_EXCLUSIVE, LockMode
 from lesson_engine.dialects.postgres.locks.ssi import Serializable
 from lesson_engine.dialects.postgres.locks.waits import Waiting, Want
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Index, Relation, Table
@@ -285,7 +285,7 @@ class Backend:
     def lock_relation(
         self,
         relation: Definition,
-        mode: int,
+        mode: LockMode,
         cause: Cause = "statement",
         *,
         block: bool = True,
@@ -297,7 +297,7 @@ class Backend:
             return True
         if mode == ACCESS_EXCLUSIVE:
             self.xid()  # The server logs this mode for its standbys, which takes a transaction id.
-        want = Want(self, lambda: Target("table", relation.name), MODES[mode], cause)
+        want = Want(self, lambda: Target("table", relation.name), mode.sql, cause)
         granted = yield from want.acquire(tag, mode, block=block, level=level)
         if isinstance(relation, Table) or want.waited_for is not None:
             want.report("granted" if granted else "nowait-error")
@@ -309,7 +309,9 @@ class Backend:
         if not any(grant.mode == ROW_EXCLUSIVE for grant in held):
             yield from self.lock_relation(sequence, ROW_EXCLUSIVE, level=self.current.levels[0].number)
 
-    def open(self, name: Name, mode: int, cause: Cause = "statement", *, block: bool = True) -> Task[Relation | None]:
+    def open(
+        self, name: Name, mode: LockMode, cause: Cause = "statement", *, block: bool = True
+    ) -> Task[Relation | None]:
         """Finds a relation and locks it. The name is looked up again after a wait, since it may have been dropped."""
         while (found := self.find(name)) is not None:
             before = self.database.catalog

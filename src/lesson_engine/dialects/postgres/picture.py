@@ -6,7 +6,6 @@ from itertools import islice
 
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
-from lesson_engine.dialects.postgres.locks.modes import MODES, ROW_MODES
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, texts
 from lesson_engine.dialects.postgres.storage.catalog import Table
@@ -93,7 +92,7 @@ def _row_locks(database: Database, shape: TableShape, version: Version) -> Itera
         carried_over = transactions.top(one.xid) == made_by and not one.writes and one.step <= version.step
         if one.xid in transactions.running and not carried_over:
             session = transactions.session(one.xid)
-            yield LockState(session, one.step, shape.target(version), ROW_MODES[one.mode], one.cause, True)
+            yield LockState(session, one.step, shape.target(version), one.mode.sql, one.cause, True)
 
 
 def _manager_locks(database: Database, shapes: dict[int, TableShape]) -> Iterator[LockState]:
@@ -105,4 +104,4 @@ def _manager_locks(database: Database, shapes: dict[int, TableShape]) -> Iterato
         else:
             continue
         for session, grants in holders.items():
-            yield from (LockState(session, one.step, target, MODES[one.mode], one.cause, True) for one in grants)
+            yield from (LockState(session, one.step, target, one.mode.sql, one.cause, True) for one in grants)

@@ -7,10 +7,10 @@ from lesson_engine.dialects.postgres.locks.manager import Grant, LockManager, Ta
 from lesson_engine.dialects.postgres.locks.modes import (
     ACCESS_EXCLUSIVE,
     ACCESS_SHARE,
-    CONFLICTS,
-    ROW_CONFLICTS,
     SHARE,
     TUPLE_LOCK_MODES,
+    LockMode,
+    RowMode,
 )
 
 
@@ -18,14 +18,18 @@ def ask(locks, session, table, mode, level=1):
     return locks.request(session, Tag("relation", (table,)), Grant(mode, level, 0, "explicit"))
 
 
-@pytest.mark.parametrize("table", [CONFLICTS, ROW_CONFLICTS])
-def test_conflicts_are_symmetric(table):
-    assert all(mode in table[other] for mode, others in enumerate(table) for other in others)
+@pytest.mark.parametrize("family", [LockMode, RowMode])
+def test_conflicts_are_symmetric(family):
+    assert all(mode in other.conflicts for mode in family for other in mode.conflicts)
 
 
 def test_tuple_locks_conflict_as_their_row_modes_do():
-    for mode, others in enumerate(ROW_CONFLICTS):
-        assert {at for at, found in enumerate(TUPLE_LOCK_MODES) if found in CONFLICTS[TUPLE_LOCK_MODES[mode]]} == others
+    for mode, queued in TUPLE_LOCK_MODES.items():
+        assert {other for other, theirs in TUPLE_LOCK_MODES.items() if theirs in queued.conflicts} == mode.conflicts
+
+
+def test_no_row_mode_equals_a_table_mode():
+    assert not any(row == table for row in RowMode for table in LockMode)
 
 
 def test_a_reader_queues_behind_a_waiting_writer_until_that_gives_up():
@@ -59,13 +63,13 @@ def test_no_conflicting_locks_are_held_and_no_deadlock_survives_the_check(seed):
     rng, locks, sessions = random.Random(seed), LockManager(), "ABCDE"
     for _ in range(30):
         session = rng.choice([name for name in sessions if name not in locks.waiting])
-        request = ask(locks, session, rng.randrange(3), rng.randrange(8))
+        request = ask(locks, session, rng.randrange(3), rng.choice(list(LockMode)))
         if request and (request.rival or check_deadlock(locks, session).cycle):
             locks.withdraw(request)
             locks.release_from(session, 1)
         for holders in locks.holders.values():
             held = [(name, grant.mode) for name, grants in holders.items() for grant in grants]
-            assert not any(one != other and mode in CONFLICTS[theirs] for one, mode in held for other, theirs in held)
+            assert not any(one != other and mode in theirs.conflicts for one, mode in held for other, theirs in held)
     for _ in sessions:
         for session in [name for name in sessions if name not in locks.waiting]:
             locks.release_from(session, 1)

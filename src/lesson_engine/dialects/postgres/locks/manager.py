@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
-from lesson_engine.dialects.postgres.locks.modes import CONFLICTS
+from lesson_engine.dialects.postgres.locks.modes import LockMode
 from lesson_engine.model.events import Cause
 
 SESSION_LEVEL = 0
@@ -30,7 +30,7 @@ class Tag(NamedTuple):
 class Grant(NamedTuple):
     """`level` numbers the (sub)transaction that owns the lock. Later savepoints have higher numbers."""
 
-    mode: int
+    mode: LockMode
     level: int
     step: int
     cause: Cause
@@ -74,7 +74,7 @@ class LockManager:
         held = {found.mode for found in self.grants(session, tag)}
         queue = self.queues.get(tag, [])
         # Going behind a waiter who waits for me would be a deadlock, so I go in front of the first such waiter.
-        place = next((at for at, other in enumerate(queue) if CONFLICTS[other.grant.mode] & held), len(queue))
+        place = next((at for at, other in enumerate(queue) if other.grant.mode.conflicts & held), len(queue))
         request = Request(session, tag, grant)
         if grant.mode in held or not self._blocked(request, queue[:place]):
             self._grant(session, tag, grant)
@@ -98,7 +98,7 @@ class LockManager:
         return any(self.blocking_holders(request)) or any(blocking_waiters(request, ahead))
 
     def blocking_holders(self, request: Request) -> Iterator[tuple[str, Grant]]:
-        conflicts = CONFLICTS[request.grant.mode]
+        conflicts = request.grant.mode.conflicts
         for session, grants in self.holders.get(request.tag, {}).items():
             if session != request.session and (grant := next((g for g in grants if g.mode in conflicts), None)):
                 yield session, grant
@@ -116,7 +116,7 @@ class LockManager:
             self.queues[request.tag].remove(request)
             self.wake(request.tag)
 
-    def release(self, session: str, tag: Tag, mode: int, *, session_level: bool = False) -> bool:
+    def release(self, session: str, tag: Tag, mode: LockMode, *, session_level: bool = False) -> bool:
         """Gives up one hold of the lock early, and says whether there was one."""
         held = reversed(self.grants(session, tag))
         last = next((one for one in held if one.mode == mode and (one.level == SESSION_LEVEL) == session_level), None)
@@ -165,5 +165,5 @@ def blocking_waiters(request: Request, queue: list[Request]) -> Iterator[Request
     for other in queue:
         if other is request:
             return
-        if other.grant.mode in CONFLICTS[request.grant.mode]:
+        if other.grant.mode in request.grant.mode.conflicts:
             yield other

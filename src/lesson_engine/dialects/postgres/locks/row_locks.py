@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lesson_engine.dialects.postgres.locks.modes import ROW_MODES
+from lesson_engine.dialects.postgres.locks.modes import RowMode
 from lesson_engine.dialects.postgres.locks.rows import RowRequest, Verdict
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -23,11 +23,11 @@ class RowLock:
     """One request for one row, to lock it or, if `writes`, to update or delete it."""
 
     def __init__(
-        self, run: Execution, shape: TableShape, version: Version, mode: int, cause: Cause, *, writes: bool = False
+        self, run: Execution, shape: TableShape, version: Version, mode: RowMode, cause: Cause, *, writes: bool = False
     ) -> None:
         self.run, self.shape, self.first, self.backend = run, shape, version, run.backend
         backend, database, cause = run.backend, run.backend.database, run.cause or cause
-        self.want = Want(backend, lambda: shape.target(version), ROW_MODES[mode], cause, self._holders)
+        self.want = Want(backend, lambda: shape.target(version), mode.sql, cause, self._holders)
         locker = Locker(backend.xid() if writes else 0, mode, writes, backend.step, cause)
         heap = database.heaps[shape.table.file]
         self.want.pin = heap, version.tid // PAGE
@@ -41,9 +41,7 @@ class RowLock:
 
     def _holders(self) -> tuple[Holder, ...]:
         session = self.backend.database.transactions.session
-        return tuple(
-            Holder(session(one.xid), one.step, ROW_MODES[one.mode], one.cause) for one in self.request.obstacles
-        )
+        return tuple(Holder(session(one.xid), one.step, one.mode.sql, one.cause) for one in self.request.obstacles)
 
     def take(self, policy: Policy = "wait", *, newest: bool = False, follow: bool = False) -> Task[Verdict]:
         if self.backend.database.options.pauses and self.backend.name:
@@ -110,7 +108,7 @@ def lock_rows(items: Sequence[Item], recheck: Recheck, ordered: bool) -> Recheck
                 continue
             if not ordered:
                 note_unordered(run, item)
-            row = RowLock(run, item.table, version, ROW_MODES.index(item.locking.strength), "locking clause")
+            row = RowLock(run, item.table, version, RowMode.named(item.locking.strength), "locking clause")
             verdict = yield from row.take(item.locking.policy, newest=not keeps_snapshot, follow=True)
             if verdict in ("updated", "deleted"):
                 if keeps_snapshot:

@@ -20,8 +20,8 @@ from lesson_engine.dialects.postgres.locks.modes import (
     FOR_NO_KEY_UPDATE,
     FOR_SHARE,
     FOR_UPDATE,
-    ROW_CONFLICTS,
     TUPLE_LOCK_MODES,
+    LockMode,
 )
 from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap, Locker, Version, Xmax
 from lesson_engine.dialects.postgres.storage.transactions import Transactions
@@ -33,8 +33,8 @@ Verdict = Literal["ok", "updated", "deleted", "self-modified", "would block"]
 class Waiter(Protocol):
     """How this request waits. Unless `block`, each method gives False instead of waiting."""
 
-    def acquire(self, tag: Tag, mode: int, *, block: bool) -> Task[bool]: ...
-    def release(self, tag: Tag, mode: int) -> None: ...
+    def acquire(self, tag: Tag, mode: LockMode, *, block: bool) -> Task[bool]: ...
+    def release(self, tag: Tag, mode: LockMode) -> None: ...
     def transaction(self, xid: int, *, block: bool) -> Task[bool]: ...
 
 
@@ -62,7 +62,7 @@ class RowRequest:
         return self.heap.xmax.get(version.tid, UNTOUCHED)
 
     def _conflicting(self, xmax: Xmax) -> list[Locker]:
-        running, conflicts = self.transactions.running, ROW_CONFLICTS[self.locker.mode]
+        running, conflicts = self.transactions.running, self.locker.mode.conflicts
         return [m for m in xmax.members if m.mode in conflicts and m.xid in running and m.xid not in self.own]
 
     def _changed(self, version: Version) -> Verdict:
@@ -141,7 +141,7 @@ class RowRequest:
             for member in found.members:
                 if member.xid in self.own:
                     break
-                if member.mode not in ROW_CONFLICTS[self.locker.mode]:
+                if member.mode not in self.locker.mode.conflicts:
                     continue
                 if member.xid in self.transactions.running:
                     self.obstacles = self._conflicting(found)

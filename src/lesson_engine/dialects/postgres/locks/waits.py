@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from lesson_engine.dialects.postgres import database
 from lesson_engine.dialects.postgres.locks.deadlocks import Edge, check_deadlock
 from lesson_engine.dialects.postgres.locks.manager import Grant, Request, Tag, blocking_waiters
-from lesson_engine.dialects.postgres.locks.modes import MODES, SHARE, pg_locks_name
+from lesson_engine.dialects.postgres.locks.modes import SHARE, LockMode, pg_locks_name
 from lesson_engine.dialects.postgres.storage.heap import PAGE, Heap
 from lesson_engine.model.events import (
     Cause,
@@ -78,7 +78,7 @@ class Want:
             self.waited_for = holders
         backend.emit(LockRequest, self.target(), self.mode, outcome, self.cause, holders)
 
-    def acquire(self, tag: Tag, mode: int, *, block: bool = True, level: int | None = None) -> Task[bool]:
+    def acquire(self, tag: Tag, mode: LockMode, *, block: bool = True, level: int | None = None) -> Task[bool]:
         backend, locks = self.backend, self.backend.database.locks
         grant = Grant(mode, backend.level if level is None else level, backend.step, self.cause)
         if (request := locks.request(backend.name, tag, grant)) is None:
@@ -92,7 +92,7 @@ class Want:
         yield from Waiting(backend, "lock", lambda: request.granted, self, request).run()
         return True
 
-    def release(self, tag: Tag, mode: int) -> None:
+    def release(self, tag: Tag, mode: LockMode) -> None:
         self.backend.database.locks.release(self.backend.name, tag, mode)
 
     def transaction(self, xid: int, *, block: bool = True) -> Task[bool]:
@@ -112,9 +112,7 @@ def _in_the_way(backend: Backend, request: Request) -> tuple[Holder, ...]:
         return ()
     found = [(session, grant, False) for session, grant in locks.blocking_holders(request)]
     found += [(other.session, other.grant, True) for other in blocking_waiters(request, locks.queues[request.tag])]
-    return tuple(
-        Holder(session, grant.step, MODES[grant.mode], grant.cause, queued) for session, grant, queued in found
-    )
+    return tuple(Holder(session, grant.step, grant.mode.sql, grant.cause, queued) for session, grant, queued in found)
 
 
 @dataclass(slots=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
-from lesson_engine.dialects.postgres.locks.modes import MODES
+from lesson_engine.dialects.postgres.locks.modes import LockMode
 from lesson_engine.dialects.postgres.statements.constraints import checks
 from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index, Table
 from lesson_engine.dialects.postgres.system.configuration import change_setting, set_modes, shown_setting
@@ -163,7 +163,7 @@ def _set_constraints(backend: Backend, statement: syntax.SetConstraints) -> Task
 
 
 def _lock(backend: Backend, statement: syntax.Lock) -> Task[None]:
-    mode = MODES.index(statement.mode)
+    mode = LockMode.named(statement.mode)
     for name in statement.tables:
         found = yield from backend.open(name, mode, "explicit", block=not statement.nowait)
         if found is None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from lesson_engine.dialects.postgres.backend import Backend
-from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE, ROW_EXCLUSIVE, ROW_SHARE
+from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE, ROW_EXCLUSIVE, ROW_SHARE, LockMode
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.planning.paths import is_small
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -33,7 +33,7 @@ class TableUse:
     """`indexes`: the planner looks at the table's indexes, and so locks them too."""
 
     name: Name
-    mode: int
+    mode: LockMode
     indexes: bool = True
 
 

@@ -16,6 +16,7 @@ from collections.abc import Callable, Container
 from typing import NamedTuple
 
 from lesson_engine import limits
+from lesson_engine.dialects.postgres.locks.modes import RowMode
 from lesson_engine.dialects.postgres.storage.index import IndexEntries
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
 from lesson_engine.model.events import Cause
@@ -43,10 +44,10 @@ class Version(NamedTuple):
 
 
 class Locker(NamedTuple):
-    """`mode` indexes `locks.modes.ROW_MODES`. One that `writes` updated or deleted the version."""
+    """One that `writes` updated or deleted the version."""
 
     xid: int
-    mode: int
+    mode: RowMode
     writes: bool
     step: int
     cause: Cause

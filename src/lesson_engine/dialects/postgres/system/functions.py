@@ -14,7 +14,7 @@ from lesson_engine.dialects.postgres import database
 from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
 from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.locks.manager import SESSION_LEVEL, Tag
-from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE, MODES, SHARE, pg_locks_name
+from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE, SHARE, LockMode, pg_locks_name
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
 from lesson_engine.dialects.postgres.system.settings import schemas
@@ -86,16 +86,16 @@ def _advisory_target(keys: Sequence[int]) -> Target:
     return Target("advisory", key=", ".join(map(str, keys)))
 
 
-def _advisory_lock(mode: int, level: int | None, block: bool, backend: Backend, *keys: int) -> Task[Value]:
-    want = waits.Want(backend, lambda: _advisory_target(keys), MODES[mode], "explicit")
+def _advisory_lock(mode: LockMode, level: int | None, block: bool, backend: Backend, *keys: int) -> Task[Value]:
+    want = waits.Want(backend, lambda: _advisory_target(keys), mode.sql, "explicit")
     granted = yield from want.acquire(Tag("advisory", keys), mode, block=block, level=level)
     want.report("granted" if granted else "skipped")
     return VOID if block else granted
 
 
-def _advisory_unlock(mode: int, backend: Backend, *keys: int) -> bool:
+def _advisory_unlock(mode: LockMode, backend: Backend, *keys: int) -> bool:
     if backend.database.locks.release(backend.name, Tag("advisory", keys), mode, session_level=True):
-        backend.emit(LockReleased, _advisory_target(keys), MODES[mode])
+        backend.emit(LockReleased, _advisory_target(keys), mode.sql)
         return True
     backend.notice("WARNING", "01000", f"you don't own a lock of type {pg_locks_name(mode)}")
     return False

@@ -12,7 +12,7 @@ from functools import cache
 
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Tag
-from lesson_engine.dialects.postgres.locks.modes import ROW_EXCLUSIVE, ROW_SHARE
+from lesson_engine.dialects.postgres.locks.modes import ROW_EXCLUSIVE, ROW_SHARE, LockMode
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -94,7 +94,7 @@ class Enforcement:
         access = access_of(self.backend)
         return access.shape(access.catalog.table(self.key.table)), access.shape(access.catalog.table(self.key.parent))
 
-    def _lock(self, table: Table, mode: int) -> Task[None]:
+    def _lock(self, table: Table, mode: LockMode) -> Task[None]:
         """The other table or its columns may be renamed during the wait."""
         before = self.backend.catalog
         yield from self.backend.lock_relation(table, mode, "foreign key")

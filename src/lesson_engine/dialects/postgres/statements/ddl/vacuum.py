@@ -7,7 +7,12 @@ snapshot or running transaction still counts. Each table is done in a transactio
 from dataclasses import replace
 
 from lesson_engine.dialects.postgres.locks.manager import Tag
-from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE, ACCESS_SHARE, SHARE_UPDATE_EXCLUSIVE
+from lesson_engine.dialects.postgres.locks.modes import (
+    ACCESS_EXCLUSIVE,
+    ACCESS_SHARE,
+    SHARE_UPDATE_EXCLUSIVE,
+    LockMode,
+)
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
 from lesson_engine.dialects.postgres.statements.ddl.indexes import building as indexes
 from lesson_engine.dialects.postgres.statements.ddl.work import COPY_WORK, Work
@@ -99,7 +104,7 @@ def _warn_busy(work: Work, verb: str, relation: Relation) -> None:
     work.backend.notice("WARNING", "55P03", f'skipping {verb} of "{relation.name}" --- lock not available')
 
 
-def _locked(work: Work, relation: Relation, verb: str, mode: int, block: bool) -> Task[Table | None]:
+def _locked(work: Work, relation: Relation, verb: str, mode: LockMode, block: bool) -> Task[Table | None]:
     if not (yield from work.backend.lock_relation(relation, mode, block=block)):
         _warn_busy(work, verb, relation)
     elif (found := work.catalog.definitions.get(relation.oid)) is None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
 from lesson_engine.dialects.postgres.locks.manager import Tag
-from lesson_engine.dialects.postgres.locks.modes import MODES
+from lesson_engine.dialects.postgres.locks.modes import LockMode
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
@@ -176,7 +176,7 @@ class Work:
     # Locks.
 
     def lock(self, relation: Definition, mode: str) -> Task[None]:
-        yield from self.backend.lock_relation(relation, MODES.index(mode))
+        yield from self.backend.lock_relation(relation, LockMode.named(mode))
 
     def depend_on(self, relation: Relation) -> Task[None]:
         """A new definition locks what it refers to, unless the transaction has a lock on that already."""
@@ -190,7 +190,7 @@ class Work:
             yield from self.lock(index, mode)
 
     def try_open(self, name: Name, mode: str) -> Task[Relation | None]:
-        return (yield from self.backend.open(name, MODES.index(mode)))
+        return (yield from self.backend.open(name, LockMode.named(mode)))
 
     def open(self, name: Name, mode: str, *, skip_missing: bool = False) -> Task[Relation | None]:
         found = yield from self.try_open(name, mode)

@@ -15,10 +15,9 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import SESSION_LEVEL, Tag
 from lesson_engine.dialects.postgres.locks.modes import (
     ACCESS_EXCLUSIVE,
-    CONFLICTS,
-    MODES,
     SHARE,
     SHARE_UPDATE_EXCLUSIVE,
+    LockMode,
 )
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
@@ -102,13 +101,13 @@ def _fill_in(work: Work, index: Index) -> Task[None]:
         entries.add(key, version)
 
 
-def _after_lockers(work: Work, table: Table, mode: int) -> Task[None]:
+def _after_lockers(work: Work, table: Table, mode: LockMode) -> Task[None]:
     """Commits, and waits for those who now hold a lock that conflicts with `mode`, without ever asking for it."""
     work.next_transaction()
     lockers = [
-        (work.database.backends[name], Holder(name, grant.step, MODES[grant.mode], grant.cause))
+        (work.database.backends[name], Holder(name, grant.step, grant.mode.sql, grant.cause))
         for name, grants in work.database.locks.holders[Tag("relation", (table.oid,))].items()
-        if (grant := next((one for one in grants if one.mode in CONFLICTS[mode]), None))
+        if (grant := next((one for one in grants if one.mode in mode.conflicts), None))
     ]
     yield from _await(work, lockers)
 
