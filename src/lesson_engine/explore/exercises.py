@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, get_args
 
 from lesson_engine.explore.outcomes import Grain
@@ -31,6 +31,8 @@ class Claim:
     error: str | None = None
     tag: str | None = None
     rows: tuple[tuple[str, ...], ...] | None = None
+    tempting: str = ""
+    """For a wrong choice of a prediction, why people make it."""
 
     def fits(self, error: Message | None, tag: str | None, rows: tuple[TextRow, ...] | None) -> bool:
         shown = rows and tuple(tuple("NULL" if value is None else value for value in row) for row in rows)
@@ -49,7 +51,17 @@ class _Exercise:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Predict(_Exercise):
+class Staged(_Exercise):
+    """An exercise that is played on the stage. These keys mean what an example's do."""
+
+    stage: str = "rows"
+    rule: str | tuple[str, ...] = ()
+    names: dict[str, str] = field(default_factory=dict, hash=False)
+    tables: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Predict(Staged):
     """Say what a step will do. The answer is the index of a choice."""
 
     step: int
@@ -57,7 +69,7 @@ class Predict(_Exercise):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Break(_Exercise):
+class Break(Staged):
     """Order the steps so that the goal comes about. The answer names the session of each step that is no Check."""
 
     goal: str = "check"
