@@ -21,18 +21,18 @@ jobs:
       contents: read
       pages: read
     steps:
-      - uses: actions/checkout@v5
-      # With python3.14 on PATH, the build compiles the engine's wheel to bytecode.
-      - uses: actions/setup-python@v6
+      - uses: actions/checkout@v7
+      # With python3.14 on PATH, the build compiles the engine with pyodide-build.
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.14"
       - run: pip install uv==0.13.15
       - id: pages
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - run: uv run mkdocs build --strict
         env:
           SITE_URL: ${{ steps.pages.outputs.base_url }}/
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -47,4 +47,4 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
