@@ -4,7 +4,7 @@
 
 Both are served from loopback. Each cold start has a new browser, and is timed from the start of navigation: the
 sandbox's to its first painted transcript, with the theme and the editor, and PGlite's to the answer of SELECT 1 on an
-otherwise empty page. Put python3.14 on PATH to measure the site as it is published, with the engine as bytecode.
+otherwise empty page.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """Real servers as fixtures. A test that lacks one is skipped and says so, and with CI=true any skip is a failure."""
 
 import os
+from collections import Counter
 from contextlib import ExitStack
 
 import pytest
@@ -50,3 +51,15 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Nothing may be skipped in CI. {report.longrepr[2]}"
     return report
+
+
+def pytest_xdist_auto_num_workers(config):
+    """The whole suite gets every core. A few named files start sooner in one process."""
+    return 0 if config.option.file_or_dir else None
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason, however many tests it left out."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", ()))
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"Left out {count:,} tests: {reason.removeprefix('Skipped: ')}", yellow=True)

@@ -42,7 +42,7 @@ mkdirSync(files);
 const python = {
   interpreter: publish("python", "wasm", readFileSync("node_modules/pyodide/pyodide.asm.wasm")),
   library: publish("library", "zip", readFileSync(library)),
-  engine: publish(wheel.endsWith("-py3-none-any.whl") ? "engine-source" : "engine", "whl", readFileSync(wheel)),
+  engine: publish("engine", "whl", readFileSync(wheel)),
   methods: publish("methods", "bin", readFileSync(methods)),
 };
 

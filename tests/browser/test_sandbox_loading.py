@@ -1,11 +1,9 @@
 """What is fetched and when, and what happens if it does not come."""
 
 import gzip
-import os
 import re
 import zipfile
 
-import pytest
 from playwright.sync_api import expect
 
 PHONE = {"width": 360, "height": 740}
@@ -46,8 +44,6 @@ def test_a_failed_load_can_be_retried_on_a_dark_phone(new_page, open_sandbox, ax
 
 def test_the_published_engine_and_library_are_bytecode(site_dir):
     (wheel,) = site_dir.glob("assets/app/engine-*.whl")
-    if "source" in wheel.name and os.environ.get("CI") != "true":
-        pytest.skip("python3.14 is not on PATH, so the engine is served uncompiled")
     for archive in (wheel, *site_dir.glob("assets/app/library-*.zip")):
         with zipfile.ZipFile(archive) as files:
             assert {name.rpartition(".")[2] for name in files.namelist()} & {"py", "pyc"} == {"pyc"}

@@ -12,6 +12,7 @@ import shutil
 import subprocess
 import sys
 import time
+import tomllib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +23,6 @@ from hatchling.builders.wheel import WheelBuilder
 
 from lesson_engine.dialects import VERSIONS
 
-PYODIDE_BUILD = "pyodide-build==0.39.2"
 PYODIDE_PYTHON = "python3.14"
 """Bytecode runs only on the version of Python that made it."""
 UNUSED_SECONDS = 3600
@@ -82,14 +82,19 @@ def install_packages(root: Path) -> None:
 def _library(root: Path) -> Path:
     def make(folder: Path) -> None:
         log.info("Compiling Pyodide's standard library")
-        _run(root, NODE_BIN / "node", "sandbox/build/library.mjs", folder / "library.zip")
+        _run(root, NODE_BIN / "node", "sandbox/build/compile.mjs", folder / "library.zip")
 
-    scripts = [root / "sandbox/build" / name for name in ("library.mjs", "library.py", "sitecustomize.py")]
-    inputs = [root / "node_modules/pyodide/package.json", *scripts]
+    inputs = [*_compiling_inputs(root), root / "sandbox/build/sitecustomize.py"]
     return _stage(root, "library", _digest(inputs), make) / "library.zip"
 
 
+def _compiling_inputs(root: Path) -> list[Path]:
+    names = "node_modules/pyodide/package.json", "sandbox/build/compile.mjs", "sandbox/build/compile.py"
+    return [root / name for name in names]
+
+
 def _wheel(root: Path) -> Path:
+    """The engine as bytecode: by pyodide-build, as it is published, or by Pyodide itself where that cannot run."""
     compiler = _compiler(root)
 
     def make(folder: Path) -> None:
@@ -97,10 +102,10 @@ def _wheel(root: Path) -> Path:
         if compiler:
             _run(folder, compiler, "py-compile", "--silent", "--no-keep", wheel)
         else:
-            log.info(f"No {PYODIDE_PYTHON} on PATH: the engine is served uncompiled, and starts more slowly")
+            _run(root, NODE_BIN / "node", "sandbox/build/compile.mjs", wheel, wheel)
 
-    digest = _digest([root / "src/lesson_engine", root / "pyproject.toml"])
-    (wheel,) = _stage(root, "bytecode" if compiler else "wheel", digest, make).glob("*.whl")
+    digest = _digest([root / "src/lesson_engine", root / "pyproject.toml", *_compiling_inputs(root)])
+    (wheel,) = _stage(root, "published-wheel" if compiler else "wheel", digest, make).glob("*.whl")
     return wheel
 
 
@@ -120,12 +125,14 @@ def _compiler(root: Path) -> Path | None:
     if python is None or subprocess.run([python, "-c", "import ensurepip"], capture_output=True).returncode:
         return None
 
-    def make(folder: Path) -> None:
-        log.info(f"Installing {PYODIDE_BUILD}")
-        _run(root, python, "-m", "venv", folder)
-        _run(root, folder / "bin/pip", "install", PYODIDE_BUILD)
+    requirements = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["dependency-groups"]["publish"]
 
-    digest = hashlib.sha256(f"{python} {root} {PYODIDE_BUILD}".encode()).hexdigest()[:16]
+    def make(folder: Path) -> None:
+        log.info("Installing pyodide-build")
+        _run(root, python, "-m", "venv", folder)
+        _run(root, folder / "bin/pip", "install", *requirements)
+
+    digest = hashlib.sha256(f"{python} {root} {requirements}".encode()).hexdigest()[:16]
     return _stage(root, "compiler", digest, make) / "bin/pyodide"
 
 
