@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.postgres.locks.manager import LockManager
 from lesson_engine.dialects.postgres.locks.ssi import Ssi
-from lesson_engine.dialects.postgres.storage.catalog import Catalog, Schema
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Schema, Table
 from lesson_engine.dialects.postgres.storage.heap import Heap
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
 from lesson_engine.model.events import Event
@@ -29,7 +29,7 @@ class Database:
         self.work = 0
         self.catalog = Catalog({PUBLIC.oid: PUBLIC})
         """The committed definitions. A backend's `catalog` has its own transaction's changes too."""
-        self.heaps: dict[int, Heap] = {}
+        self.files: dict[int, Heap] = {}
         self.sequences: dict[int, tuple[int, bool]] = {}
         """Each used sequence's last value, and whether that was handed out. No rollback touches these."""
         self.transactions = Transactions()
@@ -44,6 +44,10 @@ class Database:
     def new_oid(self) -> int:
         self.last_oid += 1
         return self.last_oid
+
+    def heap(self, table: Table) -> Heap:
+        """Where the table's rows are, under this definition of it."""
+        return self.files[table.file]
 
     def snapshots(self) -> list[Snapshot]:
         return [snapshot for backend in self.backends.values() for snapshot in backend.snapshots()]

@@ -12,7 +12,7 @@ from lesson_engine.dialects.postgres.database import PUBLIC, Database
 from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.storage.heap import Heap, Xmax
 from lesson_engine.dialects.postgres.system.settings import DEFAULTS, Settings
-from lesson_engine.dialects.postgres.transaction import Trigger
+from lesson_engine.dialects.postgres.transaction import AfterEvent
 
 ABORTED = "aborted"
 
@@ -65,7 +65,7 @@ def fingerprint(database: Database) -> Hashable:
     return (
         database.now,
         database.catalog,
-        tuple([versions(heap) for heap in database.heaps.values()]),
+        tuple([versions(heap) for heap in database.files.values()]),
         frozenset(database.sequences.items()),
         locks,
         tuple([levels[xid] for xid in sorted(levels)]),
@@ -78,10 +78,10 @@ def _settings(settings: Settings) -> Hashable:
     return None if settings is DEFAULTS else tuple(settings.items())
 
 
-def _triggers(triggers: Iterable[Trigger]) -> Hashable:
+def _events(events: Iterable[AfterEvent]) -> Hashable:
     return tuple(
         (one.constraint, one.on_parent, one.old and one.old.values, one.new and (one.new.tid, one.new.values))
-        for one in triggers
+        for one in events
     )
 
 
@@ -97,7 +97,7 @@ def _backend(backend: Backend) -> Hashable:
         return own
     levels = tuple(
         (
-            (level.number, level.name, _triggers(level.deferred), level.read_only, level.xid is None),
+            (level.number, level.name, _events(level.deferred), level.read_only, level.xid is None),
             (_settings(level.settings), _settings(level.lasting_settings)),
             (tuple(level.changes.items()), tuple(level.deferrals.items())),
         )
@@ -105,4 +105,4 @@ def _backend(backend: Backend) -> Hashable:
     )
     modes = now.started, now.isolation, now.read_only, now.deferrable, now.failed, now.queried, now.snapshot is None
     changes, seen = tuple(now.changes.items()), (now.catalog, now.activity)
-    return own, modes, levels, _triggers(now.deferred), changes, tuple(now.deferrals.items()), seen
+    return own, modes, levels, _events(now.deferred), changes, tuple(now.deferrals.items()), seen

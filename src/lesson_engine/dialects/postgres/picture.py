@@ -9,20 +9,22 @@ from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, texts
 from lesson_engine.dialects.postgres.storage.catalog import Table
-from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap, Version, View
+from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap, Viewpoint
+from lesson_engine.dialects.postgres.storage.names import Names
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.model.events import Target, WaitEdge
 from lesson_engine.model.state import SHOWN_VERSIONS, LockState, SessionState, Stamp, State, TableState, VersionState
 
 
 def picture(database: Database) -> State:
     backends = [backend for backend in database.backends.values() if backend.name]
-    accesses = [Access(database.catalog, ("public",))]
+    accesses = [Access(Names(database.catalog, ("public",)))]
     accesses += [access_of(backend) for backend in backends if backend.catalog is not database.catalog]
     shapes = {table.oid: access.shape(table) for access in accesses for table in access.catalog.every(Table)}
     views = {backend.name: _next_view(backend) for backend in backends if not backend.closed}
     tables, locks = [], list(_manager_locks(database, shapes))
     for shape in shapes.values():
-        heap = database.heaps[shape.table.file]
+        heap = database.heap(shape.table)
         shown = _most_telling(heap, database)
         versions = tuple(_version(database, shape, version, views) for version in shown)
         tables.append(TableState(shape.table.name, shape.names, versions, len(heap.versions) - len(shown)))
@@ -45,10 +47,10 @@ def _session(backend: Backend) -> SessionState:
     return SessionState(backend.name, backend.state, transaction.isolation, transaction.xid, snapshot)
 
 
-def _next_view(backend: Backend) -> View:
+def _next_view(backend: Backend) -> Viewpoint:
     transactions, transaction = backend.database.transactions, backend.transaction
     snapshot = (transaction and transaction.snapshot) or transactions.snapshot(backend.step)
-    return View(snapshot, transaction.xids if transaction else (), 2**62, transactions.aborted)
+    return Viewpoint(snapshot, transaction.xids if transaction else (), 2**62, transactions.aborted)
 
 
 def _most_telling(heap: Heap, database: Database) -> list[Version]:
@@ -68,9 +70,9 @@ def _most_telling(heap: Heap, database: Database) -> list[Version]:
     return [heap.versions[tid] for tid in sorted(nlargest(SHOWN_VERSIONS, candidates, key=interest))]
 
 
-def _version(database: Database, shape: TableShape, version: Version, views: dict[str, View]) -> VersionState:
+def _version(database: Database, shape: TableShape, version: Version, views: dict[str, Viewpoint]) -> VersionState:
     transactions = database.transactions
-    xmax = database.heaps[shape.table.file].xmax.get(version.tid, UNTOUCHED)
+    xmax = database.heap(shape.table).xmax.get(version.tid, UNTOUCHED)
 
     def stamp(xid: int, step: int) -> Stamp:
         return Stamp(transactions.session(xid), step, xid, transactions.status(xid))
@@ -86,7 +88,7 @@ def _version(database: Database, shape: TableShape, version: Version, views: dic
 
 
 def _row_locks(database: Database, shape: TableShape, version: Version) -> Iterator[LockState]:
-    transactions, heap = database.transactions, database.heaps[shape.table.file]
+    transactions, heap = database.transactions, database.heap(shape.table)
     made_by = transactions.top(version.xmin)
     for one in heap.xmax.get(version.tid, UNTOUCHED).members:
         carried_over = transactions.top(one.xid) == made_by and not one.writes and one.step <= version.step

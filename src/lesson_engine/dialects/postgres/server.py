@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from copy import copy
 
+from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.fingerprint import fingerprint
@@ -23,7 +24,7 @@ class Server(Database):
 
     def disconnect(self, name: str) -> None:
         if name in self.backends:
-            self.backends.pop(name).close()
+            lifecycle.close(self.backends.pop(name))
 
     def timers(self) -> list[Timer]:
         found = [timer for backend in self.backends.values() for timer in waits.timers(backend)]
@@ -35,7 +36,7 @@ class Server(Database):
     def copy(self) -> Server:
         twin = copy(self)
         twin.events, twin.sequences = [], dict(self.sequences)
-        twin.heaps = {file: heap.copy() for file, heap in self.heaps.items()}
+        twin.files = {file: heap.copy() for file, heap in self.files.items()}
         twin.transactions, twin.locks, twin.ssi = self.transactions.copy(), self.locks.copy(), self.ssi.copy()
         twin.backends = {name: backend.copy(twin) for name, backend in self.backends.items()}
         return twin

@@ -6,10 +6,12 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.locks.ssi import SerializationFailure
 from lesson_engine.dialects.postgres.locks.waits import Fatal
+from lesson_engine.dialects.postgres.snapshots import first_snapshot
 from lesson_engine.dialects.postgres.statements import control, queries
 from lesson_engine.dialects.postgres.statements.constraints import checks
 from lesson_engine.dialects.postgres.statements.prepared import bind_arguments, deallocate, discard_all, prepare
@@ -43,8 +45,10 @@ class Session:
         backend = database.backends[self.name]
         if backend.closed and backend.pending is None:  # Like psql, the client connects again.
             backend = database.backends[self.name] = Backend(database, self.name)
-        backend.step, backend.query, backend.active, backend.notices = step, text, True, []
-        backend.statement_started = backend.state_changed = database.now
+        activity = backend.activity
+        backend.step, backend.notices = step, []
+        activity.query, activity.active = text, True
+        activity.statement_started = activity.state_changed = database.now
         results: list[Result] = []
         try:
             _raise_pending(backend)
@@ -52,16 +56,18 @@ class Session:
             for notice in parser.notices(text):
                 backend.notice("NOTICE", "42622", notice)
             for statement in statements:
-                backend.timer, backend.statement_deadline = backend.start_timer(), backend.deadline("statement_timeout")
-                result = yield from _run(backend, statement, batched=len(statements) > 1)
-                _raise_pending(backend)
-                if statement is statements[-1] and backend.transaction and not backend.transaction.block:
-                    yield from control.commit(backend)
+                activity.timer = backend.start_timer()
+                activity.statement_deadline = backend.deadline("statement_timeout")
+                with backend.stack.push():
+                    result = yield from _run(backend, statement, batched=len(statements) > 1)
+                    _raise_pending(backend)
+                    if statement is statements[-1] and backend.transaction and not backend.transaction.block:
+                        yield from control.commit(backend)
                 results.append(replace(result, notices=tuple(backend.notices)) if backend.notices else result)
-                backend.notices, backend.statement_snapshot = [], None
+                backend.notices = []
         except SqlError as error:
             results.append(_failed(backend, error))
-        backend.active, backend.state_changed, backend.timer = False, database.now, backend.start_timer()
+        activity.active, activity.state_changed, activity.timer = False, database.now, backend.start_timer()
         return results
 
 
@@ -74,13 +80,12 @@ def _raise_pending(backend: Backend) -> None:
 def _failed(backend: Backend, error: SqlError) -> Result:
     """An error at once aborts the innermost savepoint, or the whole transaction, and frees its locks."""
     transaction, fatal = backend.transaction, isinstance(error, Fatal)
-    backend.open_indexes = ()
     if isinstance(error, SerializationFailure):
         backend.emit(PivotFound, *error.structure)
     if fatal:
-        backend.close()
+        lifecycle.close(backend)
     elif transaction is not None and not transaction.failed:
-        backend.undo(len(transaction.levels) - 1 if transaction.block else 0, "error")
+        lifecycle.undo(backend, len(transaction.levels) - 1 if transaction.block else 0, "error")
         transaction.failed = True
         if not transaction.block:
             backend.transaction = None
@@ -93,12 +98,12 @@ def _failed(backend: Backend, error: SqlError) -> Result:
 def _run(backend: Backend, statement: Statement, *, batched: bool) -> Task[Result]:
     backend.spend(STATEMENT_WORK)
     if backend.transaction is None:
-        backend.begin()
+        lifecycle.begin(backend)
     elif backend.transaction.failed and not isinstance(statement, syntax.Commit | syntax.Rollback | syntax.RollbackTo):
         raise SqlError("25P02", "current transaction is aborted, commands ignored until end of transaction block")
     if isinstance(statement, control.Control):
         return (yield from control.run_control(backend, statement, batched=batched))
-    yield from backend.first_snapshot()
+    yield from first_snapshot(backend)
     match statement:
         case Query() | Insert() | Update() | Delete() | Merge():
             return (yield from run_query(backend, statement))
@@ -129,11 +134,11 @@ def run_query(
     run = queries.start(backend, statement, planned, parameters)
     if not backend.current.keeps_snapshot:
         backend.emit(SnapshotTaken, "statement")
-    backend.open_indexes = planned.unplanned_indexes
+    backend.stack.top.open_indexes = planned.unplanned_indexes
     rows = yield from gather(planned.plan.rows(run))
-    if run.triggers:
-        yield from checks.fire(backend, run.triggers)
-    backend.open_indexes = ()
+    if run.after:
+        yield from checks.fire(backend, run.after)
+    backend.stack.top.open_indexes = ()
     is_query, columns = isinstance(statement, Query), planned.plan.columns
     tag = f"{TAGS[type(statement)]} {len(rows) if is_query else run.written}"
     if not is_query and not columns:

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition
-from lesson_engine.dialects.postgres.storage.heap import Version
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.settings import Settings
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.syntax.control import Isolation
 
 
-class Trigger(NamedTuple):
+class AfterEvent(NamedTuple):
     """A constraint's check of one written row, due at the end of the statement or, if deferred, of the transaction.
 
     `on_parent` is a foreign key's action for a referenced row, rather than its check of a referencing one.
@@ -35,7 +35,7 @@ class Level(NamedTuple):
     settings: Settings
     lasting_settings: Settings
     changes: Mapping[int, Definition | None]
-    deferred: tuple[Trigger, ...]
+    deferred: tuple[AfterEvent, ...]
     deferrals: Mapping[int | None, bool]
     read_only: bool
     xid: int | None = None
@@ -67,7 +67,7 @@ class Transaction:
     activity: tuple[tuple[tuple[str, Value], ...], ...] | None = None
     serializable: int = 0
     changes: Mapping[int, Definition | None] = field(default_factory=dict)
-    deferred: list[Trigger] = field(default_factory=list)
+    deferred: list[AfterEvent] = field(default_factory=list)
     deferrals: Mapping[int | None, bool] = field(default_factory=dict)
 
     def copy(self) -> Transaction:

@@ -10,7 +10,8 @@ from lesson_engine.dialects.postgres.locks.rows import RowRequest, Verdict
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, texts
-from lesson_engine.dialects.postgres.storage.heap import PAGE, Locker, Version
+from lesson_engine.dialects.postgres.storage.heap import PAGE, Locker
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.plan import Item, Recheck
 from lesson_engine.model.events import Cause, Holder, RowRechecked, UnorderedLocks, UpdateConflict
 from lesson_engine.model.server import PAUSE
@@ -29,7 +30,7 @@ class RowLock:
         backend, database, cause = run.backend, run.backend.database, run.cause or cause
         self.want = Want(backend, lambda: shape.target(version), mode.sql, cause, self._holders)
         locker = Locker(backend.xid() if writes else 0, mode, writes, backend.step, cause)
-        heap = database.heaps[shape.table.file]
+        heap = database.heap(shape.table)
         self.want.pin = heap, version.tid // PAGE
         self.request = RowRequest(
             shape.table.oid, heap, version, database.transactions, run.view.own, locker, self.want, backend.xid

@@ -23,8 +23,9 @@ from lesson_engine.dialects.postgres.locks.modes import (
     TUPLE_LOCK_MODES,
     LockMode,
 )
-from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap, Locker, Version, Xmax
+from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap, Locker, Xmax
 from lesson_engine.dialects.postgres.storage.transactions import Transactions
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.sql.bound import Task
 
 Verdict = Literal["ok", "updated", "deleted", "self-modified", "would block"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from lesson_engine.dialects.postgres import database
+from lesson_engine.dialects.postgres import database, lifecycle
 from lesson_engine.dialects.postgres.locks.deadlocks import Edge, check_deadlock
 from lesson_engine.dialects.postgres.locks.manager import Grant, Request, Tag, blocking_waiters
 from lesson_engine.dialects.postgres.locks.modes import SHARE, LockMode, pg_locks_name
@@ -223,7 +223,7 @@ def sleep(backend: Backend, microseconds: int) -> Task[None]:
 def interrupt(backend: Backend, reason: str, by: str | None = None) -> None:
     """Fails the running statement. An idle session ignores a cancel, and learns of its end when it next sends."""
     kind, code, message, outcome = INTERRUPTS[reason]
-    if backend.waiting is None and not backend.active and kind is not Fatal:
+    if backend.waiting is None and not backend.activity.active and kind is not Fatal:
         return
     backend.emit(Interrupted, reason, by)
     if backend.waiting is not None:
@@ -232,8 +232,8 @@ def interrupt(backend: Backend, reason: str, by: str | None = None) -> None:
         raise kind(code, message)
     else:
         backend.pending = kind(code, message)
-        if not backend.active:
-            backend.close()
+        if not backend.activity.active:
+            lifecycle.close(backend)
 
 
 def timers(backend: Backend) -> Iterator[tuple[int, Timer]]:
@@ -252,10 +252,12 @@ def timers(backend: Backend) -> Iterator[tuple[int, Timer]]:
     if transaction.levels and settings["transaction_timeout"]:
         yield from ending("transaction_timeout", transaction.deadline, transaction.timer)
     if waiting is None:
-        if not backend.active:
-            yield from timeout("idle_in_transaction_session_timeout", backend.state_changed, backend.timer)
+        if not backend.activity.active:
+            yield from timeout(
+                "idle_in_transaction_session_timeout", backend.activity.state_changed, backend.activity.timer
+            )
         return
-    yield from ending("statement_timeout", backend.statement_deadline, backend.timer)
+    yield from ending("statement_timeout", backend.activity.statement_deadline, backend.activity.timer)
     if waiting.until is not None:
         yield waiting.timer, Timer(waiting.until, backend.name, "pg_sleep", lambda: setattr(waiting, "until", None))
     if waiting.unchecked:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from lesson_engine.dialects.postgres.backend import no_such_relation
 from lesson_engine.dialects.postgres.locks.row_locks import lock_rows
 from lesson_engine.dialects.postgres.planning.paths import ALL_METHODS, Methods, choose, finds_nothing
 from lesson_engine.dialects.postgres.planning.scans import scan_node
@@ -16,9 +15,10 @@ from lesson_engine.dialects.postgres.statements.shapes import TableShape
 from lesson_engine.dialects.postgres.statements.update import plan_update
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Enum, Table
-from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap, Version
+from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
+from lesson_engine.dialects.postgres.storage.names import Names, no_such_relation
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system import functions as server_functions
-from lesson_engine.dialects.postgres.system.settings import schemas
 from lesson_engine.executor.common_tables import with_common_tables
 from lesson_engine.executor.plan import Item, QueryPlan, Recheck, Relation, Scan, ScanRequest
 from lesson_engine.executor.scope import Scope
@@ -27,7 +27,7 @@ from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, Statement, TypeName
-from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, TableRef, Update
+from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, Name, TableRef, Update
 from lesson_engine.sql.types import OID, TEXT, TID, XID, Type
 
 if TYPE_CHECKING:
@@ -55,8 +55,7 @@ class Access:
     `small` holds the oids of the tables that are known to be small.
     """
 
-    catalog: Catalog
-    schemas: tuple[str, ...]
+    names: Names
     methods: Methods = ALL_METHODS
     small: frozenset[int] = frozenset()
 
@@ -64,16 +63,19 @@ class Access:
     nulls_sort_first = False
     volatile_functions = server_functions.VOLATILE
 
+    @property
+    def catalog(self) -> Catalog:
+        return self.names.catalog
+
     def shape(self, table: Table) -> TableShape:
         if table not in self.catalog.derived:
-            self.catalog.derived[table] = TableShape(table, self)
+            self.catalog.derived[table] = TableShape(table, self.catalog, self)
         shape: TableShape = self.catalog.derived[table]
         return shape
 
     def relation(self, ref: TableRef) -> Relation:
         name = ref.name
-        places = [name.schema] if name.schema else self.schemas
-        found = next(filter(None, (self.catalog.relation(schema, name.name) for schema in places)), None)
+        found = self.names.relation(name)
         if found is None or isinstance(found, catalog.Sequence):
             from lesson_engine.dialects.postgres.system import system_views
 
@@ -113,7 +115,7 @@ class Access:
 
         def value(run: Any) -> Value:
             version = run.rows[item.slot + 1]
-            return version and read(version, run.backend.database.heaps[table.file], table)
+            return version and read(version, run.backend.database.heap(table), table)
 
         return Bound(result, value)
 
@@ -132,15 +134,14 @@ class Access:
         return server_functions.bind(call, arguments)
 
     def user_type(self, name: TypeName) -> Type | None:
-        places = [name.schema] if name.schema else self.schemas
-        if any(isinstance(self.catalog.relation(schema, name.name), Table) for schema in places):
+        wanted = Name(name.name, name.schema)
+        if self.names.find(Table, wanted):
             raise not_modelled("a table's row type", name.position)
-        return next(
-            (one.type for one in self.catalog.every(Enum) if one.name == name.name and one.schema in places), None
-        )
+        enum = self.names.find(Enum, wanted)
+        return enum.type if enum else None
 
 
 def access_of(backend: Backend, small: frozenset[int] = frozenset()) -> Access:
     settings = backend.settings
     methods = Methods(settings["enable_seqscan"], settings["enable_indexscan"], settings["enable_bitmapscan"])
-    return Access(backend.catalog, tuple(schemas(settings)), methods, small)
+    return Access(backend.names, methods, small)

@@ -11,8 +11,9 @@ from lesson_engine.dialects.postgres.locks.siread import Read
 from lesson_engine.dialects.postgres.planning.paths import Path, Search
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
-from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap, Version
+from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.index import ABOVE, NULL, WHOLE, IndexEntries, Key, Leaf
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.storage.visibility import is_spent, note_read
 from lesson_engine.executor.plan import Node, Restriction, ScanRequest
 from lesson_engine.model.events import Target
@@ -26,7 +27,7 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
     slot, test = request.item.slot, request.filter
 
     def rows(run: Execution) -> Iterator[Wait | None]:
-        heap = run.backend.database.heaps[shape.table.file]
+        heap = run.backend.database.heap(shape.table)
         if path.places:
             tids = sorted({page * PAGE + line for page, line in (yield from _wanted(path.places, run)) if line < PAGE})
             placed = filter(None, map(heap.versions.get, tids))
@@ -103,7 +104,7 @@ def _entries(
 ) -> Iterator[list[Version]]:
     """The versions under each key in turn, with a SIREAD lock on each leaf that the search passes through."""
     backend, index = run.backend, search.shape.index
-    heap = backend.database.heaps[shape.table.file]
+    heap = backend.database.heap(shape.table)
     entries, is_unique = heap.indexes[index.oid], index.unique and not index.deferrable
 
     def visit(key: Key) -> None:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
+from lesson_engine.dialects.postgres import lifecycle
+from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.modes import LockMode
+from lesson_engine.dialects.postgres.locks.tables import open_relation
 from lesson_engine.dialects.postgres.statements.constraints import checks
 from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index, Table
+from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.system.configuration import change_setting, set_modes, shown_setting
 from lesson_engine.dialects.postgres.system.functions import notify
 from lesson_engine.dialects.postgres.system.settings import COLUMN_NAMES, DEFAULTS
@@ -37,10 +40,10 @@ Control = (
 def commit(backend: Backend) -> Task[None]:
     """A commit that fails is a rollback, and ends the block too. statement_timeout does not cover its checks."""
     transaction = backend.current
-    transaction.block, backend.statement_deadline = False, None
+    transaction.block, backend.activity.statement_deadline = False, None
     if transaction.deferred:
         yield from checks.fire(backend, transaction.deferred, committing=True)
-    backend.commit()
+    lifecycle.commit(backend)
 
 
 def _outside_block(command: str) -> str:
@@ -113,10 +116,10 @@ def _end(backend: Backend, statement: syntax.Commit | syntax.Rollback) -> Task[s
         yield from commit(backend)
     else:
         if transaction.levels:
-            backend.undo(0, "rollback")
+            lifecycle.undo(backend, 0, "rollback")
         command, backend.transaction = "ROLLBACK", None
     if statement.chain:
-        backend.begin()
+        lifecycle.begin(backend)
         chained = backend.current
         chained.block, (chained.isolation, chained.read_only, chained.deferrable) = True, modes
     return command
@@ -128,7 +131,7 @@ def _savepoint(backend: Backend, statement: syntax.Savepoint | syntax.Release | 
     if not transaction.block:
         raise SqlError("25P01", _outside_block(command or "SAVEPOINT"))
     if command is None:
-        backend.push_level(statement.name)
+        lifecycle.push_level(backend, statement.name)
         return "SAVEPOINT"
     levels = transaction.levels
     depth = next((at for at in reversed(range(len(levels))) if levels[at].name == statement.name), None)
@@ -136,9 +139,9 @@ def _savepoint(backend: Backend, statement: syntax.Savepoint | syntax.Release | 
         raise SqlError("3B001", f'savepoint "{statement.name}" does not exist')
     if isinstance(statement, syntax.Release):
         transaction.read_only = levels[depth].read_only
-        backend.release_levels(depth)
+        lifecycle.release_levels(backend, depth)
     else:
-        backend.undo(depth, "rollback")
+        lifecycle.undo(backend, depth, "rollback")
         transaction.failed = False
     return command.split()[0]
 
@@ -165,7 +168,7 @@ def _set_constraints(backend: Backend, statement: syntax.SetConstraints) -> Task
 def _lock(backend: Backend, statement: syntax.Lock) -> Task[None]:
     mode = LockMode.named(statement.mode)
     for name in statement.tables:
-        found = yield from backend.open(name, mode, "explicit", block=not statement.nowait)
+        found = yield from open_relation(backend, name, mode, "explicit", block=not statement.nowait)
         if found is None:
             raise no_such_relation(name)
         if not isinstance(found, Table):

@@ -5,30 +5,30 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from lesson_engine.dialects.postgres.storage.heap import View
+from lesson_engine.dialects.postgres.storage.heap import Viewpoint
 from lesson_engine.executor.plan import Run
 from lesson_engine.model.events import Cause
 from lesson_engine.sql.bound import Value
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.backend import Backend
-    from lesson_engine.dialects.postgres.transaction import Trigger
+    from lesson_engine.dialects.postgres.transaction import AfterEvent
 
 
 class Execution(Run):
-    """`triggers` collects the checks due when the statement ends.
+    """`after` collects the checks due when the statement ends.
 
     A foreign key's own query gives its `cause` to every lock that it takes. Above READ COMMITTED it may look with a
     fresh snapshot, and then must not write a row that the transaction's own, the `crosscheck`, cannot see.
     """
 
-    __slots__ = ("backend", "cause", "crosscheck", "triggers", "view", "written")
+    __slots__ = ("after", "backend", "cause", "crosscheck", "view", "written")
 
-    def __init__(self, backend: Backend, slots: int, view: View, parameters: Sequence[Value] = ()) -> None:
+    def __init__(self, backend: Backend, slots: int, view: Viewpoint, parameters: Sequence[Value] = ()) -> None:
         super().__init__(backend, slots, parameters)
         self.backend = backend
         self.view = view
-        self.triggers: list[Trigger] = []
+        self.after: list[AfterEvent] = []
         self.cause: Cause | None = None
-        self.crosscheck: View | None = None
+        self.crosscheck: Viewpoint | None = None
         self.written = 0

@@ -13,7 +13,7 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableShape
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
 from lesson_engine.dialects.postgres.statements.writes import Writer
-from lesson_engine.dialects.postgres.storage.heap import Version
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.conditions import conjuncts
 from lesson_engine.executor.plan import QueryPlan, Row, Rows, slot_reader
 from lesson_engine.executor.scope import Scope

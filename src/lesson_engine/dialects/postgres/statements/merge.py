@@ -13,7 +13,7 @@ from lesson_engine.dialects.postgres.locks.row_locks import note_unordered
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
 from lesson_engine.dialects.postgres.statements.writes import Writer
-from lesson_engine.dialects.postgres.storage.heap import Version
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.conditions import combined, split
 from lesson_engine.executor.joins import Joiner, saved_slots
 from lesson_engine.executor.plan import QueryPlan, Row, restore

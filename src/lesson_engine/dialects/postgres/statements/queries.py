@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE, ROW_EXCLUSIVE, ROW_SHARE, LockMode
+from lesson_engine.dialects.postgres.locks.tables import lock_relation, open_relation
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.planning.paths import is_small
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -91,15 +92,14 @@ def plan_statement(
         kept[id(statement)] = statement, list(table_uses(statement))
     uses, tables = kept[id(statement)][1], []
     for use in uses:
-        found = yield from backend.open(use.name, use.mode, cause)
+        found = yield from open_relation(backend, use.name, use.mode, cause)
         if isinstance(found, Table):
             tables.append((use, found))
         elif isinstance(found, catalog.Sequence) and use.mode == ROW_SHARE:
             raise SqlError("42809", f'cannot lock rows in sequence "{found.name}"')
         elif found is None and not use.name.name.startswith("pg_"):
             break
-    heaps = backend.database.heaps
-    access = access_of(backend, frozenset(table.oid for _, table in tables if is_small(heaps[table.file])))
+    access = access_of(backend, frozenset(table.oid for _, table in tables if is_small(backend.database.heap(table))))
     key, kept = (id(statement), tuple(types), access), access.catalog.derived
     planned: Planned | None = kept[key][1] if key in kept else None
     if planned is None:
@@ -115,7 +115,7 @@ def plan_statement(
         kept[key] = statement, planned
     for use, table in tables:
         for index in access.shape(table).indexes if use.indexes and to_run else ():
-            yield from backend.lock_relation(index.index, use.mode, cause)
+            yield from lock_relation(backend, index.index, use.mode, cause)
     if backend.catalog is not access.catalog:
         return (yield from plan_statement(backend, statement, types, cause, to_run=to_run))
     return planned
@@ -129,5 +129,5 @@ def start(backend: Backend, statement: Statement, planned: Planned, parameters: 
             command = f"SELECT {statement.locking[0].strength}" if statement.locking else "SELECT"
         raise SqlError("25006", f"cannot execute {command} in a read-only transaction")
     run = Execution(backend, planned.slots, backend.view(), parameters)
-    backend.statement_snapshot = run.view.snapshot
+    backend.stack.top.snapshot = run.view.snapshot
     return run

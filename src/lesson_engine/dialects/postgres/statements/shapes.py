@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.postgres.statements.constraints.spelling import spelt_key
-from lesson_engine.dialects.postgres.storage.catalog import Column, Index, Table
-from lesson_engine.dialects.postgres.storage.heap import PAGE, Version
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Column, Index, Table
+from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import NULL, Key
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.functions import next_value
-from lesson_engine.executor.plan import Row, Run, slot_reader
+from lesson_engine.executor.plan import Access, Row, Run, slot_reader
 from lesson_engine.executor.planner import Planner
 from lesson_engine.executor.scope import Scope
 from lesson_engine.model.events import Target, TextRow
@@ -25,9 +25,6 @@ from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
 from lesson_engine.sql.types import INT8, Type
-
-if TYPE_CHECKING:
-    from lesson_engine.dialects.postgres.planning.access import Access
 
 
 def assigned(bound: Bound, column: Column, what: str = "expression") -> Bound:
@@ -83,11 +80,11 @@ class IndexShape:
 
 
 class TableShape:
-    def __init__(self, table: Table, access: Access) -> None:
+    def __init__(self, table: Table, catalog: Catalog, access: Access) -> None:
         self.table = table
         self.types = tuple(column.type for column in table.columns)
         self.names = tuple(column.name for column in table.columns)
-        self.catalog = catalog = access.catalog
+        self.catalog = catalog
         self.foreign_keys, self.referenced_by = catalog.foreign_keys(table.oid), catalog.referencing(table.oid)
         self.scope = Scope(Planner(access))
         self.scope.add(self.scope.planner.item(table.name, tuple(zip(self.names, self.types, strict=True))))

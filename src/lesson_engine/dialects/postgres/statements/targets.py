@@ -8,7 +8,7 @@ from dataclasses import replace
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, assigned
 from lesson_engine.dialects.postgres.storage.catalog import Column
-from lesson_engine.dialects.postgres.storage.heap import Version
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.plan import Columns, Item, Row
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import table_leaf

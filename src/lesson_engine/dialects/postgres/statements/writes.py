@@ -13,9 +13,10 @@ from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableShape, texts
 from lesson_engine.dialects.postgres.storage.catalog import Index
-from lesson_engine.dialects.postgres.storage.heap import PAGE, Locker, Version, Xmax
+from lesson_engine.dialects.postgres.storage.heap import PAGE, Locker, Xmax
 from lesson_engine.dialects.postgres.storage.layout import row_size
-from lesson_engine.dialects.postgres.transaction import Trigger
+from lesson_engine.dialects.postgres.storage.version import Version
+from lesson_engine.dialects.postgres.transaction import AfterEvent
 from lesson_engine.executor.plan import Row
 from lesson_engine.model.events import DependencyFound, RowWritten
 from lesson_engine.model.server import PAUSE
@@ -29,7 +30,7 @@ SHOWN_BYTES = 64
 class Writer:
     def __init__(self, run: Execution, shape: TableShape) -> None:
         self.run, self.shape, self.backend = run, shape, run.backend
-        self.heap = run.backend.database.heaps[shape.table.file]
+        self.heap = run.backend.database.heap(shape.table)
 
     def checked(self, values: Row) -> Task[Row]:
         """The row with its generated columns, once it has passed NOT NULL and CHECK."""
@@ -147,23 +148,23 @@ class Writer:
 
     def _written(self, old: Version | None, new: Version | None, rechecks: list[Index]) -> None:
         """Reports the write and queues its triggers, in the order of the names that the server gives them."""
-        shape, table, triggers = self.shape, self.shape.table.oid, self.run.triggers
+        shape, table, events = self.shape, self.shape.table.oid, self.run.after
         if self.backend.recording and (named := old or new):
             before, after = (version and texts(version.values, shape.types) for version in (old, new))
             self.backend.emit(RowWritten, shape.target(named), shape.names, before, after)
-        triggers += [Trigger(index.oid, table, old, new) for index in rechecks if index.primary]
+        events += [AfterEvent(index.oid, table, old, new) for index in rechecks if index.primary]
         for key in shape.referenced_by if old else ():
             assert old is not None
             was = shape.pick(old.values, key.parent_columns)
             if None not in was and (new is None or not identical(was, shape.pick(new.values, key.parent_columns))):
-                triggers.append(Trigger(key.oid, table, old, new, on_parent=True))
+                events.append(AfterEvent(key.oid, table, old, new, on_parent=True))
         for key in shape.foreign_keys if new else ():
             assert new is not None
             # The insert's own check skips a row that is no longer live, so a row of this transaction is checked anyway.
             unchanged = old and shape.pick(old.values, key.columns) == shape.pick(new.values, key.columns)
             if not unchanged or (old is not None and old.xmin in self.run.view.own):
-                triggers.append(Trigger(key.oid, table, old, new))
-        triggers += [Trigger(index.oid, table, old, new) for index in rechecks if not index.primary]
+                events.append(AfterEvent(key.oid, table, old, new))
+        events += [AfterEvent(index.oid, table, old, new) for index in rechecks if not index.primary]
 
 
 def identical(one: object, other: object) -> bool:

@@ -143,17 +143,20 @@ class Catalog:
         self.definitions = definitions
         self.derived: dict[Hashable, Any] = {}
         """Whatever is computed from this catalog alone, such as plans. Copies of a server share it."""
-        self._relations = {
-            (found.schema, found.name): found for found in definitions.values() if isinstance(found, Relation)
-        }
+        self._by_name: dict[tuple[str, str], list[Definition]] = {}
+        for found in definitions.values():
+            self._by_name.setdefault((found.schema, found.name), []).append(found)
 
     def changed(self, changes: Mapping[int, Definition | None]) -> Catalog:
         """A catalog with these definitions added, replaced or, for None, dropped."""
         merged = {**self.definitions, **changes}
         return Catalog({oid: found for oid, found in merged.items() if found is not None})
 
+    def named(self, schema: str, name: str) -> list[Definition]:
+        return self._by_name.get((schema, name), [])
+
     def relation(self, schema: str, name: str) -> Relation | None:
-        return self._relations.get((schema, name))
+        return next((found for found in self.named(schema, name) if isinstance(found, Relation)), None)
 
     def table(self, oid: int) -> Table:
         found = self.definitions[oid]

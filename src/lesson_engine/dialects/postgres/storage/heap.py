@@ -19,8 +19,8 @@ from lesson_engine import limits
 from lesson_engine.dialects.postgres.locks.modes import RowMode
 from lesson_engine.dialects.postgres.storage.index import IndexEntries
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.model.events import Cause
-from lesson_engine.sql.bound import Value
 from lesson_engine.sql.errors import Refusal
 
 PAGE_ROOM = 8168
@@ -29,18 +29,6 @@ POINTER_SIZE = 4
 MOST_ITEMS = 291
 PAGE = 512
 """A tid is one number: its page times this, plus its item."""
-
-
-class Version(NamedTuple):
-    """`root` is the tid that indexes point to: its own, unless a HOT update made it. `cmin` counts commands."""
-
-    tid: int
-    values: tuple[Value, ...]
-    xmin: int
-    cmin: int
-    step: int
-    root: int
-    size: int
 
 
 class Locker(NamedTuple):
@@ -78,7 +66,7 @@ class Page(NamedTuple):
         return self.free >= size + POINTER_SIZE and (self.items < MOST_ITEMS or bool(self.unused))
 
 
-class View(NamedTuple):
+class Viewpoint(NamedTuple):
     """What one command sees: its snapshot, and its own transaction's work before it."""
 
     snapshot: Snapshot

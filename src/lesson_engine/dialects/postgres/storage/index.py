@@ -7,10 +7,9 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from lesson_engine.dialects.postgres.storage.heap import Version
+from lesson_engine.dialects.postgres.storage.version import Version
 
 Key = tuple[Any, ...]
 """One part for each key column: `(0, sort key)`, or NULL. A prefix followed by ABOVE sorts after all that extend it."""

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.postgres.locks.siread import Read
 from lesson_engine.dialects.postgres.locks.ssi import Serializable
-from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap, Version
+from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.model.events import Dependency, DependencyFound
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ def note_read(backend: Backend, me: Serializable, shape: TableShape, version: Ve
     transactions = backend.database.transactions
     xid, step = version.xmin, version.step
     if visible:
-        if (writer := backend.database.heaps[shape.table.file].writer(version.tid, transactions)) is None:
+        if (writer := backend.database.heap(shape.table).writer(version.tid, transactions)) is None:
             return
         xid, step = writer.xid, writer.step
     if xid in transactions.aborted or me.snapshot.had_ended(xid):

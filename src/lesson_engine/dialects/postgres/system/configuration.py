@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.system.settings import TRANSACTION_MODES, setting
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.control import TransactionModes
@@ -19,7 +20,7 @@ def change_setting(backend: Backend, name: str, text: str | None, *, local: bool
         set_modes(backend, TransactionModes(**{TRANSACTION_MODES[name]: value}))
         return
     backend.settings = {**backend.settings, name: value}
-    backend.time_transaction()
+    lifecycle.time_transaction(backend)
     if not local:
         backend.lasting_settings = {**backend.lasting_settings, name: value}
     elif name not in backend.lasting_settings:

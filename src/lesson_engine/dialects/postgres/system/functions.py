@@ -11,13 +11,14 @@ from typing import Any
 
 from lesson_engine.dialects import VERSIONS
 from lesson_engine.dialects.postgres import database
-from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
+from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.locks.manager import SESSION_LEVEL, Tag
 from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE, SHARE, LockMode, pg_locks_name
+from lesson_engine.dialects.postgres.locks.tables import use_sequence
 from lesson_engine.dialects.postgres.storage import catalog
+from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
-from lesson_engine.dialects.postgres.system.settings import schemas
 from lesson_engine.model.events import LockReleased, Target
 from lesson_engine.sql.bound import Bound, Task, Value, effect
 from lesson_engine.sql.errors import SqlError, not_modelled
@@ -36,7 +37,7 @@ def _sequence(backend: Backend, oid: int, function: str | None = None) -> Task[c
         raise SqlError("XX000", f"could not open relation with OID {oid}")
     if not isinstance(sequence, catalog.Sequence):
         raise not_modelled(f"a sequence function on {sequence.name}, which is no sequence")
-    yield from backend.use_sequence(sequence)
+    yield from use_sequence(backend, sequence)
     if backend.catalog.definitions.get(oid) is not sequence:  # It was altered or dropped during the wait.
         return (yield from _sequence(backend, oid, function))
     if function and backend.current.read_only:
@@ -146,7 +147,7 @@ def _current_setting(backend: Backend, name: str, missing_ok: bool = False) -> s
 
 
 def _snapshot_text(backend: Backend) -> str:
-    snapshot = backend.statement_snapshot
+    snapshot = backend.stack.top.snapshot
     assert snapshot is not None
     others = {xid for xid in snapshot.running if xid < snapshot.xmax} - {backend.current.xid}
     return f"{snapshot.xmin}:{snapshot.xmax}:{','.join(map(str, sorted(others)))}"
@@ -188,7 +189,7 @@ def relation_name(text: str) -> Name:
 
 
 def _to_regclass(backend: Backend, text: str) -> int | None:
-    found = backend.find(relation_name(text))
+    found = backend.names.relation(relation_name(text))
     return found.oid if found else None
 
 
@@ -201,19 +202,13 @@ def _regclass_in(backend: Backend, text: str) -> int:
 def regclass_out(backend: Backend, oid: int) -> str:
     if (found := backend.catalog.definitions.get(oid)) is None:
         return str(oid)
-    prefix = "" if found.schema in schemas(backend.settings) else f"{quote_name(found.schema)}."
-    return prefix + quote_name(found.name)
+    return backend.names.shown(found)
 
 
 def _serial_sequence(backend: Backend, table: str, column: str) -> str | None:
     owner = _regclass_in(backend, table), column
     found = next((one for one in backend.catalog.every(catalog.Sequence) if one.owner == owner), None)
     return f"{quote_name(found.schema)}.{quote_name(found.name)}" if found else None
-
-
-def _current_schema(backend: Backend) -> str | None:
-    existing = {"public", "pg_catalog", *(schema.name for schema in backend.catalog.every(catalog.Schema))}
-    return next((name for name in schemas(backend.settings) if name in existing), None)
 
 
 def _age(backend: Backend, xid: int) -> int:
@@ -254,7 +249,7 @@ STABLE: dict[str, Callable[..., Any]] = {
     "pg_get_serial_sequence": _serial_sequence,
     "age": _age,
     "current_database": lambda backend: database.NAME,
-    "current_schema": _current_schema,
+    "current_schema": lambda backend: backend.names.current_schema(),
     **dict.fromkeys(["current_user", "session_user"], lambda backend: database.USER),
     **dict.fromkeys(["pg_current_xact_id", "txid_current"], lambda backend: backend.xid(0)),
     **dict.fromkeys(

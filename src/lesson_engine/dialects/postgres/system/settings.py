@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, get_args
 
 from lesson_engine.dialects import VERSIONS
@@ -163,5 +164,10 @@ def setting(name: str) -> Setting:
     raise not_modelled(f'a setting named "{name}"')
 
 
-def schemas(settings: Settings) -> list[str]:
-    return [quoted.replace('""', '"') or plain.lower() for quoted, plain in _PATH_PART.findall(settings["search_path"])]
+def schemas(settings: Settings) -> tuple[str, ...]:
+    return _path(settings["search_path"])
+
+
+@lru_cache(maxsize=64)
+def _path(text: str) -> tuple[str, ...]:
+    return tuple(quoted.replace('""', '"') or plain.lower() for quoted, plain in _PATH_PART.findall(text))

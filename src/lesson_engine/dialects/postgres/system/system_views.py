@@ -58,7 +58,7 @@ def _locks(reader: Backend) -> Iterator[Record]:
                 held = {"locktype": tag.locktype, "mode": pg_locks_name(mode), "granted": True, "fastpath": fast}
                 yield held | _tag_columns(tag) | _owner_columns(backends[name])
     for name, backend in backends.items():
-        for tag in dict.fromkeys(Tag("relation", (index.oid,)) for index in backend.open_indexes):
+        for tag in dict.fromkeys(Tag("relation", (index.oid,)) for index in backend.stack.open_indexes()):
             if not any(grant.mode == ROW_EXCLUSIVE for grant in locks.grants(name, tag)):
                 held = {"locktype": "relation", "mode": pg_locks_name(ROW_EXCLUSIVE), "granted": True, "fastpath": True}
                 yield held | _tag_columns(tag) | _owner_columns(backend)
@@ -90,12 +90,12 @@ def _leaf_number(reader: Backend, oid: int, leaf: Any) -> int | None:
     index = reader.catalog.definitions.get(oid)
     if not isinstance(index, catalog.Index):
         return None
-    return reader.database.heaps[reader.catalog.table(index.table).file].indexes[oid].page_of(leaf)
+    return reader.database.heap(reader.catalog.table(index.table)).indexes[oid].page_of(leaf)
 
 
 def _wait_event(backend: Backend) -> tuple[str | None, str | None]:
     if (waiting := backend.waiting) is None:
-        return (None, None) if backend.active else ("Client", "ClientRead")
+        return (None, None) if backend.activity.active else ("Client", "ClientRead")
     if waiting.request is not None:
         return "Lock", waiting.request.tag.locktype
     return ("Timeout", "PgSleep") if waiting.kind == "sleep" else ("IPC", "SafeSnapshot")
@@ -126,14 +126,14 @@ def _present_activity(reader: Backend) -> Iterator[Record]:
             "usename": database.USER,
             "application_name": backend.settings["application_name"],
             "client_port": -1,
-            "backend_start": backend.connected,
+            "backend_start": backend.activity.connected,
             "xact_start": transaction and transaction.started,
-            "query_start": backend.statement_started,
-            "state_change": backend.state_changed,
+            "query_start": backend.activity.statement_started,
+            "state_change": backend.activity.state_changed,
             "state": backend.state,
             "backend_xid": transaction and transaction.xid,
             "backend_xmin": min((snapshot.xmin for snapshot in backend.snapshots()), default=None),
-            "query": backend.query[:QUERY_CHARACTERS],
+            "query": backend.activity.query[:QUERY_CHARACTERS],
             "backend_type": "client backend",
         }
 
@@ -147,7 +147,7 @@ def _table_statistics(reader: Backend) -> Iterator[Record]:
     transactions = reader.database.transactions
     for table in reader.catalog.every(catalog.Table):
         committed = reader.database.catalog.definitions.get(table.oid)
-        heap = reader.database.heaps[(committed if isinstance(committed, catalog.Table) else table).file]
+        heap = reader.database.heap(committed if isinstance(committed, catalog.Table) else table)
         reader.spend(len(heap.versions))
         dead = [
             heap.is_dead(one, transactions) for one in heap.versions.values() if one.xmin not in transactions.running
@@ -167,7 +167,7 @@ def _classes(reader: Backend) -> Iterator[Record]:
     namespaces = {schema.name: schema.oid for schema in seen.every(catalog.Schema)}
     for found in seen.every(catalog.Definition):
         if type(found) in _KINDS:
-            heap = reader.database.heaps.get(found.file) if isinstance(found, catalog.Table) else None
+            heap = reader.database.files.get(found.file) if isinstance(found, catalog.Table) else None
             frozen = heap.frozen_before if heap else 0
             names = {"oid": found.oid, "relname": found.name, "relnamespace": namespaces.get(found.schema)}
             yield names | {"relowner": SUPERUSER_OID, "relkind": _KINDS[type(found)], "relfrozenxid": frozen}

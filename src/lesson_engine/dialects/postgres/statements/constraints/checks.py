@@ -13,14 +13,15 @@ from functools import cache
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Tag
 from lesson_engine.dialects.postgres.locks.modes import ROW_EXCLUSIVE, ROW_SHARE, LockMode
+from lesson_engine.dialects.postgres.locks.tables import lock_relation
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.queries import plan_statement
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, key_text
 from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index, Table
-from lesson_engine.dialects.postgres.storage.heap import Version
-from lesson_engine.dialects.postgres.transaction import Trigger
+from lesson_engine.dialects.postgres.storage.version import Version
+from lesson_engine.dialects.postgres.transaction import AfterEvent
 from lesson_engine.executor.plan import Row, gather
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
@@ -31,33 +32,33 @@ from lesson_engine.sql.types import Type
 QUERY_WORK = 10
 
 
-def fire(backend: Backend, triggers: list[Trigger], *, committing: bool = False) -> Task[None]:
+def fire(backend: Backend, events: list[AfterEvent], *, committing: bool = False) -> Task[None]:
     """Runs those that are due, and any that they cause. The rest are kept for the commit."""
     transaction = backend.current
-    for trigger in triggers:
-        constraint = backend.catalog.definitions.get(trigger.constraint)
+    for event in events:
+        constraint = backend.catalog.definitions.get(event.constraint)
         if not isinstance(constraint, ForeignKey | Index):
             continue
         deferred = transaction.deferrals.get(constraint.oid, transaction.deferrals.get(None, constraint.deferred))
-        if isinstance(constraint, ForeignKey) and trigger.on_parent and _action(constraint, trigger) != "no action":
+        if isinstance(constraint, ForeignKey) and event.on_parent and _action(constraint, event) != "no action":
             deferred = False
         if deferred and constraint.deferrable and not committing:
-            transaction.deferred.append(trigger)
+            transaction.deferred.append(event)
         elif isinstance(constraint, Index):
-            yield from _recheck_key(backend, constraint, trigger)
-        elif trigger.on_parent:
-            yield from Enforcement(backend, constraint, triggers).parent_changed(trigger)
-        elif trigger.new is not None:
-            yield from Enforcement(backend, constraint, triggers).check_child(trigger.new)
+            yield from _recheck_key(backend, constraint, event)
+        elif event.on_parent:
+            yield from Enforcement(backend, constraint, events).parent_changed(event)
+        elif event.new is not None:
+            yield from Enforcement(backend, constraint, events).check_child(event.new)
 
 
-def _action(key: ForeignKey, trigger: Trigger) -> str:
-    return key.on_delete if trigger.new is None else key.on_update
+def _action(key: ForeignKey, event: AfterEvent) -> str:
+    return key.on_delete if event.new is None else key.on_update
 
 
-def _recheck_key(backend: Backend, definition: Index, trigger: Trigger) -> Task[None]:
-    shape, version = access_of(backend).shape(backend.catalog.table(trigger.table)), trigger.new
-    heap, transactions = backend.database.heaps[shape.table.file], backend.database.transactions
+def _recheck_key(backend: Backend, definition: Index, event: AfterEvent) -> Task[None]:
+    shape, version = access_of(backend).shape(backend.catalog.table(event.table)), event.new
+    heap, transactions = backend.database.heap(shape.table), backend.database.transactions
     while version is not None and heap.writer(version.tid, transactions):
         successor = heap.versions.get(heap.xmax[version.tid].next or 0)
         version = successor if successor and successor.root == version.root else None
@@ -86,8 +87,8 @@ def _statement(name: Name, columns: tuple[str, ...], action: str, cleared: tuple
 
 
 class Enforcement:
-    def __init__(self, backend: Backend, key: ForeignKey, triggers: list[Trigger]) -> None:
-        self.backend, self.key, self.triggers = backend, key, triggers
+    def __init__(self, backend: Backend, key: ForeignKey, events: list[AfterEvent]) -> None:
+        self.backend, self.key, self.events = backend, key, events
         self.child, self.parent = self._shapes()
 
     def _shapes(self) -> tuple[TableShape, TableShape]:
@@ -97,7 +98,7 @@ class Enforcement:
     def _lock(self, table: Table, mode: LockMode) -> Task[None]:
         """The other table or its columns may be renamed during the wait."""
         before = self.backend.catalog
-        yield from self.backend.lock_relation(table, mode, "foreign key")
+        yield from lock_relation(self.backend, table, mode, "foreign key")
         if self.backend.catalog is not before:
             key = self.backend.catalog.definitions[self.key.oid]
             assert isinstance(key, ForeignKey)
@@ -119,17 +120,17 @@ class Enforcement:
         backend = self.backend
         backend.spend(QUERY_WORK)
         statement = _statement(Name(table.name, table.schema), columns, action, cleared)
-        planned = yield from plan_statement(backend, statement, [kind.base for kind in types], "foreign key")
-        run = Execution(backend, planned.slots, backend.view(latest=latest), values)
-        run.cause, run.triggers = "foreign key", self.triggers
-        if latest and (snapshot := backend.current.snapshot):
-            run.crosscheck = run.view._replace(snapshot=snapshot)
-        backend.statement_snapshot = backend.statement_snapshot or run.view.snapshot
-        return bool((yield from gather(planned.plan.rows(run), most=1)))
+        with backend.stack.push() as running:
+            planned = yield from plan_statement(backend, statement, [kind.base for kind in types], "foreign key")
+            run = Execution(backend, planned.slots, backend.view(latest=latest), values)
+            run.cause, run.after, running.snapshot = "foreign key", self.events, run.view.snapshot
+            if latest and (snapshot := backend.current.snapshot):
+                run.crosscheck = run.view._replace(snapshot=snapshot)
+            return bool((yield from gather(planned.plan.rows(run), most=1)))
 
     def check_child(self, version: Version) -> Task[None]:
         key, child, parent, database = self.key, self.child, self.parent.table, self.backend.database
-        if database.heaps[child.table.file].writer(version.tid, database.transactions):
+        if database.heap(child.table).writer(version.tid, database.transactions):
             return
         values, types = child.pick(version.values, key.columns), child.pick(child.types, key.columns)
         message = f'insert or update on table "{child.table.name}" violates foreign key constraint "{key.name}"'
@@ -148,22 +149,22 @@ class Enforcement:
             detail = f'Key {key_text(key.columns, values, types)} is not present in table "{parent.name}".'
             raise SqlError("23503", message, detail=detail)
 
-    def parent_changed(self, trigger: Trigger) -> Task[None]:
-        assert trigger.old is not None
-        action = _action(self.key, trigger)
+    def parent_changed(self, event: AfterEvent) -> Task[None]:
+        assert event.old is not None
+        action = _action(self.key, event)
         yield from self._lock(self.child.table, ROW_SHARE if action in ("no action", "restrict") else ROW_EXCLUSIVE)
         key, child = self.key, self.child.table
         parent: TableShape = self.parent
-        old, types = parent.pick(trigger.old.values, key.parent_columns), parent.pick(parent.types, key.parent_columns)
-        if action == "cascade" and trigger.new is not None:
-            values = old + parent.pick(trigger.new.values, key.parent_columns)
+        old, types = parent.pick(event.old.values, key.parent_columns), parent.pick(parent.types, key.parent_columns)
+        if action == "cascade" and event.new is not None:
+            values = old + parent.pick(event.new.values, key.parent_columns)
             yield from self._query(child, key.columns, action, values, types * 2, latest=True)
         elif action not in ("no action", "restrict"):
-            change, cleared = action.replace("cascade", "delete"), key.cleared if trigger.new is None else ()
+            change, cleared = action.replace("cascade", "delete"), key.cleared if event.new is None else ()
             yield from self._query(child, key.columns, change, old, types, latest=True, cleared=cleared)
         if action in ("cascade", "set null"):
             return
-        yield from self.backend.lock_relation(child, ROW_SHARE, "foreign key")
+        yield from lock_relation(self.backend, child, ROW_SHARE, "foreign key")
         if action != "restrict" and (
             yield from self._query(parent.table, key.parent_columns, "lock", old, types, latest=True)
         ):

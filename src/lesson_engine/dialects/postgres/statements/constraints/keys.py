@@ -12,7 +12,7 @@ from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.planning.scans import current_entries
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableShape
-from lesson_engine.dialects.postgres.storage.heap import Version
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.plan import Row
 from lesson_engine.model.events import Cause, Holder, Target
 from lesson_engine.sql.bound import Task
@@ -24,7 +24,7 @@ class KeyCheck:
 
     def __init__(self, run: Execution, shape: TableShape, index: IndexShape, values: Row, own: Version | None) -> None:
         self.run, self.shape, self.index, self.values, self.own = run, shape, index, values, own
-        self.heap = run.backend.database.heaps[shape.table.file]
+        self.heap = run.backend.database.heap(shape.table)
 
     def _values(self, version: Version) -> Row:
         return self.index.values(self.shape.run(self.run.backend, version.values)) or ()

@@ -1,5 +1,6 @@
 """DROP and TRUNCATE."""
 
+from lesson_engine.dialects.postgres.locks.tables import use_sequence
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
 from lesson_engine.dialects.postgres.statements.ddl.dependencies import Member, Thing, describe, kind_of
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
@@ -53,7 +54,7 @@ def _target(work: Work, statement: Drop, name: Name) -> Task[Definition | None]:
             if found and kind == "extension":
                 raise not_modelled("dropping an extension")
         else:
-            found = work.backend.find(name)
+            found = work.backend.names.relation(name)
             if found and kind_of(found) != kind:
                 hint = f"Use DROP {kind_of(found).upper()} to remove {with_article(kind_of(found))}."
                 raise SqlError("42809", f'"{name.name}" is not {with_article(kind)}', hint=hint)
@@ -111,7 +112,7 @@ def truncate(work: Work, statement: Truncate) -> Task[str]:
     for sequence in work.catalog.every(Sequence):
         if statement.restart_identity and sequence.owner and sequence.owner[0] in tables:
             yield from work.lock(sequence, "ACCESS EXCLUSIVE")
-            yield from work.backend.use_sequence(sequence)
+            yield from use_sequence(work.backend, sequence)
             work.restart(sequence, sequence.start)
     for table in tables.values():
         work.writes_all_of(table)

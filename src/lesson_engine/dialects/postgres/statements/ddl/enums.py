@@ -45,7 +45,7 @@ def _check_labels(labels: tuple[str, ...]) -> None:
 def _named(work: Work, name: Name) -> Enum:
     if enum := work.find_enum(name):
         return enum
-    if work.backend.find(name):
+    if work.backend.names.relation(name):
         raise not_modelled(f"ALTER TYPE on {name}, which is not an enum")
     raise SqlError("42704", f'type "{name}" does not exist')
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from lesson_engine.dialects.postgres.locks.tables import use_sequence
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, drawn_on
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
@@ -69,7 +70,7 @@ def alter_sequence(work: Work, statement: AlterSequence) -> Task[str]:
         return "ALTER SEQUENCE"
     if not isinstance(sequence, Sequence):
         raise SqlError("42809", f'"{sequence.name}" is not a sequence')
-    yield from work.backend.use_sequence(sequence)
+    yield from use_sequence(work.backend, sequence)
     if statement.owner:
         sequence = replace(sequence, owner=(yield from _owner(work, sequence, statement.owner)))
     yield from reconfigure(work, sequence, statement.options)
@@ -79,7 +80,7 @@ def alter_sequence(work: Work, statement: AlterSequence) -> Task[str]:
 def reconfigure(work: Work, sequence: Sequence, options: Options) -> Task[None]:
     """A new option gives the sequence a new counter, so a rollback also undoes each nextval since."""
     yield from work.lock(sequence, "SHARE ROW EXCLUSIVE")
-    yield from work.backend.use_sequence(sequence)
+    yield from use_sequence(work.backend, sequence)
     sequence, restart = _configured(sequence, options, is_new=False)
     value, used = work.database.sequences[sequence.file] if restart is None else (restart, False)
     _check_bounds("RESTART", value, sequence)

@@ -13,6 +13,8 @@ from lesson_engine.dialects.postgres.locks.modes import (
     SHARE_UPDATE_EXCLUSIVE,
     LockMode,
 )
+from lesson_engine.dialects.postgres.locks.tables import lock_relation
+from lesson_engine.dialects.postgres.snapshots import first_snapshot
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
 from lesson_engine.dialects.postgres.statements.ddl.indexes import building as indexes
 from lesson_engine.dialects.postgres.statements.ddl.work import COPY_WORK, Work
@@ -46,7 +48,7 @@ def vacuum(work: Work, statement: Vacuum) -> Task[str]:
         if is_vacuum:
             full = "full" in options
             if full:
-                yield from work.backend.first_snapshot()
+                yield from first_snapshot(work.backend)
             table = yield from _locked(
                 work, relation, "vacuum", ACCESS_EXCLUSIVE if full else SHARE_UPDATE_EXCLUSIVE, block
             )
@@ -55,7 +57,7 @@ def vacuum(work: Work, statement: Vacuum) -> Task[str]:
             yield from _rewrite(work, table) if full else _prune(work, table, "freeze" in options)
             work.next_transaction()
         if analyze:
-            yield from work.backend.first_snapshot()
+            yield from first_snapshot(work.backend)
             if table := (yield from _locked(work, relation, "analyze", SHARE_UPDATE_EXCLUSIVE, block)):
                 for column in columns:
                     column_of(table, column)
@@ -85,13 +87,13 @@ def _targets(work: Work, statement: Vacuum, block: bool) -> Task[list[tuple[Rela
         return [(table, ()) for table in work.catalog.every(Table)]
     targets = []
     for name, columns in zip(statement.tables, statement.columns, strict=True):
-        if (found := work.backend.find(name)) is None:
+        if (found := work.backend.names.relation(name)) is None:
             raise work.missing(name)
         tag = Tag("relation", (found.oid,))
         held = any(grant.mode == ACCESS_SHARE for grant in work.database.locks.grants(work.backend.name, tag))
         if block:
             found = (yield from work.open(name, "ACCESS SHARE")) or found
-        elif not (yield from work.backend.lock_relation(found, ACCESS_SHARE, block=False)):
+        elif not (yield from lock_relation(work.backend, found, ACCESS_SHARE, block=False)):
             _warn_busy(work, statement.command.lower(), found)
             continue
         if not held:
@@ -105,7 +107,7 @@ def _warn_busy(work: Work, verb: str, relation: Relation) -> None:
 
 
 def _locked(work: Work, relation: Relation, verb: str, mode: LockMode, block: bool) -> Task[Table | None]:
-    if not (yield from work.backend.lock_relation(relation, mode, block=block)):
+    if not (yield from lock_relation(work.backend, relation, mode, block=block)):
         _warn_busy(work, verb, relation)
     elif (found := work.catalog.definitions.get(relation.oid)) is None:
         work.backend.notice("WARNING", "42P01", f'skipping {verb} of "{relation.name}" --- relation no longer exists')

@@ -7,9 +7,11 @@ rows never touches its file: it writes a new one, and only the new definition na
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from lesson_engine.dialects.postgres.backend import Backend, no_such_relation
+from lesson_engine.dialects.postgres import lifecycle
+from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Tag
 from lesson_engine.dialects.postgres.locks.modes import LockMode
+from lesson_engine.dialects.postgres.locks.tables import lock_relation, open_relation
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
@@ -25,10 +27,11 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Sequence,
     Table,
 )
-from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap, Version
+from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.layout import row_size
+from lesson_engine.dialects.postgres.storage.names import no_such_relation
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.functions import regclass_out, relation_name
-from lesson_engine.dialects.postgres.system.settings import schemas
 from lesson_engine.executor.plan import Row
 from lesson_engine.executor.planner import Planner
 from lesson_engine.model.events import Holder, Target
@@ -83,25 +86,25 @@ class Work:
             raise SqlError("25001", f"{command} cannot run inside a transaction block")
 
     def has_pending_checks(self, *tables: int) -> bool:
-        return any(trigger.table in tables for trigger in self.backend.current.deferred)
+        return any(event.table in tables for event in self.backend.current.deferred)
 
     def forbid_pending_checks(self, table: Table, command: str) -> None:
         if self.has_pending_checks(table.oid):
             raise SqlError("55006", f'cannot {command} "{table.name}" because it has pending trigger events')
 
     def next_transaction(self) -> None:
-        self.backend.commit()
-        self.backend.begin()
+        lifecycle.commit(self.backend)
+        lifecycle.begin(self.backend)
 
     # Names.
 
     def has_schema(self, name: str) -> bool:
-        return any(schema.name == name for schema in self.catalog.every(Schema))
+        return self.backend.names.has_schema(name)
 
     def creation_schema(self, name: Name) -> str:
         if name.schema in ("pg_temp", "pg_catalog", "information_schema"):
             raise not_modelled(f"new objects in {name.schema}", name.position)
-        found = next(filter(self.has_schema, [name.schema] if name.schema else schemas(self.backend.settings)), None)
+        found = self.backend.names.home(name)
         if found is None:
             fault = (
                 f'schema "{name.schema}" does not exist' if name.schema else "no schema has been selected to create in"
@@ -110,13 +113,10 @@ class Work:
         return found
 
     def find_enum(self, name: Name) -> Enum | None:
-        places = [name.schema] if name.schema else schemas(self.backend.settings)
-        return next(
-            (enum for enum in self.catalog.every(Enum) if enum.name == name.name and enum.schema in places), None
-        )
+        return self.backend.names.find(Enum, name)
 
     def named_by(self, text: str) -> Relation | None:
-        return self.backend.find(relation_name(text))
+        return self.backend.names.relation(relation_name(text))
 
     def shown(self, definition: Definition) -> str:
         return regclass_out(self.backend, definition.oid)
@@ -176,7 +176,7 @@ class Work:
     # Locks.
 
     def lock(self, relation: Definition, mode: str) -> Task[None]:
-        yield from self.backend.lock_relation(relation, LockMode.named(mode))
+        yield from lock_relation(self.backend, relation, LockMode.named(mode))
 
     def depend_on(self, relation: Relation) -> Task[None]:
         """A new definition locks what it refers to, unless the transaction has a lock on that already."""
@@ -190,7 +190,7 @@ class Work:
             yield from self.lock(index, mode)
 
     def try_open(self, name: Name, mode: str) -> Task[Relation | None]:
-        return (yield from self.backend.open(name, LockMode.named(mode)))
+        return (yield from open_relation(self.backend, name, LockMode.named(mode)))
 
     def open(self, name: Name, mode: str, *, skip_missing: bool = False) -> Task[Relation | None]:
         found = yield from self.try_open(name, mode)
@@ -247,13 +247,13 @@ class Work:
     # Files.
 
     def heap(self, table: int) -> Heap:
-        return self.database.heaps[self.catalog.table(table).file]
+        return self.database.heap(self.catalog.table(table))
 
     def new_file(self, heap: Heap | None = None) -> int:
         if heap is None:
             heap = Heap()
             heap.frozen_before = self.database.transactions.snapshot(0).xmin
-        self.database.heaps[file := self.new_oid()] = heap
+        self.database.files[file := self.new_oid()] = heap
         return file
 
     def versions(self, table: int) -> list[Version]:
@@ -296,8 +296,8 @@ class Work:
             if transaction := backend.transaction:
                 for changes in (transaction.changes, *(level.changes for level in transaction.levels)):
                     known += changes.values()
-        for file in self.database.heaps.keys() - {found.file for found in known if isinstance(found, Table)}:
-            del self.database.heaps[file]
+        for file in self.database.files.keys() - {found.file for found in known if isinstance(found, Table)}:
+            del self.database.files[file]
 
     def restart(self, sequence: Sequence, value: int, used: bool = False) -> Sequence:
         sequence = replace(sequence, file=self.new_oid())

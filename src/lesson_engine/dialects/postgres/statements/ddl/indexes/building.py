@@ -11,8 +11,8 @@ from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
 from lesson_engine.dialects.postgres.statements.ddl.work import COPY_WORK, Work
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape
 from lesson_engine.dialects.postgres.storage.catalog import Index, Table
-from lesson_engine.dialects.postgres.storage.heap import Version
 from lesson_engine.dialects.postgres.storage.index import IndexEntries, Key
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.plan import Row, Run, all_of, slot_reader
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError

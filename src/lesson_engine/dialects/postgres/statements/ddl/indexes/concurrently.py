@@ -19,6 +19,7 @@ from lesson_engine.dialects.postgres.locks.modes import (
     SHARE_UPDATE_EXCLUSIVE,
     LockMode,
 )
+from lesson_engine.dialects.postgres.locks.tables import lock_relation
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.ddl import dependencies, names
@@ -59,7 +60,7 @@ def _holding(work: Work, relations: list[Table | Index], phases: Task[None]) -> 
             work.database.locks.release(work.backend.name, tag, SHARE_UPDATE_EXCLUSIVE, session_level=True)
 
     for relation in relations:
-        yield from work.backend.lock_relation(relation, SHARE_UPDATE_EXCLUSIVE, level=SESSION_LEVEL)
+        yield from lock_relation(work.backend, relation, SHARE_UPDATE_EXCLUSIVE, level=SESSION_LEVEL)
     try:
         yield from phases
     except SqlError:
@@ -147,7 +148,7 @@ def reindex(work: Work, statement: Reindex) -> Task[str]:
         work.forbid_block("REINDEX CONCURRENTLY")
     table_mode, index_mode = ("SHARE UPDATE EXCLUSIVE",) * 2 if concurrently else ("SHARE", "ACCESS EXCLUSIVE")
     if statement.kind == "INDEX":
-        if isinstance(found := work.backend.find(name), Index):
+        if isinstance(found := work.backend.names.relation(name), Index):
             yield from work.lock(work.catalog.table(found.table), table_mode)
         found = yield from work.open(name, index_mode)
         if not isinstance(found, Index):

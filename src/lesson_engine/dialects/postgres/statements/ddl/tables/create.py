@@ -132,5 +132,5 @@ def create_table_as(work: Work, statement: syntax.CreateTableAs) -> Task[str]:
         return "CREATE TABLE AS"
     rows = yield from gather(plan.rows(run))
     work.refill(table, rows)
-    yield from checks.fire(work.backend, run.triggers)
+    yield from checks.fire(work.backend, run.after)
     return f"SELECT {len(rows)}"

@@ -1,0 +1,17 @@
+"""One version of a row, as both the heap and its indexes hold it."""
+
+from typing import NamedTuple
+
+from lesson_engine.sql.bound import Value
+
+
+class Version(NamedTuple):
+    """`root` is the tid that indexes point to: its own, unless a HOT update made it. `cmin` counts commands."""
+
+    tid: int
+    values: tuple[Value, ...]
+    xmin: int
+    cmin: int
+    step: int
+    root: int
+    size: int
