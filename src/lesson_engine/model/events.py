@@ -228,3 +228,37 @@ class SemiConsistentRead(Event):
     target: Target
     holder: str
     matched: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The stored code that a statement is part of. A `block` is DO, and has no name.
+
+    A trigger has the `table` that it is on and its `timing`, such as AFTER UPDATE. Where its code is a function's, as
+    in PostgreSQL, that is its `function`.
+    """
+
+    kind: Literal["function", "procedure", "trigger", "block"]
+    name: str = ""
+    table: str = ""
+    timing: str = ""
+    function: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class InnerBegan(Event):
+    """A statement of stored code began. The session's events belong to it until its `InnerEnded`, and these nest.
+
+    `line` counts from the first line of the routine's body, as the server's own messages do.
+    """
+
+    caller: Caller
+    line: int
+    sql: str
+
+
+@dataclass(frozen=True, slots=True)
+class InnerEnded(Event):
+    """`rows` is how many the statement returned or changed, and None if it failed."""
+
+    rows: int | None
