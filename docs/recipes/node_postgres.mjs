@@ -15,7 +15,9 @@ export async function transaction(pool, work) {
   try {
     await client.query("BEGIN");
     const result = await work(client);
-    await client.query("COMMIT");
+    // If `work` caught a database error, COMMIT rolls back and reports no error.
+    const { command } = await client.query("COMMIT");
+    if (command !== "COMMIT") throw new Error("The transaction was rolled back.");
     return result;
   } catch (error) {
     await client.query("ROLLBACK").catch(markBroken);

@@ -60,7 +60,9 @@ def debit_unsafe(id, cents):
 # --8<-- [start:debit]
 def debit(id, cents):
     try:
-        with transaction.atomic():
+        # durable: fail if a transaction is open already. Inside one,
+        # the lock and the timeout would both outlast this block.
+        with transaction.atomic(durable=True):
             execute("SET LOCAL lock_timeout = '2s'")
             account = Account.objects.select_for_update(no_key=True).get(id=id)
             if account.balance < cents:
@@ -78,7 +80,9 @@ def debit(id, cents):
 # --8<-- [start:claim]
 def claim_job():
     ready = Job.objects.filter(state="ready").order_by("id")
-    with transaction.atomic():
+    # durable: fail if a transaction is open already. Inside one,
+    # the claim would not commit until the work was over.
+    with transaction.atomic(durable=True):
         job = ready.select_for_update(skip_locked=True).first()
         if job is None:
             return None
@@ -113,7 +117,9 @@ def serializable(work, attempts=5):
             # ATOMIC_REQUESTS, since that one could not be run again.
             with transaction.atomic(durable=True):
                 execute("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE")
-                return work()
+                result = work()
+                execute("SELECT 1")  # fails if `work` caught a database error
+                return result
         except OperationalError as error:
             if sqlstate(error) not in RETRYABLE or attempt == attempts:
                 raise

@@ -84,7 +84,9 @@ def serializable(conn, work, attempts=5):
         try:
             with conn.transaction():
                 conn.execute("SET TRANSACTION ISOLATION LEVEL SERIALIZABLE")
-                return work()
+                result = work()
+                conn.execute("SELECT 1")  # fails if `work` caught a database error
+                return result
         except (errors.SerializationFailure, errors.DeadlockDetected):
             if attempt == attempts:
                 raise

@@ -8,6 +8,7 @@ from datetime import datetime
 from sqlalchemy import BigInteger, func, select, text, update
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import DeclarativeBase, Mapped, Session, mapped_column
+from sqlalchemy.orm.attributes import flag_modified
 from sqlalchemy.orm.exc import StaleDataError
 
 
@@ -99,6 +100,8 @@ def save_document(engine, id, version_read, body):
             if document.version != version_read:
                 return False
             document.body = body
+            # With the same body, the ORM would send no UPDATE at all.
+            flag_modified(document, "body")
             return True
     except StaleDataError:
         return False
@@ -115,7 +118,9 @@ def serializable(engine, work, attempts=5):
     for attempt in range(1, attempts + 1):
         try:
             with Session(engine) as session, session.begin():
-                return work(session)
+                result = work(session)
+                session.execute(select(1))  # fails if `work` caught a database error
+                return result
         except DBAPIError as error:
             if error.orig.sqlstate not in RETRYABLE or attempt == attempts:
                 raise

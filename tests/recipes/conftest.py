@@ -8,6 +8,7 @@ import runpy
 import subprocess
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -60,6 +61,13 @@ def in_threads(call):
     return run
 
 
+def catching(execute, sql):
+    """Work for a retry loop that hides its statement's error."""
+    with suppress(Exception):
+        execute(sql)
+    return "caught"
+
+
 @pytest.fixture(scope="session")
 def node_clients(recipes_dsn):
     install_packages(ROOT)
@@ -77,6 +85,9 @@ def node_clients(recipes_dsn):
 @pytest.fixture(scope="session")
 def psycopg_clients(recipes_dsn):
     recipes = runpy.run_path(RECIPES / "with_psycopg.py")
+    recipes["catch_in_retry_loop"] = lambda conn, sql: recipes["serializable"](
+        conn, lambda: catching(conn.execute, sql)
+    )
 
     def call(name, *values):
         with recipes["connect"](recipes_dsn) as connection:
@@ -87,9 +98,12 @@ def psycopg_clients(recipes_dsn):
 
 @pytest.fixture(scope="session")
 def sqlalchemy_clients(recipes_dsn):
-    from sqlalchemy import create_engine
+    from sqlalchemy import create_engine, text
 
     recipes = runpy.run_path(RECIPES / "with_sqlalchemy.py")
+    recipes["catch_in_retry_loop"] = lambda engine, sql: recipes["serializable"](
+        engine, lambda session: catching(session.execute, text(sql))
+    )
     engine = create_engine("postgresql+psycopg://", connect_args=conninfo_to_dict(recipes_dsn))
     yield in_threads(lambda name, *values: recipes[name](engine, *values))
     engine.dispose()
@@ -99,13 +113,15 @@ def sqlalchemy_clients(recipes_dsn):
 def django_clients(recipes_dsn):
     import django
     from django.conf import settings
-    from django.db import connections
+    from django.db import connections, transaction
 
     options = conninfo_to_dict(recipes_dsn)
     database = {"ENGINE": "django.db.backends.postgresql", "NAME": options.pop("dbname"), "OPTIONS": options}
     settings.configure(DATABASES={"default": database}, TIME_ZONE="UTC")
     django.setup()
     recipes = runpy.run_path(RECIPES / "with_django.py")
+    recipes["catch_in_retry_loop"] = lambda sql: recipes["serializable"](lambda: catching(recipes["execute"], sql))
+    recipes["inside_atomic"] = transaction.atomic(lambda name, *values: recipes[name](*values))
 
     def call(name, *values):
         try:

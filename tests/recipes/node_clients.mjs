@@ -4,7 +4,19 @@ import * as recipes from "../../docs/recipes/node_postgres.mjs";
 
 const [connection, calls] = process.argv.slice(2).map((argument) => JSON.parse(argument));
 const pool = new pg.Pool(connection);
-const functions = { ...recipes, query: async (pool, sql) => (await pool.query(sql)).rows[0] };
+const functions = {
+  ...recipes,
+  query: async (pool, sql) => (await pool.query(sql)).rows[0],
+  catchInRetryLoop: (pool, sql) => recipes.serializable(pool, (client) => client.query(sql).catch(() => "caught")),
+  deadJobsBesideIdleReader: (pool) =>
+    recipes.transaction(pool, async (reader) => {
+      await reader.query("SELECT balance FROM accounts WHERE id = $1", [1]);
+      await pool.query("DELETE FROM jobs; SELECT pg_stat_force_next_flush()");
+      await pool.query("VACUUM jobs");
+      const { rows } = await pool.query("SELECT n_dead_tup FROM pg_stat_user_tables WHERE relname = 'jobs'");
+      return rows[0].n_dead_tup;
+    }),
+};
 
 async function run([name, ...values]) {
   const camelCase = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
@@ -12,7 +24,7 @@ async function run([name, ...values]) {
     const result = await functions[camelCase](pool, ...values);
     return result && typeof result === "object" ? Object.values(result) : result;
   } catch (error) {
-    return `error ${error.code}`;
+    return `error ${error.code ?? error.message}`;
   }
 }
 

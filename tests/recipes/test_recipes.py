@@ -109,5 +109,22 @@ def test_the_retry_loop_retries_a_failed_commit_only_if_it_may_help(database, cl
     assert balance(database) == 100
 
 
+def test_a_save_of_the_same_text_still_raises_the_version(database, clients):
+    assert clients(("save_document", 1, 1, "draft")) == [True]
+    assert clients(("save_document", 1, 1, "late")) == [False]
+    assert database.execute("SELECT body, version FROM documents").fetchone() == ("draft", 2)
+
+
+def test_work_that_hides_an_error_is_not_reported_as_committed(clients):
+    [result] = clients(("catch_in_retry_loop", "SELECT 1 / 0"))
+    assert result in ("error 25P02", "error The transaction was rolled back.")
+
+
+@pytest.mark.parametrize("call", [("debit", 1, 30), ("claim_job",), ("debit_with_retry", 1, 30)])
+def test_django_refuses_to_run_a_recipe_that_must_commit_inside_another_transaction(database, django_clients, call):
+    with pytest.raises(RuntimeError, match="durable"):
+        django_clients(("inside_atomic", *call))
+
+
 def test_node_postgres_returns_numeric_and_bigint_as_strings(node_clients):
     assert node_clients(("query", "SELECT 1.50::numeric AS a, 2::bigint AS b, 3::integer AS c")) == [["1.50", "2", 3]]

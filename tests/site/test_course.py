@@ -5,8 +5,10 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from mkdocs.structure.files import File, Files
 from psycopg.conninfo import make_conninfo
 
+from lesson_engine.site.downloads import remove_section_markers
 from lesson_engine.site.library import Library
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -20,6 +22,14 @@ def test_each_query_offered_for_copying_is_one_that_an_example_runs():
     assert queries
     for query in queries:
         assert any(" ".join(query.split()) in script for script in scripts), query
+
+
+@pytest.mark.parametrize("name", ["node_postgres.mjs", "with_django.py"])
+def test_a_recipe_downloads_whole_and_without_its_section_markers(name):
+    file = File(f"recipes/{name}", str(DOCS), "site", use_directory_urls=True)
+    code = [line for line in file.content_string.splitlines() if "--8<--" not in line]
+    remove_section_markers(Files([file]))
+    assert file.content_string.splitlines() == code
 
 
 def test_the_claim_with_in_exceeds_its_limit_on_a_real_server(postgres_dsn, postgres):

@@ -22,6 +22,7 @@ from lesson_engine.report.explain import LESSONS
 from lesson_engine.site import glossary, parts
 from lesson_engine.site.assets import BuildError, build_assets
 from lesson_engine.site.blocks import AuthorError, Block, replace_blocks, replace_in_prose
+from lesson_engine.site.downloads import remove_section_markers
 from lesson_engine.site.figures import part_sandbox
 from lesson_engine.site.library import Context, Library, address_of
 from lesson_engine.site.offline import write_service_worker
@@ -59,6 +60,7 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
         files.append(File.generated(config, self.stylesheet, content=self.styles))
+        remove_section_markers(files)
 
     def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
         context = Context(self.library, page.file.src_uri)
