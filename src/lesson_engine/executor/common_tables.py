@@ -4,10 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
-from lesson_engine.executor.conditions import Condition
-from lesson_engine.executor.plan import Columns, Item, Narrow, QueryPlan, Row, Rows, Run, keep, row_key
+from lesson_engine.executor.plan import (
+    Columns,
+    CommonTablePlan,
+    Condition,
+    Item,
+    QueryPlan,
+    Row,
+    Rows,
+    Run,
+    keep,
+    row_key,
+)
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.set_operations import converted
 from lesson_engine.model.server import Wait
@@ -26,16 +35,6 @@ from lesson_engine.sql.syntax.queries import (
     Update,
 )
 from lesson_engine.sql.types import TEXT, UNKNOWN
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class CommonTablePlan:
-    """`reads` are the outer slots that it depends on."""
-
-    columns: Columns
-    rows: Rows
-    reads: frozenset[int]
-    narrow: Narrow | None = None
 
 
 def renamed(columns: Columns, names: Sequence[str], owner: str) -> Columns:

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import cast
 
-from lesson_engine.executor.plan import Item, Restriction, all_of
+from lesson_engine.executor.plan import Comparison, Condition, Item, Restriction, all_of
 from lesson_engine.executor.scope import FieldRef, Scope, rewrite
 from lesson_engine.executor.semi_joins import as_join
 from lesson_engine.executor.subqueries import prepared
@@ -15,18 +14,7 @@ from lesson_engine.sql.syntax import expressions as syntax
 from lesson_engine.sql.syntax.expressions import Expression, Operator
 from lesson_engine.sql.types import BOOL
 
-MIRRORED = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Condition:
-    """One operand of the top AND. `reads` are the slots that it needs."""
-
-    node: Expression
-    scope: Scope
-    test: Bound
-    reads: frozenset[int]
-    volatile: bool
+MIRRORED: dict[str, Comparison] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def conjuncts(node: Expression | None) -> Iterator[Expression]:
@@ -98,13 +86,13 @@ def _is_never_true(node: Expression, scope: Scope) -> bool:
     """As the first half of an optional filter is: `5 IS NULL OR id = 5`."""
     if isinstance(node, syntax.And | syntax.Or):
         return False
-    return is_folded(test := bind_side(node, scope)[0]) and not test.run(None)
+    return is_folded(test := bind_side(node, scope)[0]) and not test.value
 
 
 def restrictions(node: Expression, scope: Scope, item: Item, joined: frozenset[int]) -> Iterator[Restriction]:
     """What a condition says about `item` in the form `key operator value`. `joined` are the other tables' slots."""
 
-    def restriction(key: Expression, operator: Any, values: Sequence[Expression]) -> Iterator[Restriction]:
+    def restriction(key: Expression, operator: Comparison, values: Sequence[Expression]) -> Iterator[Restriction]:
         if bind_side(key, scope)[1] != {item.slot}:
             return
         bounds = [bind_side(value, scope) for value in values]
@@ -130,11 +118,14 @@ def restrictions(node: Expression, scope: Scope, item: Item, joined: frozenset[i
         case Operator("~~", FieldRef(field) as key, syntax.Constant("string", pattern)):
             prefix = re.split(r"[%_\\]", pattern)[0]
             if field.bound.type.name in ("text", "varchar") and prefix and prefix.isascii():
-                beyond = prefix[:-1] + chr(ord(prefix[-1]) + 1)
-                for name, edge in [("=", prefix)] if prefix == pattern else [(">=", prefix), ("<", beyond)]:
-                    yield from restriction(key, name, [syntax.Constant("string", edge)])
+                if prefix == pattern:
+                    yield from restriction(key, "=", [syntax.Constant("string", prefix)])
+                else:
+                    beyond = prefix[:-1] + chr(ord(prefix[-1]) + 1)
+                    yield from restriction(key, ">=", [syntax.Constant("string", prefix)])
+                    yield from restriction(key, "<", [syntax.Constant("string", beyond)])
         case Operator(name, left, right) if name in MIRRORED and left is not None:
-            yield from restriction(left, name, [right])
+            yield from restriction(left, cast(Comparison, name), [right])
             yield from restriction(right, MIRRORED[name], [left])
         case syntax.Between(operand, low, high, False):
             yield from restriction(operand, ">=", [low])

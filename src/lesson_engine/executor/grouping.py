@@ -8,17 +8,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, zip_longest
-from typing import Any
+from typing import TypeVar
 
-from lesson_engine.executor.plan import Node, Row, Run, keep, restore, row_key, slot_reader
-from lesson_engine.executor.scope import Field, FieldRef, Scope
+from lesson_engine.executor.plan import Field, Node, Row, Run, keep, restore, row_key, slot_reader
+from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.sorting import Entry, Sorter
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate, evaluate_all
 from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.semantics import SetFunction
 from lesson_engine.sql.syntax.expressions import Call, Expression, SortKey, Window, walk
 from lesson_engine.sql.types import INT8
 
+T = TypeVar("T")
 RANKINGS: dict[str, Callable[[int, int, int], int]] = {
     "row_number": lambda row, first_peer, peer_group: row + 1,
     "rank": lambda row, first_peer, peer_group: first_peer + 1,
@@ -90,10 +92,10 @@ class Computed:
         self.key_bounds = [scope.bind(key, "GROUP BY") for key in keys or ()]
         self.aggregates: list[AggregateCall] = []
         self.windows: list[Callable[[Node, list[int]], Node]] = []
-        self.set_functions: list[Any] = []
+        self.set_functions: list[SetFunction] = []
         self.aggregate_slot, self.set_slot = scope.planner.slot(), scope.planner.slot()
 
-    def _ungrouped(self, work: Callable[[], Any]) -> Any:
+    def _ungrouped(self, work: Callable[[], T]) -> T:
         self.scope.computed = None
         try:
             return work()
@@ -102,8 +104,7 @@ class Computed:
 
     def resolve(self, node: Expression, scope: Scope) -> Bound | None:
         if self.keys and not isinstance(node, FieldRef) and (found := scope.canonical(node)) in self.keys:
-            bound: Bound = self._ungrouped(lambda: scope.bind(found))
-            return bound
+            return self._ungrouped(lambda: scope.bind(found))
         if not isinstance(node, Call):
             return None
         if node.over is not None:

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from lesson_engine.executor.conditions import Condition, bare, bind_side, combined, restrictions
+from lesson_engine.executor.conditions import bare, bind_side, combined, restrictions
 from lesson_engine.executor.plan import (
     Access,
+    Condition,
     Item,
     Node,
     Order,
@@ -287,6 +288,7 @@ def _chained(first: Node, second: Node) -> Node:
     return rows
 
 
+# --8<-- [start:recheck]
 def recheck(node: Node, group: Group) -> Recheck:
     """PostgreSQL's EvalPlanQual: run the join again, with each item held to the one row that is in its slot.
 
@@ -306,3 +308,6 @@ def recheck(node: Node, group: Group) -> Recheck:
             run.pinned = outer
 
     return passes
+
+
+# --8<-- [end:recheck]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from lesson_engine import limits
 from lesson_engine.model.server import Wait
@@ -20,9 +20,9 @@ from lesson_engine.sql.syntax.queries import Locking, TableRef
 from lesson_engine.sql.types import BOOL, Type
 
 if TYPE_CHECKING:
-    from lesson_engine.executor.conditions import Condition
     from lesson_engine.executor.scope import Scope
 
+T = TypeVar("T")
 Row = tuple[Value, ...]
 Columns = tuple[tuple[str, Type], ...]
 LACKING = Type("lacking", "lacking")
@@ -32,18 +32,28 @@ LACKING = Type("lacking", "lacking")
 class Run(Frame):
     """One execution of a plan. `pinned` is set during a recheck: each FROM item in it has only the row given there."""
 
-    __slots__ = ("cache", "parameters", "pinned")
+    __slots__ = ("cache", "pinned")
 
     def __init__(self, context: Context, slots: int, parameters: Sequence[Value] = ()) -> None:
-        super().__init__(context, slots)
-        self.parameters = parameters
+        super().__init__(context, slots, parameters)
         self.cache: dict[object, Any] = {}
         self.pinned: dict[int, tuple[Row, Any]] = {}
 
 
-Node = Callable[[Any], Iterator[Wait | None]]
-Rows = Callable[[Any], Iterator[Wait | Row]]
+Node = Callable[[Run], Iterator[Wait | None]]
+Rows = Callable[[Run], Iterator[Wait | Row]]
 Narrow = Callable[["Item", Sequence["Condition"]], list["Condition"]]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Condition:
+    """One operand of the top AND. `reads` are the slots that it needs."""
+
+    node: Expression
+    scope: Scope
+    test: Bound
+    reads: frozenset[int]
+    volatile: bool
 
 
 @dataclass(slots=True)
@@ -66,6 +76,16 @@ class QueryPlan:
     cells: Sequence[Bound] = ()
     """What computes each column, which INSERT and UNION need to give a bare parameter its type."""
     prune: Callable[[Container[int] | None], None] | None = None
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class CommonTablePlan:
+    """`reads` are the outer slots that it depends on."""
+
+    columns: Columns
+    rows: Rows
+    reads: frozenset[int]
+    narrow: Narrow | None = None
 
 
 @dataclass(eq=False, slots=True)
@@ -92,6 +112,16 @@ class Item:
     carried: list[int] = field(default_factory=list)
 
 
+@dataclass(frozen=True, slots=True, eq=False)
+class Field:
+    """A column that can be named. A system column has no `position`."""
+
+    name: str
+    bound: Bound
+    item: Item
+    position: int | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Relation:
     """What a name in FROM stands for: a table, or a view whose `rows` the dialect computes."""
@@ -100,6 +130,9 @@ class Relation:
     table: Any = None
     rows: Rows | None = None
     primary_key: tuple[str, ...] = ()
+
+
+Comparison = Literal["=", "any", "<", "<=", ">", ">=", "is null", "or"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +144,7 @@ class Restriction:
     """
 
     key: Expression
-    operator: Literal["=", "any", "<", "<=", ">", ">=", "is null", "or"]
+    operator: Comparison
     values: tuple[Bound, ...] = ()
     arms: tuple[tuple[Restriction, ...], ...] = ()
     joined: bool = False
@@ -150,7 +183,7 @@ class Scan:
     single: bool = False
 
 
-Recheck = Callable[[Any], Task[bool]]
+Recheck = Callable[[Run], Task[bool]]
 """Whether the rows now in the slots still pass the query's joins and conditions."""
 
 
@@ -208,6 +241,7 @@ def all_of(tests: Sequence[Bound]) -> Bound | None:
     return Bound(BOOL, passes, has_effects=any(test.has_effects for test in tests))
 
 
+# --8<-- [start:filtered]
 def filtered(node: Node, test: Bound | None) -> Node:
     if test is None:
         return node
@@ -222,6 +256,9 @@ def filtered(node: Node, test: Bound | None) -> Node:
     return rows
 
 
+# --8<-- [end:filtered]
+
+
 def gather(rows: Iterator[Wait | Row], most: int | None = None) -> Task[list[Row]]:
     found: list[Row] = []
     for row in rows:
@@ -234,7 +271,7 @@ def gather(rows: Iterator[Wait | Row], most: int | None = None) -> Task[list[Row
     return found
 
 
-def keep(rows: list[Any], row: object) -> None:
+def keep(rows: list[T], row: T) -> None:
     if len(rows) >= limits.ROWS:
         raise Refusal(f"A result has more than {limits.ROWS:,} rows, which is the limit.")
     rows.append(row)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from lesson_engine.executor.plan import LACKING, Item, NameFault, slot_reader
+from lesson_engine.executor.plan import LACKING, CommonTablePlan, Field, Item, NameFault, slot_reader
+from lesson_engine.executor.planning import Planning
 from lesson_engine.sql.binder import bind
 from lesson_engine.sql.bound import Bound, Frame, Value
 from lesson_engine.sql.errors import SqlError, not_modelled
@@ -31,23 +32,8 @@ from lesson_engine.sql.syntax.expressions import (
 from lesson_engine.sql.syntax.queries import Output
 from lesson_engine.sql.types import UNKNOWN, Type, record_of
 
-if TYPE_CHECKING:
-    from lesson_engine.executor.common_tables import CommonTablePlan
-    from lesson_engine.executor.grouping import Computed
-    from lesson_engine.executor.planner import Planner
-
 UNREACHABLE = "but it cannot be referenced from this part of the query."
 TAKE_ANY_TYPE = words("concat concat_ws format json_build_array json_build_object jsonb_build_array jsonb_build_object")
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Field:
-    """A column that can be named. A system column has no `position`."""
-
-    name: str
-    bound: Bound
-    item: Item
-    position: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,10 +67,17 @@ def _whole_row(item: Item) -> Field:
     return Field(item.alias, Bound(record_of(item.columns), row), item)
 
 
+class Grouping(Protocol):
+    """What a query's aggregates, windows and GROUP BY make of its outputs, while those are bound."""
+
+    def resolve(self, node: Expression, scope: Scope) -> Bound | None: ...
+    def require_grouped(self, field: Field, node: Expression, *, from_subquery: bool) -> None: ...
+
+
 class Scope:
     """`fields` are the columns that a bare name or `*` finds. `clause` names the part being bound, for errors."""
 
-    def __init__(self, planner: Planner, parent: Scope | None = None) -> None:
+    def __init__(self, planner: Planning, parent: Scope | None = None) -> None:
         self.planner = planner
         self.parent = parent
         self.items: dict[Item, list[Field]] = {}
@@ -93,7 +86,7 @@ class Scope:
         self.out_of_reach: list[Item] = []
         """Items of the same FROM clause that this part of it may not name."""
         self.common_tables: dict[str, CommonTablePlan] = {}
-        self.computed: Computed | None = None
+        self.computed: Grouping | None = None
         self.clause = "SELECT"
 
     @property

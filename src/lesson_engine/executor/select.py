@@ -7,11 +7,23 @@ passed by OFFSET are locked too, and a row that changed during a wait can come b
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 
-from lesson_engine.executor.conditions import Condition, bare, is_volatile, split
+from lesson_engine.executor.conditions import bare, is_volatile, split
 from lesson_engine.executor.grouping import Computed
 from lesson_engine.executor.joins import Joiner, held_items, recheck, saved_slots
 from lesson_engine.executor.locking_clauses import apply_locking, handed_down, reject_locking
-from lesson_engine.executor.plan import Item, Node, Order, QueryPlan, Row, Rows, Run, filtered, row_key, slot_reader
+from lesson_engine.executor.plan import (
+    Condition,
+    Item,
+    Node,
+    Order,
+    QueryPlan,
+    Row,
+    Rows,
+    Run,
+    filtered,
+    row_key,
+    slot_reader,
+)
 from lesson_engine.executor.pushdown import MOST_ROUNDS, moved
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.set_operations import plan_set_operation, plan_values
@@ -211,6 +223,7 @@ class SelectPlanner:
                 readers = [slot_reader(key_slot, at, bounds[at].type) for at in map(ordered.index, self.distinct)]
                 node = self._without_repeats(node, readers)
 
+        # --8<-- [start:lock]
         def rows(run: Run) -> Iterator[Wait | Row]:
             needed = cells
             if self.is_needed is not None:
@@ -232,6 +245,7 @@ class SelectPlanner:
                     yield row
 
         return limited(rows, self.query.limit, self.query.offset, scope)
+        # --8<-- [end:lock]
 
     def _without_repeats(self, source: Node, keys: Sequence[Bound]) -> Node:
         normal = row_key(self.scope.semantics, [key.type for key in keys])

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from lesson_engine.executor.common_tables import renamed
-from lesson_engine.executor.conditions import Condition, split
-from lesson_engine.executor.plan import Columns, Item, QueryPlan, Row, Run
-from lesson_engine.executor.scope import Field, FieldRef, Scope
+from lesson_engine.executor.conditions import split
+from lesson_engine.executor.plan import Columns, Condition, Field, Item, QueryPlan, Row, Run
+from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import evaluate_all
 from lesson_engine.sql.errors import SqlError, not_modelled

@@ -5,8 +5,8 @@ The server looks only at the form of a condition, so it does not see that `coale
 
 from dataclasses import replace
 
-from lesson_engine.executor.conditions import Condition
-from lesson_engine.executor.scope import Field, FieldRef, Scope
+from lesson_engine.executor.plan import Condition, Field
+from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.semi_joins import becomes_join
 from lesson_engine.executor.subqueries import prepared
 from lesson_engine.sql.closures import constant, is_folded
@@ -69,4 +69,4 @@ class _Nulls:
         return FieldRef(Field(column.name, constant(self.scope.bind(operand).type, None), column.item))
 
     def _folds(self, node: Expression, with_nulls: Expression) -> bool:
-        return with_nulls != node and is_folded(bound := self.scope.bind(with_nulls)) and bound.run(None) is None
+        return with_nulls != node and is_folded(bound := self.scope.bind(with_nulls)) and bound.value is None

@@ -6,13 +6,14 @@ why `WHERE id = (SELECT … LIMIT 1)` lets two workers claim one job.
 
 from collections.abc import Callable
 
-from lesson_engine.executor.plan import QueryPlan, Row, Run, gather
+from lesson_engine.executor.plan import Run
+from lesson_engine.executor.planning import Prepared
 from lesson_engine.executor.scope import FieldRef, Scope, fields_of
 from lesson_engine.sql.bound import Bound, Task, Value, effect, evaluate
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax import expressions as syntax
 from lesson_engine.sql.syntax.queries import Query
-from lesson_engine.sql.types import BOOL, TEXT, UNKNOWN, Type, array_of
+from lesson_engine.sql.types import BOOL, Type
 
 INTEGERS = frozenset(["int2", "int4", "int8"])
 STRINGS = frozenset(["text", "varchar"])
@@ -24,45 +25,14 @@ def comparable(left: Type, right: Type) -> bool:
     return len(names) == 1 or names <= INTEGERS or names <= STRINGS
 
 
-class Prepared:
-    """A planned subquery. Its rows are fetched once if it is not correlated."""
-
-    def __init__(self, query: syntax.Statement, scope: Scope) -> None:
-        assert isinstance(query, Query)
-        self.plan: QueryPlan
-        self.plan, reads = scope.planner.tracking(lambda: scope.planner.query(query, scope))
-        self.correlated = bool(reads)
-        self.types = [TEXT if kind == UNKNOWN else kind for _, kind in self.plan.columns]
-
-    def fetch(self, run: Run, most: int | None = None) -> Task[list[Row]]:
-        if self in run.cache:
-            found: list[Row] = run.cache[self]
-            return found
-        found = yield from gather(self.plan.rows(run), most)
-        if not self.correlated:
-            run.cache[self] = found
-        return found
-
-    def only_row(self, run: Run) -> Task[Row]:
-        rows = yield from self.fetch(run, 2)
-        if len(rows) > 1:
-            raise SqlError("21000", "more than one row returned by a subquery used as an expression")
-        return rows[0] if rows else (None,) * len(self.types)
-
-    def as_array(self) -> Bound:
-        def array(run: Run) -> Task[Value]:
-            return tuple(row[0] for row in (yield from self.fetch(run)))
-
-        return effect(array_of(self.types[0]), array)
-
-
 def prepared(node: syntax.Subquery, scope: Scope) -> Prepared:
     """The same node may be bound twice, as a condition and as an index's search key, and must still run once."""
-    known = scope.planner.subqueries
-    if id(node.query) not in known:
-        known[id(node.query)] = scope.planner.tracking(lambda: Prepared(node.query, scope))
-    subquery, reads = known[id(node.query)]
-    scope.planner.touched |= reads
+    planner, query = scope.planner, node.query
+    assert isinstance(query, Query)
+    if id(query) not in planner.subqueries:
+        planner.subqueries[id(query)] = Prepared(*planner.tracking(lambda: planner.query(query, scope)))
+    subquery = planner.subqueries[id(query)]
+    planner.touched |= subquery.reads
     return subquery
 
 

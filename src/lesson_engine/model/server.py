@@ -11,6 +11,7 @@ from typing import Literal, Protocol, Self
 
 from lesson_engine.model.events import Event, TextRow
 from lesson_engine.model.state import State
+from lesson_engine.sql.bound import Wait as Wait
 
 START_OF_TIME = 820_573_200_000_000
 """2026-01-01 09:00 UTC, in microseconds since 2000-01-01."""
@@ -39,15 +40,6 @@ class Result:
     rowcount: int | None = None
     error: Message | None = None
     notices: tuple[Message, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Wait:
-    """A `pause` comes before a row lock, if the server was asked for pauses, and is over from the start."""
-
-    kind: Literal["lock", "sleep", "pause"]
-    over: Callable[[], bool]
-    blockers: Callable[[], list[str]] = list
 
 
 PAUSE = Wait("pause", lambda: True)

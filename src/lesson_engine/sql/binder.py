@@ -269,7 +269,7 @@ class _Binder:
         if form := conditionals.FORMS.get(name):
             return form(semantics, arguments)
         if name in _CLOCK_KEYWORDS:
-            precision = tuple(argument.run(None) for argument in arguments)
+            precision = tuple(argument.value for argument in arguments)
             type = semantics.resolve_type(e.TypeName(_CLOCK_KEYWORDS[name].name, precision), self.scope)
             return self._as(semantics.function("now", ()), type)
         bound = self.scope.server_function(call, arguments)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
 from lesson_engine.sql.syntax.expressions import Call, Expression, TypeName
 
@@ -21,8 +21,18 @@ if TYPE_CHECKING:
 Value = Any
 """An immutable, hashable Python value. SQL's null is None."""
 
+
+@dataclass(frozen=True, slots=True)
+class Wait:
+    """A `pause` comes before a row lock, if the server was asked for pauses, and is over from the start."""
+
+    kind: Literal["lock", "sleep", "pause"]
+    over: Callable[[], bool]
+    blockers: Callable[[], list[str]] = list
+
+
 T = TypeVar("T")
-Task = Generator[Any, None, T]
+Task = Generator[Wait, None, T]
 """Work that yields whenever it must wait. Only the scheduler looks at what is yielded, and only it resumes."""
 
 
@@ -42,24 +52,39 @@ class Context(Protocol):
 class Frame:
     """The state of one running statement. Each FROM item, at any depth, has a slot in `rows` for its current row."""
 
-    __slots__ = ("context", "effects", "rows")
+    __slots__ = ("context", "effects", "parameters", "rows")
 
-    def __init__(self, context: Context, slots: int = 0) -> None:
+    def __init__(self, context: Context, slots: int = 0, parameters: Sequence[Value] = ()) -> None:
         self.context = context
+        self.parameters = parameters
         self.rows: list[Any] = [None] * slots
         self.effects: dict[object, Value] = {}
 
 
+Compute = Callable[[Frame], Value]
+F = TypeVar("F", bound=Frame)
+_NO_FRAME = Frame.__new__(Frame)
+
+
+# --8<-- [start:bound]
 @dataclass(frozen=True, slots=True)
 class Bound:
     """`run` may be called directly unless `has_effects`. If `constant`, it does not look at its frame."""
 
     type: Type
-    run: Callable[[Any], Value]
+    run: Compute
     has_effects: bool = False
     constant: bool = False
     typed_as: Callable[[Type], None] | None = None
     """For a parameter with no declared type: told each type that the statement wants it as."""
+
+    @property
+    def value(self) -> Value:
+        """The value of a `constant`."""
+        return self.run(_NO_FRAME)
+
+
+# --8<-- [end:bound]
 
 
 class Scope(Protocol):
@@ -89,13 +114,20 @@ class Pending(Exception):
         self.task = task
 
 
-def effect(result: Type, start: Callable[[Any], Task[Value]]) -> Bound:
+def on_own_frame(work: Callable[[F], T]) -> Callable[[Frame], T]:
+    """Admits work that needs a dialect's own kind of frame. A plan only ever runs in the dialect that made it."""
+    return cast(Callable[[Frame], T], work)
+
+
+# --8<-- [start:evaluate]
+def effect(result: Type, start: Callable[[F], Task[Value]]) -> Bound:
     """An expression whose value comes from a task. `start` gets the frame, and may run other closures on it."""
+    begin = on_own_frame(start)
 
     def run(frame: Frame) -> Value:
         if start in frame.effects:
             return frame.effects[start]
-        raise Pending(start, start(frame))
+        raise Pending(start, begin(frame))
 
     return Bound(result, run, has_effects=True)
 
@@ -113,6 +145,9 @@ def evaluate(bound: Bound, frame: Frame) -> Task[Value]:
             frame.effects[site] = yield from task
     finally:
         frame.effects = outer
+
+
+# --8<-- [end:evaluate]
 
 
 def evaluate_all(bounds: Iterable[Bound], frame: Frame) -> Task[tuple[Value, ...]]:

@@ -11,13 +11,12 @@ computed once too, but it cuts no branch away and no error comes early because o
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn, cast
 
-from lesson_engine.sql.bound import Bound, Frame, Value
+from lesson_engine.sql.bound import Bound, Compute, Frame, Value
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.types import BOOL, Type
 
-Run = Callable[[Any], Value]
 Function = Callable[..., Value]
 
 
@@ -56,7 +55,7 @@ class _FoldingFrame:
         raise _NeedsSession
 
 
-_FOLDING = _FoldingFrame()
+_FOLDING = cast(Frame, _FoldingFrame())
 
 
 def constant(type: Type, value: Value) -> Bound:
@@ -68,7 +67,7 @@ def retyped(bound: Bound, type: Type) -> Bound:
 
 
 def is_known(bound: Bound) -> bool:
-    """Whether `bound.run(None)` gives a value."""
+    """Whether `bound.value` gives a value."""
     return bound.constant and not isinstance(bound.run, _Failure)
 
 
@@ -83,7 +82,7 @@ def settled(bound: Bound) -> Bound:
     return bound
 
 
-def derive(type: Type, run: Run, operands: Sequence[Bound], *, immutable: bool = True) -> Bound:
+def derive(type: Type, run: Compute, operands: Sequence[Bound], *, immutable: bool = True) -> Bound:
     """The expression that `run` computes from the operands."""
     has_effects, foldable = False, True
     for operand in operands:
@@ -106,10 +105,10 @@ def derive(type: Type, run: Run, operands: Sequence[Bound], *, immutable: bool =
     return Bound(type, run, has_effects)
 
 
-def derive_strict(type: Type, run: Run, operands: Sequence[Bound], *, immutable: bool = True) -> Bound:
+def derive_strict(type: Type, run: Compute, operands: Sequence[Bound], *, immutable: bool = True) -> Bound:
     """As `derive`, for an expression that is null if any operand is."""
     constants = [operand for operand in operands if operand.constant]
-    if any(is_folded(operand) and operand.run(None) is None for operand in constants):
+    if any(is_folded(operand) and operand.value is None for operand in constants):
         return derive(type, lambda frame: None, [operand for operand in constants if not is_known(operand)])
     return derive(type, run, operands, immutable=immutable)
 
@@ -119,7 +118,7 @@ def strict(type: Type, function: Function, operands: Sequence[Bound], *, immutab
     return derive_strict(type, _strict_run(function, operands), operands, immutable=immutable)
 
 
-def _strict_run(function: Function, operands: Sequence[Bound]) -> Run:
+def _strict_run(function: Function, operands: Sequence[Bound]) -> Compute:
     runs = [operand.run for operand in operands]
     if len(runs) == 1:
         only = runs[0]
@@ -127,7 +126,7 @@ def _strict_run(function: Function, operands: Sequence[Bound]) -> Run:
     if len(runs) != 2:
         return lambda frame: None if None in (values := [run(frame) for run in runs]) else function(*values)
     first, second = runs
-    if is_known(operands[1]) and (fixed := second(None)) is not None:
+    if is_known(operands[1]) and (fixed := operands[1].value) is not None:
         return lambda frame: None if (value := first(frame)) is None else function(value, fixed)
 
     def binary(frame: Frame) -> Value:
@@ -160,7 +159,7 @@ def _connective(operands: Sequence[Bound], decisive: bool) -> Bound:
     for operand in operands:
         if operand.constant and not is_known(operand):
             return retyped(operand, BOOL)
-        if is_folded(operand) and operand.run(None) == decisive:
+        if is_folded(operand) and operand.value == decisive:
             return constant(BOOL, decisive)
     runs = [operand.run for operand in operands]
     undecided = not decisive

@@ -33,7 +33,7 @@ def case(conditions: Sequence[Bound], results: Sequence[Bound], otherwise: Bound
     for condition, result in zip(conditions, results, strict=True):
         if not is_folded(condition):
             live += condition, result
-        elif condition.run(None):
+        elif condition.value:
             otherwise = result
             break
     arms = [(condition.run, result.run) for condition, result in zip(live[::2], live[1::2], strict=True)]
@@ -52,7 +52,7 @@ def _coalesce(semantics: Semantics, arguments: Sequence[Bound]) -> Bound:
     live = []
     for operand in unified(semantics, arguments, "COALESCE"):
         live.append(operand)
-        if is_folded(operand) and operand.run(None) is not None:
+        if is_folded(operand) and operand.value is not None:
             break
     runs = [operand.run for operand in live]
 

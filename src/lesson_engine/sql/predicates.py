@@ -64,7 +64,7 @@ def in_list(semantics: Semantics, operand: Bound, items: Sequence[Bound], negate
 
 def _in_set(semantics: Semantics, operand: Bound, items: Sequence[Bound], negated: bool) -> Bound:
     key, compute = semantics.sort_key(operand.type), operand.run
-    values = [item.run(None) for item in items]
+    values = [item.value for item in items]
     members = frozenset(key(value) if key else value for value in values if value is not None)
     absent = None if None in values else negated
 

@@ -110,7 +110,7 @@ class Semantics:
         if bound.typed_as is not None:
             bound.typed_as(type)
         if source.name == "unknown" and is_known(bound):
-            bound = self._read_literal(bound.run(None), type)
+            bound = self._read_literal(bound.value, type)
         elif not resolution.can_cast(source, type, how):
             return None
         elif conversion := casts.conversion(source, type):

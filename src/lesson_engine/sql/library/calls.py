@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from lesson_engine.sql import casts, closures
-from lesson_engine.sql.bound import Bound, Frame, Task, Value, effect
-from lesson_engine.sql.closures import Function, Run
+from lesson_engine.sql.bound import Bound, Compute, Frame, Task, Value, effect
+from lesson_engine.sql.closures import Function
 from lesson_engine.sql.library import (
     arithmetic,
     calendar,
@@ -43,7 +43,7 @@ def rate(types: Sequence[Type]) -> int:
     return 16 if any(type.category == "S" or type.name == "bytea" for type in types) else 0
 
 
-def metered(function: Function, arguments: Sequence[Bound], rate: int, *, strict: bool, in_session: bool) -> Run:
+def metered(function: Function, arguments: Sequence[Bound], rate: int, *, strict: bool, in_session: bool) -> Compute:
     runs = [argument.run for argument in arguments]
 
     def run(frame: Frame) -> Value:
@@ -75,7 +75,7 @@ def _checked(function: Function, check: Function, count: int) -> Function:
 def _range_test(function: Function, arguments: Sequence[Bound], position: int) -> Bound:
     """The planner knows that a constant range with no bounds holds nothing or everything, and skips the null check."""
     if closures.is_folded(arguments[position]) and not arguments[1 - position].constant:
-        whole = arguments[position].run(None)
+        whole = arguments[position].value
         if whole and whole.lower is None and whole.upper is None:
             return closures.constant(BOOL, not whole.empty)
     return closures.strict(BOOL, function, arguments)

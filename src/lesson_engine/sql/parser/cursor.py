@@ -213,6 +213,7 @@ class Cursor:
     def lacks(self, what: str) -> Refusal:
         return not_modelled(what, self.token.start)
 
+    # --8<-- [start:unexpected]
     def unexpected(self) -> SqlError | Refusal:
         if self.token.kind == "error" and self.lexer_error:
             return self.lexer_error if self.certain or isinstance(self.lexer_error, Refusal) else self.unknown()
@@ -221,6 +222,8 @@ class Cursor:
             return unbound(placeholder[0], self.token.start)
         splits_pair = self.key in _PAIRS.get(self.peek(-1), ())
         return self.syntax_error() if self.certain and not splits_pair else self.unknown()
+
+    # --8<-- [end:unexpected]
 
     def syntax_error(self) -> SqlError | Refusal:
         token = self.token

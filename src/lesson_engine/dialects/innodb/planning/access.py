@@ -16,8 +16,7 @@ from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.dialects.innodb.system import functions as session_functions
 from lesson_engine.dialects.innodb.system import system_views
 from lesson_engine.executor import planner
-from lesson_engine.executor.conditions import Condition
-from lesson_engine.executor.plan import Item, QueryPlan, Recheck, Relation, Run, Scan, ScanRequest, all_of
+from lesson_engine.executor.plan import Condition, Item, QueryPlan, Recheck, Relation, Run, Scan, ScanRequest, all_of
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.model.events import Cause
 from lesson_engine.model.server import Wait
@@ -138,7 +137,7 @@ class Access:
             limit = 1
             keys = keys if any(all(_answers(tree, item, part) for part in request.parts) for tree in trees) else None
         found = ranges.comparisons(condition)
-        known = {one: one.value.run(None) for one in found if one.value is not None and is_known(one.value)}
+        known = {one: one.value.value for one in found if one.value is not None and is_known(one.value)}
         return paths.Wish(item, condition, known, keys, limit, self.block.is_query)
 
     def _locking(self, item: Item) -> tuple[Strength | None, Cause]:

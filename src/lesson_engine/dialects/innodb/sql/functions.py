@@ -42,9 +42,9 @@ def unified(operands: Sequence[Bound]) -> list[Bound]:
 
 
 def fixed_integer(bound: Bound, what: str) -> int:
-    if not (is_known(bound) and is_integer(bound.type) and bound.run(None) is not None):
+    if not (is_known(bound) and is_integer(bound.type) and bound.value is not None):
         raise not_modelled(f"anything but a whole number as {what}")
-    return int(bound.run(None))
+    return int(bound.value)
 
 
 def _if(test: Bound, *branches: Bound) -> Bound:
@@ -98,7 +98,7 @@ def _on_text(function: Callable[[str], Value], type: Type | None = None) -> Call
 
 def _shift(sign: int) -> Callable[[Bound, Bound, Bound], Bound]:
     def build(start: Bound, amount: Bound, unit_name: Bound) -> Bound:
-        unit, amount = unit_name.run(None), as_number(amount)
+        unit, amount = unit_name.value, as_number(amount)
         if start.type.category == "S" or amount.type == FLOAT8:
             raise not_modelled("date arithmetic on a string; write DATE '…' or TIMESTAMP '…', and a plain number")
         start = as_moment(start)
@@ -118,7 +118,7 @@ def _shift(sign: int) -> Callable[[Bound, Bound, Bound], Bound]:
 
 
 def _difference(unit: Bound, start: Bound, end: Bound) -> Bound:
-    if (span := _SPANS.get(unit.run(None))) is None:
+    if (span := _SPANS.get(unit.value)) is None:
         raise not_modelled("TIMESTAMPDIFF in months or years")
     return strict(BIGINT, lambda one, other: int(EXACT.divide(other - one, span)), [as_moment(start), as_moment(end)])
 

@@ -79,7 +79,7 @@ class MysqlSemantics(Semantics):
 
     def in_list(self, operand: Bound, items: Sequence[Bound], negated: bool) -> Bound:
         if all(is_known(item) and values.is_integer(item.type) for item in items) and values.is_integer(operand.type):
-            members = {item.run(None) for item in items}
+            members = {item.value for item in items}
             if None not in members:
                 return strict(BOOL, lambda value: (value in members) != negated, [operand])
         name, combine = ("<>", conjunction) if negated else ("=", disjunction)

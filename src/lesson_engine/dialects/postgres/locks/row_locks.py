@@ -15,7 +15,7 @@ from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.plan import Item, Recheck
 from lesson_engine.model.events import Cause, Holder, RowRechecked, UnorderedLocks, UpdateConflict
 from lesson_engine.model.server import PAUSE
-from lesson_engine.sql.bound import Task
+from lesson_engine.sql.bound import Task, on_own_frame
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.queries import Policy
 
@@ -127,4 +127,4 @@ def lock_rows(items: Sequence[Item], recheck: Recheck, ordered: bool) -> Recheck
             row.rechecked(kept)
         return kept
 
-    return lock
+    return on_own_frame(lock)

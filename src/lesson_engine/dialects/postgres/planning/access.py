@@ -20,9 +20,9 @@ from lesson_engine.dialects.postgres.storage.names import Names, no_such_relatio
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system import functions as server_functions
 from lesson_engine.executor.common_tables import with_common_tables
-from lesson_engine.executor.plan import Item, QueryPlan, Recheck, Relation, Scan, ScanRequest
+from lesson_engine.executor.plan import Item, QueryPlan, Recheck, Relation, Run, Scan, ScanRequest
 from lesson_engine.executor.scope import Scope
-from lesson_engine.sql.bound import Bound, Value
+from lesson_engine.sql.bound import Bound, Value, on_own_frame
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.semantics import POSTGRES
@@ -121,7 +121,7 @@ class Access:
 
     def special_form(self, node: Expression, scope: Scope) -> Bound | None:
         if node == Call("merge_action") and scope.clause == "RETURNING":
-            return Bound(TEXT, lambda run: run.cache["merge_action"])
+            return Bound(TEXT, on_own_frame(_merge_action))
         if node == Call("uuid_generate_v4") and self.catalog.has_extension("uuid-ossp"):
             return scope.bind(Call("gen_random_uuid"))
         if not isinstance(node, Operator) or node.name not in TRIGRAM_OPERATORS:
@@ -145,3 +145,7 @@ def access_of(backend: Backend, small: frozenset[int] = frozenset()) -> Access:
     settings = backend.settings
     methods = Methods(settings["enable_seqscan"], settings["enable_indexscan"], settings["enable_bitmapscan"])
     return Access(backend.names, methods, small)
+
+
+def _merge_action(run: Run) -> Value:
+    return run.cache["merge_action"]

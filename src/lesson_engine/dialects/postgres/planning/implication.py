@@ -174,4 +174,4 @@ class _Proof:
             verdict = left and right and POSTGRES.operator(relation, left, right)
         except SqlError:
             return False
-        return bool(verdict and is_known(verdict) and verdict.run(None))
+        return bool(verdict and is_known(verdict) and verdict.value)

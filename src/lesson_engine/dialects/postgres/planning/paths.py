@@ -91,7 +91,7 @@ def finds_nothing(request: ScanRequest, shape: TableShape) -> bool:
     required = [ColumnRef(column.name) for column in shape.table.columns if column.not_null and column.not_null_valid]
     if any(found.operator == "is null" and found.key in required for found in request.restrictions):
         return True
-    return any(is_folded(part.test) and not part.test.run(None) for part in request.parts)
+    return any(is_folded(part.test) and not part.test.value for part in request.parts)
 
 
 def choose(request: ScanRequest, shape: TableShape, methods: Methods, small: bool) -> Path:

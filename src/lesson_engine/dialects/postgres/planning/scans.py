@@ -18,7 +18,7 @@ from lesson_engine.dialects.postgres.storage.visibility import is_spent, note_re
 from lesson_engine.executor.plan import Node, Restriction, ScanRequest
 from lesson_engine.model.events import Target
 from lesson_engine.model.server import Wait
-from lesson_engine.sql.bound import Task, Value, evaluate, evaluate_all
+from lesson_engine.sql.bound import Task, Value, evaluate, evaluate_all, on_own_frame
 
 ENTRY_WORK = 3
 
@@ -48,7 +48,7 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
             if test is None or ((yield from evaluate(test, run)) if test.has_effects else test.run(run)):
                 yield None
 
-    return rows
+    return on_own_frame(rows)
 
 
 def _sequential(run: Execution, shape: TableShape, heap: Heap) -> Iterator[Version]:

@@ -19,7 +19,7 @@ from lesson_engine.executor.plan import QueryPlan, Row, Rows, slot_reader
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.set_operations import listed, mapped, require_same_length
 from lesson_engine.model.server import Wait
-from lesson_engine.sql.bound import Bound, Task, evaluate
+from lesson_engine.sql.bound import Bound, Task, evaluate, on_own_frame
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.expressions import Constant, Parameter, walk
 from lesson_engine.sql.syntax.queries import Insert, OnConflict, Query, Select, Values
@@ -47,7 +47,7 @@ def plan_insert(statement: Insert, parent: Scope, counted: bool) -> QueryPlan:
             if new is not None:
                 yield from returning.emit(run, old, new)
 
-    return QueryPlan(returning.columns, rows)
+    return QueryPlan(returning.columns, on_own_frame(rows))
 
 
 def _source(statement: Insert, target: TargetTable, parent: Scope) -> Rows:

@@ -5,7 +5,7 @@ Unlike ON CONFLICT it looks only through its snapshot, so two sessions can both 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
@@ -20,7 +20,7 @@ from lesson_engine.executor.plan import QueryPlan, Row, restore
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import Group, OuterJoin, leaves, read_source
 from lesson_engine.model.server import Wait
-from lesson_engine.sql.bound import Bound, Task, evaluate, evaluate_all
+from lesson_engine.sql.bound import Bound, Task, evaluate, evaluate_all, on_own_frame
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.queries import Merge, MergeAction
 
@@ -72,7 +72,7 @@ class MergePlan:
                 return None if action.syntax.action == "nothing" else action
         return None
 
-    def _emit(self, run: Execution, action: Action, old: Version | None, new: Version | None) -> Task[None]:
+    def _emit(self, run: Execution, action: Action, old: Version | None, new: Version | None) -> Iterator[Wait | Row]:
         run.cache["merge_action"] = action.syntax.action.upper()
         yield from self.returning.emit(run, old, new)
 
@@ -89,7 +89,7 @@ class MergePlan:
                 yield from self._emit(run, action, None, (yield from writer.insert(values)))
             restore(run, self.slots, joined)
 
-    def _existing(self, run: Execution, writer: Writer) -> Task[bool]:
+    def _existing(self, run: Execution, writer: Writer) -> Generator[Wait | Row, None, bool]:
         """Acts on a target row. True if a concurrent change has left the source row without its match."""
         has_source = any(run.rows[leaf.item.slot + 1] is not None for leaf in leaves(self.source))
         matched = has_source
@@ -124,4 +124,4 @@ class MergePlan:
 
 def plan_merge(statement: Merge, parent: Scope, counted: bool) -> QueryPlan:
     plan = MergePlan(statement, parent, counted)
-    return QueryPlan(plan.returning.columns, plan.rows)
+    return QueryPlan(plan.returning.columns, on_own_frame(plan.rows))

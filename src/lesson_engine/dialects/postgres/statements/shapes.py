@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lesson_engine.dialects.postgres.statements.constraints.spelling import spelt_key
+from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Column, Index, Table
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import NULL, Key
@@ -19,7 +20,7 @@ from lesson_engine.executor.plan import Access, Row, Run, slot_reader
 from lesson_engine.executor.planner import Planner
 from lesson_engine.executor.scope import Scope
 from lesson_engine.model.events import Target, TextRow
-from lesson_engine.sql.bound import Bound, Context, Value, effect
+from lesson_engine.sql.bound import Bound, Context, Task, Value, effect
 from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
@@ -136,7 +137,11 @@ class TableShape:
         if column.default is not None:
             return assigned(self.scope.bind(column.default, "DEFAULT expressions"), column, "default expression")
         if (sequence := column.sequence) is not None:
-            return assigned(effect(INT8, lambda run: next_value(run.context, sequence)), column)
+
+            def draw(run: Execution) -> Task[Value]:
+                return next_value(run.backend, sequence)
+
+            return assigned(effect(INT8, draw), column)
         return constant(column.type, None)
 
     def run(self, context: Context, values: Row) -> Run:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -13,6 +13,7 @@ from lesson_engine.executor.plan import Columns, Item, Row
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import table_leaf
 from lesson_engine.executor.subqueries import prepared
+from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, effect, evaluate_all
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.expressions import Default, Expression, Subquery
@@ -143,7 +144,7 @@ class Returning:
         self.cells = [scope.bind(node, "RETURNING") for _, node in named]
         self.columns = tuple((name, cell.type) for (name, _), cell in zip(named, self.cells, strict=True))
 
-    def emit(self, run: Execution, old: Version | None, new: Version | None) -> Task[None]:
+    def emit(self, run: Execution, old: Version | None, new: Version | None) -> Iterator[Wait | Row]:
         run.written += self.target.counted
         if not self.cells:
             return

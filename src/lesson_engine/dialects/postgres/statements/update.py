@@ -20,7 +20,7 @@ from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import Group, read_from
 from lesson_engine.model.events import UncertainLimit
 from lesson_engine.model.server import Wait
-from lesson_engine.sql.bound import Task
+from lesson_engine.sql.bound import on_own_frame
 from lesson_engine.sql.syntax.queries import Delete, Update
 
 
@@ -35,7 +35,7 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
     still_matches = recheck(scan.node, group)
     uncertain = may_exceed_limit(statement, scope)
 
-    def change(run: Execution, writer: Writer) -> Task[None]:
+    def change(run: Execution, writer: Writer) -> Iterator[Wait | Row]:
         while True:
             old = run.rows[slot + 1]
             if assignments is None:
@@ -74,4 +74,4 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
             yield from change(run, writer)
             target.place(run, scanned)
 
-    return QueryPlan(returning.columns, rows)
+    return QueryPlan(returning.columns, on_own_frame(rows))

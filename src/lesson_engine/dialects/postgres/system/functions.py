@@ -20,7 +20,7 @@ from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
 from lesson_engine.model.events import LockReleased, Target
-from lesson_engine.sql.bound import Bound, Task, Value, effect
+from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, effect
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name
 from lesson_engine.sql.semantics import POSTGRES
@@ -284,12 +284,12 @@ def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
         arguments = [_as_regclass(name, at, argument) for at, argument in enumerate(arguments)]
         result, arguments = POSTGRES.resolve_call(name, arguments)
 
-    def call_now(run: Any) -> Value:
+    def call_now(run: Frame) -> Value:
         values = [argument.run(run) for argument in arguments]
         return None if None in values else function(run.context, *values)
 
-    def finish(backend: Backend, values: list[Value]) -> Task[Value]:
-        value = None if None in values and name != "pg_notify" else function(backend, *values)
+    def finish(context: Context, values: list[Value]) -> Task[Value]:
+        value = None if None in values and name != "pg_notify" else function(context, *values)
         return (yield from value) if isinstance(value, Generator) else value
 
     if name in STABLE:

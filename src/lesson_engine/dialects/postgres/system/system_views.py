@@ -16,6 +16,7 @@ from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import WHOLE
 from lesson_engine.executor.plan import LACKING, Relation, Row
+from lesson_engine.sql.bound import on_own_frame
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import ALWAYS_NULL, BOOL, BY_NAME, INT8
 
@@ -253,7 +254,7 @@ def sequence_relation(oid: int) -> Relation:
         value, used = run.backend.database.sequences[sequence.file]
         yield value, None, used
 
-    return Relation((("last_value", INT8), ("log_cnt", LACKING), ("is_called", BOOL)), rows=rows)
+    return Relation((("last_value", INT8), ("log_cnt", LACKING), ("is_called", BOOL)), rows=on_own_frame(rows))
 
 
 def relation(name: Name) -> Relation | None:
@@ -268,4 +269,4 @@ def relation(name: Name) -> Relation | None:
             run.backend.spend(5)
             yield tuple(record.get(column) for column, _ in columns)
 
-    return Relation(columns, rows=rows)
+    return Relation(columns, rows=on_own_frame(rows))
