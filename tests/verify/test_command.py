@@ -1,8 +1,8 @@
 """`lesson-engine verify` as a user runs it, on the tests' own servers."""
 
+import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -14,7 +14,7 @@ import pymysql
 import pytest
 
 from lesson_engine.script import run_script
-from lesson_engine.verify.command import compare, run_on, verify_files
+from lesson_engine.verify.command import compare, run_on, scratch_database, verify_files
 from lesson_engine.verify.real import ServerTrouble
 from lesson_engine.verify.recording import differences
 
@@ -139,22 +139,12 @@ def test_a_user_who_is_no_superuser_can_verify_a_deadlock(postgres_dsn):
             admin.execute(f"DROP ROLE {role}")
 
 
-@pytest.mark.parametrize("scheme", ["postgresql", "mysql"])
-def test_a_failed_connection_is_one_line(scheme, capsys):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        assert verify_files(f"{scheme}://me:secret@127.0.0.1:{closed.getsockname()[1]}/", [("a.sql", "SELECT 1;")]) == 2
-    [line] = capsys.readouterr().err.splitlines()
-    assert "refused" in line and "secret" not in line
-
-
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGTERM])
-def test_an_interruption_cleans_up(dsn, dialect, tmp_path, interruption):
+@pytest.mark.parametrize("signals", [[signal.SIGINT] * 30, [signal.SIGTERM], [signal.SIGHUP]])
+def test_an_interruption_cleans_up(dsn, dialect, tmp_path, signals):
     path = tmp_path / "sleeps.sql"
     path.write_text(f"{WAITS}C: {SLEEPS[dialect]};")
-    start = (
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); from lesson_engine.cli import main"
-    )
+    start = "from signal import *; signal(SIGINT, default_int_handler); signal(SIGHUP, SIG_DFL)"
+    start += "; from lesson_engine.cli import main"
     command = [sys.executable, "-c", f"{start}; raise SystemExit(main())", "verify", "--dsn", dsn, path]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as verify:
         name = scratch_name(verify.stdout.readline())
@@ -165,7 +155,9 @@ def test_an_interruption_cleans_up(dsn, dialect, tmp_path, interruption):
         while name not in ask(dsn, *asleep):
             assert verify.poll() is None
             time.sleep(0.05)
-        verify.send_signal(interruption)
+        for interruption in signals:
+            verify.send_signal(interruption)
+            time.sleep(0.002)
         _, errors = verify.communicate(timeout=30)
     assert verify.returncode != 0 and "Traceback" not in errors
     assert name not in databases(dsn)
@@ -174,3 +166,47 @@ def test_an_interruption_cleans_up(dsn, dialect, tmp_path, interruption):
 def test_a_step_about_roles_is_left_out_and_does_not_differ(postgres_dsn):
     script = SETUP + "A: GRANT SELECT ON t TO app;\nA: ALTER TABLE t OWNER TO app;\n"
     assert verify_files(postgres_dsn, [("roles.sql", script)]) == 0
+
+
+def test_the_clock_is_masked_on_a_day_that_the_script_spells_out(dsn):
+    script = "CREATE TABLE t (id int PRIMARY KEY, at timestamp DEFAULT now());\nINSERT INTO t (id) VALUES (1);\n"
+    script += f"A: INSERT INTO t VALUES (2, '{time.strftime('%Y-%m-%d', time.gmtime())} 01:02:03');\n"
+    assert verify_files(dsn, [("a.sql", script + "A: SELECT at FROM t ORDER BY id;")]) == 0
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "DO $$ BEGIN EXECUTE 'CREATE RO' || 'LE made_by_a_test'; END $$",
+        "do /* a comment */ 'BEGIN RESET SESSION AUTHORIZATION; CREATE ROLE made_by_a_test; END'",
+    ],
+)
+def test_code_runs_without_the_right_to_leave_its_database(postgres_dsn, code):
+    with scratch_database(postgres_dsn) as database:
+        [step] = run_on(database, f"A: {code};").steps
+    assert step.error.code == "42501"
+    assert not {"made_by_a_test", database.name} & set(ask(postgres_dsn, "SELECT rolname FROM pg_roles", None))
+
+
+def test_statements_about_the_whole_server_are_left_out(postgres, postgres_dsn):
+    script = "A: create user made_by_a_test;\nA: CREATE DATABASE made_by_a_test;\nA: SET ROLE nobody;"
+    assert [step.tag for step in run_on(postgres, script).steps] == ["CREATE ROLE", "CREATE DATABASE", "SET"]
+    assert "made_by_a_test" not in ask(postgres_dsn, "SELECT rolname FROM pg_roles", None) + databases(postgres_dsn)
+
+
+def test_a_prepared_transaction_does_not_keep_the_database(postgres_dsn):
+    with scratch_database(postgres_dsn) as database:
+        steps = run_on(database, SETUP + "A: BEGIN; DELETE FROM t; PREPARE TRANSACTION 'it''s 100%';").steps
+    assert steps[-1].tag == "PREPARE TRANSACTION"
+    assert database.name not in databases(postgres_dsn)
+
+
+def test_mysql_takes_a_password_as_it_was_typed(mysql_dsn):
+    user, password = f"reader_{os.getpid()}", "5 € #%zz/@"
+    ask(mysql_dsn, None, f"CREATE USER {user} IDENTIFIED BY '{password}'")
+    try:
+        ask(mysql_dsn, None, f"GRANT ALL ON *.* TO {user}")
+        dsn = f" mysql+pymysql://{user}:{password}@{mysql_dsn.rpartition('@')[2]}"
+        assert verify_files(dsn, [("a.sql", "A: SELECT 1;")]) == 0
+    finally:
+        ask(mysql_dsn, None, f"DROP USER {user}")

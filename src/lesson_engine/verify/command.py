@@ -1,6 +1,5 @@
 """`lesson-engine verify`: run scripts on the model and on a real server, and print the steps that differ."""
 
-import signal
 import sys
 from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,8 @@ from lesson_engine.script import play, run_script
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.source import normalise
 from lesson_engine.script.transcript import Dialect, Paused, Sent, TimePassed, Transcript, Woke
+from lesson_engine.verify.dsn import dialect_of
+from lesson_engine.verify.interruptions import interruptible_once
 from lesson_engine.verify.real import Database, RealServer, ServerTrouble
 from lesson_engine.verify.recording import Difference, differences
 
@@ -28,10 +29,6 @@ class Verdict:
 
     differences: list[Difference]
     runs: int
-
-
-def dialect_of(dsn: str) -> Dialect:
-    return "mysql" if dsn.lower().startswith("mysql:") else "postgres"
 
 
 @contextmanager
@@ -104,21 +101,21 @@ def first_race(model: Transcript) -> int | None:
 
 def verify_files(dsn: str, scripts: Iterable[tuple[str, str]], dialect: Dialect | None = None) -> int:
     """`scripts` are pairs of a name and a text. The DSN decides the dialect, and another than that is a mistake."""
-    if dialect == "mysql" and dialect_of(dsn) != "mysql":
-        return _refuse("A MySQL DSN looks like mysql://user:password@host:3306/")
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        with scratch_database(dsn) as database:
-            print(
-                f"Each script will run on {PRODUCTS[database.dialect]} {database.version} at {database.address}, "
-                f"in a scratch database, {database.name}, which is dropped afterwards.",
-                flush=True,
-            )
-            return max((_verify(database, name, text) for name, text in scripts), default=0)
+        if dialect == "mysql" and dialect_of(dsn) != "mysql":
+            raise ServerTrouble("A MySQL DSN looks like mysql://user:password@host:3306/")
+        with interruptible_once() as ignore_interruptions, scratch_database(dsn) as database:
+            try:
+                print(
+                    f"Each script will run on {PRODUCTS[database.dialect]} {database.version} at {database.address}, "
+                    f"in a scratch database, {database.name}, which is dropped afterwards.",
+                    flush=True,
+                )
+                return max((_verify(database, name, text) for name, text in scripts), default=0)
+            finally:
+                ignore_interruptions()
     except ServerTrouble as trouble:
         return _refuse(str(trouble))
-    finally:
-        signal.signal(signal.SIGTERM, previous)
 
 
 def _verify(database: Database, name: str, text: str) -> int:

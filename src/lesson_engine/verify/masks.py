@@ -6,6 +6,7 @@ spells out is never masked.
 """
 
 import re
+from collections.abc import Container
 
 from lesson_engine.model.events import TextRow
 from lesson_engine.model.server import Result
@@ -44,7 +45,10 @@ IDS_IN_MESSAGES = {
 
 
 class Masks:
-    def __init__(self, script: str, database: str) -> None:
+    """An instant on one of the `clock_days` may be the clock's even though the script spells out that date."""
+
+    def __init__(self, script: str, database: str, clock_days: Container[str] = ()) -> None:
+        self._clock_days = clock_days
         self._script = script
         self._database = database
         self._numbers = set(re.findall(r"\d+", script))
@@ -93,10 +97,14 @@ class Masks:
 
     def _text(self, text: str) -> str:
         if self._clock:
-            text = INSTANT.sub(lambda found: found[0] if found[1] in self._script else "<clock>", text)
+            text = INSTANT.sub(self._instant, text)
         if self._random_uuid:
             text = UUID.sub(lambda found: found[0] if found[0] in self._script else self._name("uuid", found[0]), text)
         return SCRATCH_NAME.sub(self._database, text)
+
+    def _instant(self, found: re.Match[str]) -> str:
+        day = found[1]
+        return found[0] if day in self._script and day not in self._clock_days else "<clock>"
 
     def _renamed(self, kind: str, pattern: re.Pattern[str], text: str) -> str:
         return pattern.sub(lambda found: self._name(kind, found[0]), text)

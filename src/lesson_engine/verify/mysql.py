@@ -13,13 +13,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import pymysql
 from pymysql.constants import FIELD_TYPE, SERVER_STATUS
 
 from lesson_engine.model.server import Message, Result
 from lesson_engine.script.transcript import Dialect
+from lesson_engine.verify.dsn import mysql_login
 from lesson_engine.verify.real import PATIENCE, ServerTrouble, Standing
 
 SHORT_LOCK_WAIT = 3
@@ -64,12 +64,7 @@ class MysqlDatabase:
         self._sessions: dict[str, _Session] = {}
         self._script = ""
         self._cycle_since: float | None = None
-        try:
-            parts = urlsplit(dsn)
-            self._host, self._port = parts.hostname or "localhost", parts.port or 3306
-        except ValueError as error:
-            raise ServerTrouble(f"The DSN is malformed: {error}.") from error
-        self._user, self._password = unquote(parts.username or "root"), unquote(parts.password or "")
+        self._host, self._port, self._user, self._password = mysql_login(dsn)
         self.address = f"{self._host}:{self._port}"
         with _reported():
             self._admin = self._open(None)

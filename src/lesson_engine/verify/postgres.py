@@ -1,7 +1,7 @@
 """A scratch database on a real PostgreSQL, which a script can neither see nor reach out of.
 
 pg_locks, pg_stat_activity and the two functions that signal a backend span the whole server. A script gets stand-ins
-for them that know only its own sessions.
+for them that know only its own sessions. `postgres_reach` says what else a script could touch, and how it is stopped.
 """
 
 import re
@@ -13,11 +13,13 @@ from dataclasses import replace
 
 import psycopg
 from psycopg import pq
-from psycopg.conninfo import make_conninfo
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from lesson_engine.model.server import Result
 from lesson_engine.script.transcript import Dialect
+from lesson_engine.verify.dsn import MALFORMED, tidied
 from lesson_engine.verify.postgres_connection import AT_ONCE, STATEMENT_TIMERS, PostgresConnection
+from lesson_engine.verify.postgres_reach import SETTINGS_OF_A_SCRATCH_ROLE, may_hold_code, tag_if_server_wide
 from lesson_engine.verify.real import PATIENCE, ServerTrouble, Standing
 
 SETTINGS = {"TimeZone": "UTC", "DateStyle": "ISO,MDY", "IntervalStyle": "postgres", "client_encoding": "UTF8"}
@@ -28,6 +30,7 @@ PRIVILEGED_SETTINGS = {
     "log_min_messages": "panic",
     "lc_messages": "C",
 }
+NEEDS_A_ROLE = "A script that holds code runs as a scratch role, which must be created and must log in by password."
 GRACE = 0.3
 """Seconds in which a backend is trusted to act on a signal or a timer, where it does not say that it has."""
 
@@ -50,7 +53,6 @@ END $$;
 """
 SIGNALS = re.compile(r"(?:\bpg_catalog\s*\.\s*)?pg_(cancel|terminate)_backend", re.IGNORECASE)
 SERVER_VIEWS = re.compile(r"(?:\bpg_catalog\s*\.\s*)?\b(pg_locks|pg_stat_activity)\b", re.IGNORECASE)
-ABOUT_ROLES = re.compile(r"\s*(GRANT\b|REVOKE\b|ALTER\s+DEFAULT\s|ALTER\s[^;]*\sOWNER\s+TO\s)", re.IGNORECASE)
 STATISTICS = re.compile(r"pg_stat_(?!activity|clear_snapshot)", re.IGNORECASE)
 LEAVES_TRACES = re.compile(r"pg_stat_database|namespace|\b(schema|extension)\b", re.IGNORECASE)
 SEES_BACKENDS = re.compile(r"pid|pg_stat_activity", re.IGNORECASE)
@@ -61,19 +63,14 @@ FROM unnest(%s::int[]) AS p, pg_stat_get_activity(p) AS a
 """
 
 
-def _tag_if_about_roles(text: str) -> str | None:
-    if not ABOUT_ROLES.match(text):
-        return None
-    verb, kind, *_ = *re.findall(r"\w+", text.upper()), ""
-    return f"ALTER {kind.replace('DEFAULT', 'DEFAULT PRIVILEGES')}" if verb == "ALTER" else verb
-
-
 class PostgresDatabase:
     dialect: Dialect = "postgres"
 
     def __init__(self, dsn: str) -> None:
         self.name = f"lesson_engine_{secrets.token_hex(6)}"
-        self._dsn = dsn
+        self._dsn = _checked(dsn)
+        self._scratch_login: dict[str, str] = {}
+        """The user and password of the scratch role, while there is one."""
         self._monitor: psycopg.Connection | None = None
         self._sessions: dict[str, _Session] = {}
         self._spare: dict[bool, list[_Session]] = {False: [], True: []}
@@ -83,7 +80,7 @@ class PostgresDatabase:
         self._script = ""
         self.sent_at = self.signalled_at = 0.0
         with _reported():
-            self._admin = psycopg.connect(dsn, autocommit=True, connect_timeout=10)
+            self._admin = psycopg.connect(self._dsn, autocommit=True, connect_timeout=10)
         self.version = (self._admin.info.parameter_status("server_version") or "").split()[0]
         self.address = f"{self._admin.info.host}:{self._admin.info.port}"
         self.privileged = self._admin.info.parameter_status("is_superuser") == "on"
@@ -93,12 +90,14 @@ class PostgresDatabase:
             raise ServerTrouble("Verifying a script that signals a backend takes a superuser.")
         if re.search(r'u&"', script, re.IGNORECASE):
             raise ServerTrouble("A name with Unicode escapes cannot be verified.")
+        confined = may_hold_code(script)
         with _reported():
-            if self._monitor is None or LEAVES_TRACES.search(self._script + script):
+            other_login = confined != bool(self._scratch_login)
+            if self._monitor is None or other_login or LEAVES_TRACES.search(self._script + script):
                 self._drop()
-                self._create()
+                self._create(confined)
             else:
-                self._ask("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+                self._ask("DROP SCHEMA public CASCADE; CREATE SCHEMA public AUTHORIZATION pg_database_owner")
             self._script = script
             self._has_stand_ins = bool(SERVER_VIEWS.search(script))
             for spare in self._spare.values():
@@ -141,6 +140,8 @@ class PostgresDatabase:
     def end(self) -> None:
         for session in sorted(self._sessions.values(), key=lambda session: not session.busy()):
             self.release(session)
+        with _reported():
+            self._roll_back_prepared()
 
     def close(self) -> None:
         """A new connection does it, in case the old one was interrupted or lost."""
@@ -162,11 +163,11 @@ class PostgresDatabase:
         if self._has_stand_ins:
             settings["search_path"] = "public,pg_catalog"
         options = " ".join(f"-c {name}={value}" for name, value in settings.items())
-        link = pq.PGconn.connect(
-            make_conninfo(self._dsn, dbname=self.name, options=options, connect_timeout=10).encode()
-        )
+        dsn = make_conninfo(self._dsn, dbname=self.name, options=options, connect_timeout=10, **self._scratch_login)
+        link = pq.PGconn.connect(dsn.encode())
         if link.status != pq.ConnStatus.OK:
-            raise ServerTrouble(_first_line(link.get_error_message()))
+            why = f"{NEEDS_A_ROLE} " if self._scratch_login else ""
+            raise ServerTrouble(why + _first_line(link.get_error_message()))
         return link
 
     def type_name(self, oid: int) -> str:
@@ -176,18 +177,46 @@ class PostgresDatabase:
         assert self._monitor is not None
         return self._monitor.execute(text.encode(), values)
 
-    def _create(self) -> None:
+    def _create(self, confined: bool) -> None:
         create = f"CREATE DATABASE {self.name} TEMPLATE template0 ENCODING 'UTF8' LOCALE 'C' LOCALE_PROVIDER libc"
         self._admin.execute(create.encode())
+        if confined:
+            self._create_role()
         self._monitor = psycopg.connect(self._dsn, dbname=self.name, autocommit=True, connect_timeout=10)
         self._ask("SET statement_timeout = '60s'")
         self._types = dict(self._ask("SELECT oid::int, typname FROM pg_type").fetchall())
+
+    def _create_role(self) -> None:
+        """It has the database's name, so it is masked as that is. It owns nothing that outlives the database."""
+        self._scratch_login = {"user": self.name, "password": secrets.token_hex(16)}
+        commands = [
+            f"CREATE ROLE {self.name} LOGIN PASSWORD '{self._scratch_login['password']}' ROLE CURRENT_USER",
+            f"ALTER DATABASE {self.name} OWNER TO {self.name}",
+        ]
+        if self.privileged:
+            known = "SELECT name FROM pg_settings WHERE name = ANY (%s)"
+            names = [name for (name,) in self._admin.execute(known, [list(SETTINGS_OF_A_SCRATCH_ROLE)])]
+            commands.append(f"GRANT SET ON PARAMETER {', '.join(names)} TO {self.name}")
+        try:
+            self._admin.execute("; ".join(commands).encode())
+        except psycopg.Error as error:
+            self._scratch_login = {}
+            raise ServerTrouble(f"{NEEDS_A_ROLE} {_first_line(error)}") from error
+
+    def _roll_back_prepared(self) -> None:
+        """A prepared transaction outlives its session, keeps its locks, and stops the database from being dropped."""
+        prepared = "SELECT format('ROLLBACK PREPARED %%L', gid) FROM pg_prepared_xacts WHERE database = %s"
+        if commands := self._admin.execute(prepared, [self.name]).fetchall():
+            with psycopg.connect(self._dsn, dbname=self.name, autocommit=True, connect_timeout=10) as connection:
+                for (command,) in commands:
+                    connection.execute(command.encode())
 
     def _make_stand_ins(self) -> None:
         identity = "SELECT oid::int, pg_backend_pid() FROM pg_database WHERE datname = current_database()"
         [(oid, monitor)] = self._ask(identity).fetchall()
         own = OWN.format(oid=oid, monitor=monitor)
         self._ask(STAND_INS.format(own=own, oid=oid))
+        self._ask("GRANT SELECT ON public.pg_locks, public.pg_stat_activity TO pg_database_owner")
         for verb in {verb.lower() for verb in SIGNALS.findall(self._script)}:
             more, passed = (", timeout bigint DEFAULT 0", ", timeout") if verb == "terminate" else ("", "")
             self._ask(SIGNAL_STAND_IN.format(own=own, verb=verb, more=more, passed=passed))
@@ -206,7 +235,12 @@ class PostgresDatabase:
         self._sessions, self._spare = {}, {False: [], True: []}
         if self._monitor:
             self._monitor.close()
+            self._monitor = None
+        self._roll_back_prepared()
         self._admin.execute(f"DROP DATABASE IF EXISTS {self.name} WITH (FORCE)".encode())
+        if self._admin.execute("SELECT FROM pg_roles WHERE rolname = %s", [self.name]).rowcount:
+            self._admin.execute(f"DROP OWNED BY {self.name}; DROP ROLE {self.name}".encode())
+        self._scratch_login = {}
 
 
 class _Session(PostgresConnection):
@@ -219,8 +253,8 @@ class _Session(PostgresConnection):
         super().__init__(database.open_link, database.type_name, privileged=database.privileged)
 
     def send(self, text: str) -> None:
-        """Roles belong to the whole server, so the lines of a dump that name one are left out."""
-        self._skipped = _tag_if_about_roles(text)
+        """A statement about the whole server is left out, and answered with its tag."""
+        self._skipped = tag_if_server_wide(text)
         self._signals = bool(SIGNALS.search(text))
         if not self._skipped:
             self._database.sent_at = time.monotonic()
@@ -247,6 +281,15 @@ class _Session(PostgresConnection):
         columns = result.columns and tuple(map(disguise, result.columns))
         rows = result.rows and tuple(tuple(cell and disguise(cell) for cell in row) for row in result.rows)
         return replace(result, columns=columns, rows=rows)
+
+
+def _checked(dsn: str) -> str:
+    """libpq quotes what it cannot parse, which may be the password."""
+    try:
+        conninfo_to_dict(dsn := tidied(dsn))
+    except (psycopg.Error, UnicodeError):
+        raise ServerTrouble(MALFORMED) from None
+    return dsn
 
 
 def _first_line(message: object) -> str:

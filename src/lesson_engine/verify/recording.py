@@ -1,11 +1,12 @@
 """A transcript reduced to what a client can observe, as text. Two runs agree when their recordings are equal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 
-from lesson_engine.model.server import Message
+from lesson_engine.model.server import START_OF_TIME, Message
 from lesson_engine.script.transcript import Dialect, Step, Transcript
 from lesson_engine.verify.masks import Masks
 
@@ -34,8 +35,8 @@ class Difference:
         return "\n".join([self.heading, *(f"    {side} | {line}" for side, answer in sides for line in answer)])
 
 
-def entries(transcript: Transcript) -> list[Entry]:
-    masks = Masks(transcript.script, DATABASE_NAMES[transcript.dialect])
+def entries(transcript: Transcript, clock_days: Container[str] = ()) -> list[Entry]:
+    masks = Masks(transcript.script, DATABASE_NAMES[transcript.dialect], clock_days)
     found = [
         Entry(
             f"{step.number}. {step.session}: {' '.join(step.text.split())}",
@@ -56,11 +57,19 @@ def recording(transcript: Transcript) -> str:
 
 def differences(model: Transcript, server: Transcript) -> list[Difference]:
     absent = Entry("", 0, ("never reached",))
+    days = _clock_days()
     return [
         Difference(ours.heading or theirs.heading, ours.line or theirs.line, ours.answer, theirs.answer)
-        for ours, theirs in zip_longest(entries(model), entries(server), fillvalue=absent)
+        for ours, theirs in zip_longest(entries(model, days), entries(server, days), fillvalue=absent)
         if ours.answer != theirs.answer
     ]
+
+
+def _clock_days() -> set[str]:
+    """The days that either side's clock can show. The server's may be in another zone, or have passed midnight."""
+    model = datetime(2000, 1, 1) + timedelta(microseconds=START_OF_TIME)
+    server = [datetime.now(UTC) + timedelta(days=days) for days in (-1, 0, 1)]
+    return {moment.date().isoformat() for moment in (model, *server)}
 
 
 def _answer(step: Step, masks: Masks, names_blockers: bool) -> Iterator[str]:
