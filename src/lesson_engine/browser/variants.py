@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from lesson_engine.browser.stepping import Json, check_length
+from lesson_engine.dialects import DIALECTS, Description
 from lesson_engine.report import wording
 from lesson_engine.report.html import result_html
 from lesson_engine.script import run_script
@@ -17,33 +18,13 @@ from lesson_engine.script.reader import read_script
 from lesson_engine.script.transcript import Dialect, Step
 from lesson_engine.sql.errors import Refusal
 
-LEVELS = {
-    "postgres": ("READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"),
-    "mysql": ("READ UNCOMMITTED", "READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"),
-}
-SET_DEFAULT = {
-    "postgres": "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL",
-    "mysql": "SET SESSION TRANSACTION ISOLATION LEVEL",
-}
-SAME_ERROR = {
-    "1213": "40P01",
-    "1205": "55P03",
-    "3572": "55P03",
-    "1062": "23505",
-    "1451": "23503",
-    "1452": "23503",
-    "1048": "23502",
-    "3819": "23514",
-    "1064": "42601",
-    "1054": "42703",
-    "1146": "42P01",
-}
-"""MySQL's numbers for PostgreSQL's codes, where both mean the same."""
-
+_SQLSTATES = {code: state for each in DIALECTS.values() for code, state in each.sqlstates.items()}
 _LEVEL = re.compile(r"(?:read[\s-]+(?:un)?committed|repeatable[\s-]+read|serializable)\b", re.IGNORECASE)
 _NAMES_A_LEVEL = re.compile(r"(?:begin|start|set)\b[^']*isolation", re.IGNORECASE)
 _BEGIN_AT = re.compile(rf"(?:begin|start)(?:\s+transaction)?\s+isolation\s+level\s+({_LEVEL.pattern})", re.IGNORECASE)
-_MYSQL_DEFAULT = re.compile(rf"set\s+session\s+transaction\s+isolation\s+level\s+({_LEVEL.pattern})", re.IGNORECASE)
+_SET_LEVEL = re.compile(
+    rf"set\s+session\s+(?:characteristics\s+as\s+)?transaction\s+isolation\s+level\s+({_LEVEL.pattern})", re.IGNORECASE
+)
 
 Rewrite = Callable[[Statement], Sequence[str]]
 """The statements that stand for one step. The last is the step itself."""
@@ -61,14 +42,15 @@ class _Column:
 
 def levels(script: str, dialect: Dialect) -> Json:
     read = _read(script, dialect)
-    columns = [_column(level, read, dialect, _at_level(read, level)) for level in LEVELS[dialect]]
+    columns = [_column(level, read, dialect, _at_level(read, level)) for level in DIALECTS[dialect].levels]
     return _comparison(read, columns, "Every session runs at the column's level, whatever the script says.")
 
 
 def databases(script: str, dialect: Dialect) -> Json:
     read = _read(script, dialect)
-    columns = [_column("PostgreSQL", read, "postgres", _for_postgres), _column("MySQL", read, "mysql", _for_mysql)]
-    note = "Unless the script sets a level, PostgreSQL runs at READ COMMITTED and MySQL at REPEATABLE READ."
+    columns = [_column(each.product, read, name, _spelled_for(each)) for name, each in DIALECTS.items()]
+    defaults = wording.listed(f"{each.product} runs at {each.default_level}" for each in DIALECTS.values())
+    note = f"Unless the script sets a level, {defaults}."
     if any(column.refusal for column in columns):
         note = "Both databases get the same text, so it has to keep to SQL that both have."
     return _comparison(read, columns, note)
@@ -84,27 +66,30 @@ def _read(script: str, dialect: Dialect) -> Script:
 
 def _at_level(script: Script, level: str) -> Rewrite:
     firsts = {item.session: item for item in reversed(script.items) if isinstance(item, Statement)}
-    # MySQL's variable spells a level with a hyphen.
-    as_value = level.replace(" ", "-") if script.dialect == "mysql" else level
+    database = DIALECTS[script.dialect]
+    as_value = level.replace(" ", database.level_word_separator)
 
     def rewrite(statement: Statement) -> list[str]:
         text = statement.text
         if _NAMES_A_LEVEL.match(text):
             text = _LEVEL.sub(as_value if "'" in text else level, text)
         is_first = statement is firsts[statement.session] and not is_check(statement.session)
-        return [f"{SET_DEFAULT[script.dialect]} {level}", text] if is_first else [text]
+        return [database.set_level.format(level), text] if is_first else [text]
 
     return rewrite
 
 
-def _for_postgres(statement: Statement) -> list[str]:
-    found = _MYSQL_DEFAULT.fullmatch(statement.text)
-    return [f"{SET_DEFAULT['postgres']} {found[1]}" if found else statement.text]
+def _spelled_for(database: Description) -> Rewrite:
+    """The statements that choose an isolation level are the only ones that are translated."""
 
+    def rewrite(statement: Statement) -> list[str]:
+        if found := _SET_LEVEL.fullmatch(statement.text):
+            return [database.set_level.format(found[1])]
+        if found := _BEGIN_AT.fullmatch(statement.text):
+            return [form.format(found[1]) for form in database.begin_at_level]
+        return [statement.text]
 
-def _for_mysql(statement: Statement) -> list[str]:
-    found = _BEGIN_AT.fullmatch(statement.text)
-    return [f"SET TRANSACTION ISOLATION LEVEL {found[1]}", "BEGIN"] if found else [statement.text]
+    return rewrite
 
 
 def _column(title: str, script: Script, dialect: Dialect, rewrite: Rewrite) -> _Column:
@@ -168,7 +153,7 @@ def _observed(step: Step) -> object:
     if result is None:
         return step.blocked_by, step.status
     if result.error:
-        return step.blocked_by, SAME_ERROR.get(result.error.code, result.error.code)
+        return step.blocked_by, _SQLSTATES.get(result.error.code, result.error.code)
     if result.rows is None:
         lost_commit = result.tag == "ROLLBACK" and wording.command(step.text) in ("COMMIT", "END")
         return step.blocked_by, _changed(step), lost_commit

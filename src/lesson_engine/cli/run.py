@@ -3,15 +3,12 @@
 import argparse
 import json
 import sys
-from typing import TYPE_CHECKING
 
 from lesson_engine.cli.inputs import add_common_options, is_spec, read
 from lesson_engine.cli.outputs import REFUSED, colour, complain, faults_refused
+from lesson_engine.dialects import DIALECTS
 from lesson_engine.script.transcript import Refused, Transcript
 from lesson_engine.sql.errors import Refusal
-
-if TYPE_CHECKING:
-    pass
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +59,7 @@ def _run_spec(name: str, options: argparse.Namespace) -> int:
         refused = Refused("A .spec file prints what isolationtester would; run it without --json.", 1)
         return _show_transcript(name, Transcript("", options.dialect, refused=refused), as_json=True)
     try:
-        if options.dialect != "postgres":
+        if not DIALECTS[options.dialect].has_isolationtester:
             raise Refusal("A .spec file is one of PostgreSQL's tests; run it without --dialect.")
         with faults_refused():
             sys.stdout.writelines(run_spec(read(name)))

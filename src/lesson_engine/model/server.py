@@ -47,12 +47,16 @@ PAUSE = Wait("pause", lambda: True)
 
 @dataclass(frozen=True, slots=True)
 class Timer:
-    """To fire it, the scheduler sets the server's clock to `at` and calls `fire`."""
+    """To fire it, the scheduler sets the server's clock to `at` and calls `fire`.
+
+    One that runs `by_default`, as MySQL's 50 s do, was not asked for by the script, and fires only as a last resort.
+    """
 
     at: int
     session: str
     name: str
     fire: Callable[[], None]
+    by_default: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from lesson_engine.dialects import DIALECTS
 from lesson_engine.model import events
 from lesson_engine.model.events import Dependency, Holder, LockRequest, Target
 from lesson_engine.report import wording
@@ -78,7 +79,7 @@ def explain(transcript: Transcript, rows: Sequence[Row] | None = None) -> dict[i
 
 class Explainer:
     def __init__(self, transcript: Transcript) -> None:
-        self.dialect = transcript.dialect
+        self.database = DIALECTS[transcript.dialect]
         self.steps = {step.number: step for step in transcript.steps}
 
     def of(self, row: StepRow) -> list[Explanation]:
@@ -227,8 +228,8 @@ class Explainer:
         if found.weights:
             weights = ", ".join(f"{session} {weight}" for session, weight in found.weights)
             return f"None can go on. InnoDB weighs their work ({weights}), and rolls back {victim}."
-        if self.dialect == "mysql":
-            return f"None can go on, so MySQL rolls back {victim}."
+        if not self.database.picks_victim_by_timer:
+            return f"None can go on, so {self.database.product} rolls back {victim}."
         if by_timer:
             return f"None can go on. {victim}'s deadlock check finds the cycle, so {victim} is aborted."
         return (

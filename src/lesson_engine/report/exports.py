@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable
 
-from lesson_engine.report import story, wording
+from lesson_engine.dialects import DIALECTS
+from lesson_engine.report import story
 from lesson_engine.report.conversation import conversation, mermaid_sequence, reply
 from lesson_engine.report.spec import spec
 from lesson_engine.report.story import NoteRow, StepRow
@@ -11,14 +12,12 @@ from lesson_engine.report.text import transcript_text
 from lesson_engine.script.transcript import Paused, Transcript
 from lesson_engine.sql.errors import Refusal
 
-_CLIENTS = {"postgres": "psql", "mysql": "mysql"}
-
 
 def markdown(transcript: Transcript) -> str:
     """For a bug report. The reader's text is all inside code fences, where Markdown means nothing."""
     return (
         f"### Script\n\n{_fenced(transcript.script.strip(), 'sql')}\n\n"
-        f"### What happens, on lesson-engine's model of {wording.DATABASES[transcript.dialect]}\n\n"
+        f"### What happens, on lesson-engine's model of {DIALECTS[transcript.dialect].product}\n\n"
         f"{_fenced(transcript_text(transcript), 'text')}\n"
     )
 
@@ -30,13 +29,13 @@ def _fenced(text: str, language: str) -> str:
 
 def mermaid(transcript: Transcript) -> str:
     names = {session: session for session in transcript.sessions}
-    return mermaid_sequence(wording.DATABASES[transcript.dialect], names, conversation(transcript))
+    return mermaid_sequence(DIALECTS[transcript.dialect].product, names, conversation(transcript))
 
 
 def psql(transcript: Transcript) -> str:
     """Numbered steps to paste into real windows. Everything but the statements is a comment."""
     _require_replayable(transcript)
-    client = _CLIENTS[transcript.dialect]
+    client = DIALECTS[transcript.dialect].client
     lines = [
         _comment(f"Open one {client} window for each session, on an empty database: {', '.join(transcript.sessions)}.")
     ]

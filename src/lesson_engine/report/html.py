@@ -60,7 +60,7 @@ class _Timeline:
             for name in self.columns:
                 yield f'<span class="tl-name {self.colours[name]}"><span>{escape(name)}</span></span>'
             yield '</div><div class="tl-rows" role="list">'
-            below = strokes(rows, transcript.dialect)
+            below = strokes(rows)
             yield from map(self._row, rows, frames, [{}, *below], below)
             yield "</div></div>"
         yield from (f'<div class="tl-remark">{escape(note)}</div>' for note in transcript.notes)

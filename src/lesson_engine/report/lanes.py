@@ -3,22 +3,16 @@
 A third kind of stroke leads from the step that ended a wait to the row in which the waiter resumes.
 """
 
-import re
 from collections.abc import Sequence
-from itertools import dropwhile, takewhile
+from itertools import dropwhile
 from typing import Literal
 
-from lesson_engine.model.events import LockRequest, RowWritten, SnapshotTaken, TransactionEnded
 from lesson_engine.report import wording
 from lesson_engine.report.story import NoteRow, Row, StepRow
 from lesson_engine.script.items import is_check
-from lesson_engine.script.transcript import Dialect, Ended, Step
+from lesson_engine.script.transcript import Ended, Step
 
 Stroke = Literal["open", "wait", "frees"]
-
-_OPENS = ("BEGIN", "START TRANSACTION")
-_CLOSES = ("COMMIT", "END", "ROLLBACK", "ABORT")
-_CHAINS = re.compile(r"\bAND\s+CHAIN\b", re.IGNORECASE)
 
 
 def with_lanes(sessions: Sequence[str], steps: Sequence[Step]) -> list[str]:
@@ -36,7 +30,7 @@ def _only_looks(step: Step) -> bool:
     return wording.command(step.text) == "SELECT" and step.rows is not None and not wording.lock_outcomes(step.events)
 
 
-def strokes(rows: Sequence[Row], dialect: Dialect) -> list[dict[str, Stroke]]:
+def strokes(rows: Sequence[Row]) -> list[dict[str, Stroke]]:
     """For each row, the stroke of each session that has one as it leaves that row."""
     below: list[dict[str, Stroke]] = []
     in_transaction: dict[str, Stroke] = {}
@@ -48,8 +42,8 @@ def strokes(rows: Sequence[Row], dialect: Dialect) -> list[dict[str, Stroke]]:
             if row.state == "waits":
                 waiting[row.session] = "wait"
             elif row.state == "ended":
-                was_open = in_transaction.pop(row.session, None) is not None
-                if _leaves_open(row.step, dialect, was_open=was_open):
+                in_transaction.pop(row.session, None)
+                if _leaves_open(row.step):
                     in_transaction[row.session] = "open"
             if row.freed_by:
                 for between in below[places.get(row.freed_by.step, place) :]:
@@ -61,16 +55,5 @@ def strokes(rows: Sequence[Row], dialect: Dialect) -> list[dict[str, Stroke]]:
     return below
 
 
-def _leaves_open(step: Step, dialect: Dialect, *, was_open: bool) -> bool:
-    """An error leaves PostgreSQL's block open and aborted. With autocommit off, MySQL begins one without being told."""
-    command = wording.command(step.text)
-    if step.error is None and command in _OPENS + _CLOSES:
-        return command in _OPENS or bool(_CHAINS.search(step.text))
-    during = takewhile(lambda event: not isinstance(event, Ended), step.events)
-    for event in reversed([*during]):
-        match event:
-            case TransactionEnded(savepoint=None, how=how):
-                return was_open and how == "error" and dialect == "postgres" and command not in _CLOSES
-            case LockRequest() | RowWritten() | SnapshotTaken() if dialect == "mysql":
-                return True
-    return was_open
+def _leaves_open(step: Step) -> bool:
+    return any(isinstance(event, Ended) and event.in_transaction for event in step.events)

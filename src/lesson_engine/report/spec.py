@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 
+from lesson_engine.dialects import DIALECTS
 from lesson_engine.model.events import DeadlockFound, Interrupted
 from lesson_engine.report import story
 from lesson_engine.report.story import StepRow
@@ -18,8 +19,11 @@ _QUOTED = re.compile(
 
 
 def spec(transcript: Transcript) -> str:
-    if transcript.dialect != "postgres":
-        raise Refusal("isolationtester is PostgreSQL's own tool, so a MySQL script cannot be exported for it.")
+    database = DIALECTS[transcript.dialect]
+    if not database.has_isolationtester:
+        raise Refusal(
+            f"isolationtester is PostgreSQL's own tool, so a {database.product} script cannot be exported for it."
+        )
     rows = [
         row for row in story.story(transcript) if isinstance(row, StepRow) and row.state not in ("held", "not sent")
     ]

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from lesson_engine.model.events import Event, Interrupted, LockRequest, Target
 from lesson_engine.model.server import Message, Result
 
-DATABASES = {"postgres": "PostgreSQL", "mysql": "MySQL"}
 NAMED_AT_MOST = 5
 ALREADY_ABORTED = "25P02"
 """The error that only repeats that an earlier one has aborted the transaction."""

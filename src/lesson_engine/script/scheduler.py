@@ -165,7 +165,7 @@ class Scheduler:
             call.results = end.value
             del self.calls[call.session]
             self.ended.append(call)
-            self._note(Ended, call)
+            self._note(Ended, call, self.server.session(call.session).in_transaction())
         except RecursionError:
             raise Refusal("The statement is nested too deeply for the model.") from None
         else:

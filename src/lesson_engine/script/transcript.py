@@ -7,11 +7,10 @@ between them, the scheduler's own, which are defined here.
 from dataclasses import dataclass
 from typing import Literal
 
+from lesson_engine.dialects import Dialect as Dialect
 from lesson_engine.model.events import Event, LockRequest, TextRow
 from lesson_engine.model.server import Message, Result
 from lesson_engine.model.state import State
-
-Dialect = Literal["postgres", "mysql"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +44,9 @@ class Woke(Event):
 
 @dataclass(frozen=True, slots=True)
 class Ended(Event):
-    """The step has its result."""
+    """The step has its result. As a real server does with each answer, it says whether a transaction is now open."""
+
+    in_transaction: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,12 +10,13 @@ from pathlib import PurePosixPath
 
 import markdown
 
+from lesson_engine.dialects import PRODUCTS
 from lesson_engine.explore.exercises import Break, Fix, Predict, arrange, load_exercise
 from lesson_engine.explore.grading import right_choice
 from lesson_engine.report.highlight import highlighted
 from lesson_engine.report.html import COLOURS, transcript_html
 from lesson_engine.report.text import statement_lines
-from lesson_engine.report.wording import DATABASES, in_order
+from lesson_engine.report.wording import in_order
 from lesson_engine.script import run_script
 from lesson_engine.script.items import Statement, is_check
 from lesson_engine.script.reader import read_script
@@ -64,7 +65,7 @@ def _exercise(text: str, key: str, number: int, context: Context) -> str:
             work = _code("Set-up", exercise.setup) + _code("Other sessions, which you cannot change", exercise.given)
             work += _code("Your steps", exercise.script, "exercise-yours") + _code("The rules", exercise.checks)
             solution = _code("One solution", exercise.solution)
-    database = f'<span class="example-badge">{DATABASES["mysql"]}</span>' if exercise.dialect == "mysql" else ""
+    database = f'<span class="example-badge">{PRODUCTS["mysql"]}</span>' if exercise.dialect == "mysql" else ""
     hints = "".join(
         f'<details class="diagram-more"><summary>Hint {place}</summary>{_prose(hint, context)}</details>'
         for place, hint in enumerate(exercise.hints, 1)

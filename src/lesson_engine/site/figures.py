@@ -9,8 +9,8 @@ from pathlib import Path
 
 from markdown.extensions.codehilite import CodeHilite
 
+from lesson_engine.dialects import PRODUCTS
 from lesson_engine.report.html import transcript_html
-from lesson_engine.report.wording import DATABASES
 from lesson_engine.site.blocks import AuthorError, Block, fields
 from lesson_engine.site.library import Context
 from lesson_engine.site.scripts import Example, read_example
@@ -49,7 +49,7 @@ def figure(example: Example, context: Context, *, anchor: str = "", classes: str
             f'<div class="example-printed" tabindex="0">{escape(example.output())}</div></div>'
         )
     else:
-        badge = DATABASES[example.dialect]
+        badge = PRODUCTS[example.dialect]
         content = f'<div class="example-output">{transcript_html(example.run(), context.root)}</div>'
     runnable = (
         f'<lesson-example dialect="{example.dialect}" language="{example.language}" script="{escape(example.source)}"'

@@ -5,6 +5,7 @@ from typing import Self
 
 from lesson_engine.dialects.innodb import pictures
 from lesson_engine.dialects.innodb.database import Connection, Database
+from lesson_engine.dialects.innodb.fingerprint import fingerprint
 from lesson_engine.dialects.innodb.session import Session
 from lesson_engine.dialects.innodb.statements import control
 from lesson_engine.dialects.innodb.statements.execution import Execution
@@ -41,4 +42,4 @@ class Server(Database):
         return twin
 
     def fingerprint(self) -> Hashable:
-        return pictures.fingerprint(self)
+        return fingerprint(self)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from lesson_engine.report.wording import DATABASES
+from lesson_engine.dialects import PRODUCTS
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.site.blocks import AuthorError, Block, fields
 from lesson_engine.site.claims import broken_claims, split_claims
@@ -69,7 +69,7 @@ def anomalies_block(block: Block, context: Context) -> str:
             figures.append(figure(example, context, classes="cell-script"))
         about = f"<small>{inline(anomaly['about'])}</small>" if "about" in anomaly else ""
         rows.append(f'<tr><th scope="row">{inline(anomaly["name"])} {about}</th>{"".join(cells)}</tr>')
-    databases = "".join(f'<th scope="colgroup" colspan="{len(LEVELS[each])}">{DATABASES[each]}</th>' for each in LEVELS)
+    databases = "".join(f'<th scope="colgroup" colspan="{len(LEVELS[each])}">{PRODUCTS[each]}</th>' for each in LEVELS)
     levels = "".join(f'<th scope="col">{level.capitalize()}</th>' for each in LEVELS.values() for level in each)
     return (
         '<div class="computed" tabindex="0"><table class="grid-table matrix">'

@@ -6,9 +6,9 @@ from html import escape
 from itertools import takewhile
 from typing import Any
 
+from lesson_engine.dialects import PRODUCTS
 from lesson_engine.report.conversation import Branch, Exchange, conversation, mermaid_sequence
 from lesson_engine.report.html import COLOURS
-from lesson_engine.report.wording import DATABASES
 from lesson_engine.site.blocks import AuthorError, Block, fields
 from lesson_engine.site.diagrams.drawing import LINE_HEIGHT, WIDTHS, arrowhead, diagram, svg, text_lines, wrapped
 from lesson_engine.site.figures import inline
@@ -132,7 +132,7 @@ def sequence_block(block: Block, context: Context) -> str:
     sessions = dict.fromkeys(exchange.session for each in plain for exchange in each)
     names = {session: f"{session}: {name}" for session, name in header.get("names", {}).items() if session in sessions}
     names |= {session: session for session in sessions if session not in names}
-    database = DATABASES[context.library.example(paths[0]["example"]).dialect]
+    database = PRODUCTS[context.library.example(paths[0]["example"]).dialect]
     stages = [_Stage(size, names, database) for size in WIDTHS]
 
     def drawn(exchanges: Sequence[Exchange], earlier: Sequence[Exchange] = ()) -> str:
