@@ -12,6 +12,7 @@ FORMS = {"plain": "", "literal": "'", "identifier": '"', "defined": "?"}
 
 _STANDARD_STRING = r"'[^']*+'"
 _ESCAPED_STRING = r"'(?:[^'\\]++|\\.|'')*+'"
+_VERSIONED_COMMENT = rf"/\*!(?!9\d{{5}})(?:/\*.*?\*/|--\s[^\n*]*+|{_ESCAPED_STRING}|[^*]|\*(?!/))*+\*/"
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
 
 
@@ -23,6 +24,8 @@ class Lexicon:
     comments_nest: bool
     quote_literal: Callable[[str], str]
     quote_identifier: Callable[[str], str]
+    has_delimiter: bool = False
+    """Whether a routine's body stands unquoted, so that the dialect's client has the command DELIMITER."""
 
     def comment_end(self, text: str, start: int) -> int | None:
         """The offset after the block comment that opens at `start`, if it is closed."""
@@ -72,11 +75,12 @@ LEXICONS: dict[Dialect, Lexicon] = {
         _tokens(
             line_comment=r"--(?=\s|\Z)|#",
             # The server runs what stands in /*! ... */, so that is part of a statement.
-            quoted=rf'{_ESCAPED_STRING}|"(?:[^"\\]++|\\.)*+"|`[^`]*+`|/\*!.*?\*/',
+            quoted=rf'{_ESCAPED_STRING}|"(?:[^"\\]++|\\.)*+"|`[^`]*+`|{_VERSIONED_COMMENT}',
             opening="""['"`]""",
         ),
         comments_nest=False,
         quote_literal=lambda value: "'" + value.replace("\\", "\\\\").replace("'", "''") + "'",
         quote_identifier=lambda name: "`" + name.replace("`", "``") + "`",
+        has_delimiter=True,
     ),
 }

@@ -11,6 +11,7 @@ from lesson_engine.script import commands
 from lesson_engine.script.items import Command, Item, Reference, Script, Statement, write_script
 from lesson_engine.script.lexical import FORMS, LEXICONS
 from lesson_engine.script.source import Source
+from lesson_engine.script.stored_programs import DELIMITER, Blocks
 from lesson_engine.script.transcript import Dialect
 
 __all__ = ["read_script", "write_script"]
@@ -43,17 +44,21 @@ class _Reader:
         self.names: dict[str, str] = {}
         self.session = ""
         self.steps = 0
+        self.delimiter = ""
+        """What DELIMITER has made the end of a statement, besides a semicolon outside any block."""
 
     def read(self) -> Script:
         found: list[Item] = []
         body = label_start = None
         while self.at < len(self.text):
             start = self.at
-            if label := _LABEL.match(self.text, start):
+            if self.lexicon.has_delimiter and (line := DELIMITER.match(self.text, start)):
+                self.delimiter, self.at = line[1] if line[1] != ";" else "", line.end()
+            elif label := _LABEL.match(self.text, start):
                 self._enter(label[1])
                 self.at, label_start = label.end(), start
                 body = start if body is None else body
-            elif (kind := self._token()[0]) not in ("space", "semicolon"):
+            elif (kind := self._token()[0]) not in ("space", "semicolon", "delimiter"):
                 self.at = start
                 read = self._command if kind == "backslash" else self._statement
                 if item := read(start if label_start is None else label_start):
@@ -94,6 +99,10 @@ class _Reader:
         token = self.lexicon.token.match(self.text, self.at)
         assert token and token.lastgroup
         kind, end = token.lastgroup, token.end()
+        if self.delimiter and self.text.startswith(self.delimiter, self.at):
+            kind, end = "delimiter", self.at + len(self.delimiter)
+        elif self.delimiter and kind == "word" and self.delimiter in token[0]:
+            end = self.at + token[0].index(self.delimiter)  # As in END$$.
         if kind == "unclosed":
             raise self.source.refusal(f"The quote {token[0][-1]} that opens here is never closed.", end - 1)
         if kind == "comment":
@@ -114,11 +123,16 @@ class _Reader:
             raise self.source.refusal("A session's name is one word, such as A or worker_1.", start)
         references = []
         depth, terminator, prefix, end = 0, ";", None, None
+        blocks = Blocks()
         while end is None and self.at < len(self.text):
             before = self.at
             kind, token = self._token()
-            if kind == "semicolon":
+            if self.lexicon.has_delimiter and kind != "space":
+                blocks.read(self.text[before : self.at].lower().lstrip(":") or ":")
+            if kind == "delimiter" or (kind == "semicolon" and not blocks.are_open):
                 end = self.at
+            elif blocks.in_program and kind not in ("space", "backslash"):
+                text_end = self.at  # A colon here ends the label of a block.
             elif kind == "backslash":
                 self.at = before
                 ending = self._terminator(start)
@@ -130,6 +144,10 @@ class _Reader:
                     references.append(Reference(before - start, self.at - start, FORMS[kind], token[kind]))
                 depth += (kind == "open") - (kind == "close")
                 text_end = self.at
+        if end is None and blocks.are_open:
+            blocks.read(";")
+            if blocks.are_open:
+                raise self.source.refusal("A block of the stored program that starts here has no END.", start)
         text, end = self.text[start:text_end], end or text_end
         if _COPY_FROM_STDIN.match(text):
             raise self.source.refusal("The model does not have COPY; give the rows with INSERT.", start)
