@@ -5,7 +5,10 @@ changes records in place with undo behind them, and locks the index records and 
 and locking are its own, while the parser, the binder, the planner and everything above the server are shared.
 
     sql/         what MySQL spells or computes differently, and its errors
-    storage/     definitions, index records, transactions, read views and purge
-    locks/       record and gap locks, the deadlock search, metadata locks
-    statements/  the choice of index, scans, writes, foreign keys and DDL
+    storage/     definitions, index records, transactions, the visibility rule and purge
+    locks/       record and gap locks, the locking search, deadlocks, metadata locks
+    planning/    the choice of index and of join order
+    statements/  reads, writes, foreign keys and DDL
+    routines/    triggers, procedures and functions
+    system/      system views, variables and the server's own functions
 """

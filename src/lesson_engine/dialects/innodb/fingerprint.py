@@ -9,7 +9,7 @@ from lesson_engine.dialects.innodb.storage.records import Record, Tree
 def fingerprint(database: Database) -> Hashable:
     """An active transaction is known by its session, and one that has ended by the read views that miss it."""
     active = database.transactions.active
-    views = sorted(((one.session, one.view) for one in active.values() if one.view), key=lambda pair: pair[0])
+    views = sorted(((one.session, one.read_view) for one in active.values() if one.read_view), key=lambda pair: pair[0])
 
     def who(transaction: int) -> Hashable:
         if transaction in active:
@@ -31,7 +31,7 @@ def fingerprint(database: Database) -> Hashable:
     def session(one: Connection) -> Hashable:
         transaction = one.transaction
         progress = transaction and (
-            (transaction.isolation, transaction.read_only, transaction.started, transaction.view is None),
+            (transaction.isolation, transaction.read_only, transaction.started, transaction.read_view is None),
             tuple([(undo.tree.layout.table.name, undo.tree.layout.name, undo.key) for undo in transaction.undo]),
             tuple([versions(undo.before) for undo in transaction.undo if not undo.tree.layout.is_clustered]),
             frozenset(database.locks.table_locks.get(transaction, ())),

@@ -3,12 +3,12 @@
 from collections.abc import Hashable, Sequence
 from typing import Self
 
-from lesson_engine.dialects.innodb import pictures
+from lesson_engine.dialects.innodb import picture
 from lesson_engine.dialects.innodb.database import Connection, Database
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.fingerprint import fingerprint
 from lesson_engine.dialects.innodb.session import Session
 from lesson_engine.dialects.innodb.statements import control
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.model.server import Timer
 from lesson_engine.model.state import State
 
@@ -34,7 +34,7 @@ class Server(Database):
         return sorted((connection.timer for connection in waiting if connection.timer), key=lambda timer: timer.at)
 
     def inspect(self) -> State:
-        return pictures.state(self)
+        return picture.state(self)
 
     def copy(self) -> Self:
         twin = type(self)(self.options)

@@ -4,12 +4,12 @@ from collections.abc import Generator
 from dataclasses import replace
 
 from lesson_engine.dialects.innodb.database import Connection, Database
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql import syntax
 from lesson_engine.dialects.innodb.sql.errors import ER, message, reworded
 from lesson_engine.dialects.innodb.sql.parser import parse
 from lesson_engine.dialects.innodb.statements import control, opening, queries
 from lesson_engine.dialects.innodb.statements.ddl import tables as ddl
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.insert import insert
 from lesson_engine.dialects.innodb.statements.update import change
 from lesson_engine.model.server import Result, Wait
@@ -62,7 +62,7 @@ class Session:
             control.end(run, "error" if result.error else "commit")
         elif (transaction := connection.transaction) is not None:
             transaction.checking = False
-            transaction.view = transaction.view if transaction.locks_gaps else None
+            transaction.read_view = transaction.read_view if transaction.locks_gaps else None
         connection.row_count = -1 if result.rowcount is None else result.rowcount
         self._database.run_background(connection)
         return result

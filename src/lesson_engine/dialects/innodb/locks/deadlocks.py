@@ -29,9 +29,11 @@ def find_cycle(graph: Graph) -> list[Request]:
     return []
 
 
+# --8<-- [start:victim]
 def choose_victim(cycle: Sequence[Request], weight: Callable[[Transaction], int]) -> Request:
     """The lightest transaction, and among equals the one latest in the cycle."""
     return min(reversed(cycle), key=lambda request: weight(request.lock.owner))
+    # --8<-- [end:victim]
 
 
 def schedule_weights(graph: Graph, waits_begun: int) -> dict[Transaction, int]:

@@ -6,32 +6,37 @@ waits, and this one does not see InnoDB's.
 """
 
 from dataclasses import dataclass, replace
+from enum import Enum
 from typing import Literal
 
 from lesson_engine.model.events import Cause, Target
 
-SR, SW, SU = "SHARED_READ", "SHARED_WRITE", "SHARED_UPGRADABLE"
-SRO, SNW, SNRW, X = "SHARED_READ_ONLY", "SHARED_NO_WRITE", "SHARED_NO_READ_WRITE", "EXCLUSIVE"
 
-WAITS_FOR_GRANTED = {
-    SR: {SNRW, X},
-    SW: {SRO, SNW, SNRW, X},
-    SU: {SU, SNW, SNRW, X},
-    SRO: {SW, SNRW, X},
-    SNW: {SW, SU, SNW, SNRW, X},
-    SNRW: {SR, SW, SU, SRO, SNW, SNRW, X},
-    X: {SR, SW, SU, SRO, SNW, SNRW, X},
-}
-WAITS_FOR_PENDING = {
-    SR: {SNRW, X},
-    SW: {SNW, SNRW, X},
-    SU: {X},
-    SRO: {SW, SNRW, X},
-    SNW: {X},
-    SNRW: {X},
-    X: set(),
-}
+# fmt: off
+# --8<-- [start:modes]
+class MetadataMode(Enum):
+    """Each line marks the modes that a request waits for: first those granted, then those only asked for."""
 
+    SHARED_READ          = ". . . . . X X", ". . . . . X X"  # SELECT
+    SHARED_WRITE         = ". . . X X X X", ". . . . X X X"  # INSERT, UPDATE, DELETE, FOR UPDATE
+    SHARED_UPGRADABLE    = ". . X . X X X", ". . . . . . X"  # ALTER TABLE, throughout
+    SHARED_READ_ONLY     = ". X . . . X X", ". X . . . X X"  # LOCK TABLES … READ
+    SHARED_NO_WRITE      = ". X X . X X X", ". . . . . . X"  # ALTER TABLE, while it copies
+    SHARED_NO_READ_WRITE = "X X X X X X X", ". . . . . . X"  # LOCK TABLES … WRITE
+    EXCLUSIVE            = "X X X X X X X", ". . . . . . ."  # DROP, and the end of ALTER TABLE
+    # --8<-- [end:modes]
+
+    __hash__ = object.__hash__  # Enum's own is written in Python, and modes are hashed on every request.
+# fmt: on
+
+
+def _marked(line: str) -> set[MetadataMode]:
+    return {mode for mode, mark in zip(MetadataMode, line.split(), strict=True) if mark == "X"}
+
+
+SR, SW, SU, SRO, SNW, SNRW, X = MetadataMode
+WAITS_FOR_GRANTED = {mode: _marked(mode.value[0]) for mode in MetadataMode}
+WAITS_FOR_PENDING = {mode: _marked(mode.value[1]) for mode in MetadataMode}
 Duration = Literal["TRANSACTION", "EXPLICIT"]
 
 
@@ -39,7 +44,7 @@ Duration = Literal["TRANSACTION", "EXPLICIT"]
 class Ticket:
     session: str
     target: Target
-    mode: str
+    mode: MetadataMode
     duration: Duration
     step: int
     state: Literal["waiting", "granted", "deadlock", "timeout"] = "waiting"
@@ -66,7 +71,7 @@ class MetadataLocks:
     def waiting(self) -> list[Ticket]:
         return [ticket for ticket in self.tickets if ticket.state == "waiting"]
 
-    def covering(self, session: str, target: Target, mode: str) -> Ticket | None:
+    def covering(self, session: str, target: Target, mode: MetadataMode) -> Ticket | None:
         held = (ticket for ticket in self.held(session) if ticket.target == target)
         return next((ticket for ticket in held if WAITS_FOR_GRANTED[mode] <= WAITS_FOR_GRANTED[ticket.mode]), None)
 

@@ -22,8 +22,10 @@ from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.model.events import Cause, Target
 
 Strength = Literal["S", "X"]
+TableMode = Literal["IS", "IX", "S", "X"]
 Extent = Literal["record", "gap", "next-key", "insert"]
 
+# --8<-- [start:conflicts]
 WAITS_FOR: dict[Extent, tuple[Extent, ...]] = {
     "record": ("record", "next-key"),
     "next-key": ("record", "next-key"),
@@ -31,6 +33,7 @@ WAITS_FOR: dict[Extent, tuple[Extent, ...]] = {
     "insert": ("gap", "next-key"),
 }
 """What a request waits for, unless both are S."""
+# --8<-- [end:conflicts]
 
 COVERED_BY: dict[Extent, tuple[Extent, ...]] = {
     "record": ("record", "next-key"),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Literal
 
 from lesson_engine.dialects.innodb.locks.deadlocks import schedule_weights
-from lesson_engine.dialects.innodb.locks.modes import IMPLICIT, Lock, Mode, Reason, Request
+from lesson_engine.dialects.innodb.locks.modes import IMPLICIT, Lock, Mode, Reason, Request, TableMode
 from lesson_engine.dialects.innodb.storage.catalog import Key, Row
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
@@ -25,11 +25,11 @@ class RecordLocks:
         self.transactions = transactions
         self.queues: dict[Tree, list[Lock]] = {}
         self.owned: dict[Transaction, list[Lock]] = {}
-        self.table_locks: dict[Transaction, dict[tuple[str, str], int]] = {}
+        self.table_locks: dict[Transaction, dict[tuple[str, TableMode], int]] = {}
         self.requests: dict[Transaction, Request] = {}
         self.waits_begun = 0
 
-    def lock_table(self, owner: Transaction, table: str, mode: str, step: int) -> None:
+    def lock_table(self, owner: Transaction, table: str, mode: TableMode, step: int) -> None:
         held = self.table_locks.setdefault(owner, {})
         if not any((table, stronger) in held for stronger in _TABLE_LOCK_COVERED_BY[mode]):
             held[table, mode] = step

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from lesson_engine.dialects.innodb.database import A_YEAR
-from lesson_engine.dialects.innodb.locks.metadata import Duration, Ticket
-from lesson_engine.dialects.innodb.locks.modes import Lock, Mode, Reason, Request
+from lesson_engine.dialects.innodb.execution import Execution
+from lesson_engine.dialects.innodb.locks.metadata import Duration, MetadataMode, Ticket
+from lesson_engine.dialects.innodb.locks.modes import Lock, Mode, Reason, Request, TableMode
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.model.events import Cause, DeadlockFound, Holder, LockRequest, Outcome, Target, WaitEdge
@@ -19,7 +19,7 @@ Answer = Literal["had", "new", "busy", "look again"]
 """After a wait or a pause the index may have changed, so the caller must find its place and ask again."""
 
 
-def lock_table(run: Execution, table: str, mode: str) -> None:
+def lock_table(run: Execution, table: str, mode: TableMode) -> None:
     run.transaction.started = True
     run.database.locks.lock_table(run.transaction, table, mode, run.step)
 
@@ -33,6 +33,7 @@ def lock_record(
     policy: Policy | Literal["probe"] = "wait",
     *,
     writing: bool = False,
+    may_pause: bool = True,
 ) -> Task[Answer]:
     """If `writing`, no lock is kept unless there is a conflict: the write that follows will lock it implicitly."""
     locks, owner, mode = run.database.locks, run.transaction, mode.on(key)
@@ -43,13 +44,9 @@ def lock_record(
     if mode.extent == "next-key" and locks.holds(owner, tree, key, Mode(mode.strength, "record")):
         yield from lock_record(run, tree, key, Mode(mode.strength, "gap"), cause)
         return "had"
-    if run.database.options.pauses and (mode.extent == "insert" or (mode.extent != "gap" and key != SUPREMUM)):
-        run.has_paused = not run.has_paused
-        if run.has_paused:
-            run.connection.wait = PAUSE
-            yield PAUSE
-            run.connection.wait = None
-            return "look again"
+    can_wait = mode.extent == "insert" or (mode.extent != "gap" and key != SUPREMUM)
+    if run.database.options.pauses and may_pause and can_wait and (yield from _pause(run)):
+        return "look again"
 
     def report(outcome: Outcome, blockers: Sequence[Lock] = ()) -> None:
         if run.database.options.record:
@@ -73,6 +70,16 @@ def lock_record(
     report("waiting", blockers)
     yield from _await(run, locks.enqueue(owner, key, mode, Reason(run.step, cause), blockers[0]), cause)
     return "look again"
+
+
+def _pause(run: Execution) -> Task[bool]:
+    """Lets other sessions in before a request. The caller then looks again, and its next request goes through."""
+    run.has_paused = not run.has_paused
+    if run.has_paused:
+        run.connection.wait = PAUSE
+        yield PAUSE
+        run.connection.wait = None
+    return run.has_paused
 
 
 def _holders(locks: Iterable[Lock], key: Key) -> tuple[Holder, ...]:
@@ -109,7 +116,7 @@ def _await(run: Execution, request: Request, cause: Cause) -> Task[None]:
 
 
 def lock_name(
-    run: Execution, target: Target, mode: str, duration: Duration = "TRANSACTION", seconds: float | None = None
+    run: Execution, target: Target, mode: MetadataMode, duration: Duration = "TRANSACTION", seconds: float | None = None
 ) -> Task[Ticket]:
     """A metadata lock. It is waited for `seconds`, or else for lock_wait_timeout, whose default counts as for ever."""
     metadata = run.database.metadata
@@ -118,13 +125,13 @@ def lock_name(
     ticket = Ticket(run.name, target, mode, duration, run.step)
     metadata.request(ticket)
     holders = tuple(
-        Holder(other.session, other.step, other.mode, other.cause, other.state == "waiting")
+        Holder(other.session, other.step, other.mode.name, other.cause, other.state == "waiting")
         for other in (metadata.blockers(ticket) if ticket.state == "waiting" else ())
     )
 
     def report(outcome: Outcome) -> None:
         shown = () if outcome == "granted" else holders
-        run.database.emit(LockRequest(run.name, run.step, target, mode, outcome, ticket.cause, shown))
+        run.database.emit(LockRequest(run.name, run.step, target, mode.name, outcome, ticket.cause, shown))
 
     def time_out() -> None:
         if ticket.state == "waiting":
@@ -143,7 +150,7 @@ def lock_name(
     return ticket
 
 
-def lock_table_name(run: Execution, table: str, mode: str, duration: Duration = "TRANSACTION") -> Task[Ticket]:
+def lock_table_name(run: Execution, table: str, mode: MetadataMode, duration: Duration = "TRANSACTION") -> Task[Ticket]:
     ticket = yield from lock_name(run, Target("table", table), mode, duration)
     if ticket.state != "granted":
         raise ER.LOCK_DEADLOCK() if ticket.state == "deadlock" else ER.LOCK_WAIT_TIMEOUT()
@@ -157,7 +164,7 @@ def _break_metadata_deadlocks(run: Execution, ticket: Ticket) -> None:
         first = cycle.index(victim)
         cycle = cycle[first:] + cycle[:first]
         edges = tuple(
-            WaitEdge(waiter.session, waiter.step, waiter.target, waiter.mode, blocker.session)
+            WaitEdge(waiter.session, waiter.step, waiter.target, waiter.mode.name, blocker.session)
             for waiter, blocker in zip(cycle, [*cycle[1:], victim], strict=True)
         )
         run.database.emit(DeadlockFound(victim.session, victim.step, edges))

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
-from lesson_engine.dialects.innodb.locks.search import Search, Span
+from lesson_engine.dialects.innodb.locks.search import Search
 from lesson_engine.dialects.innodb.planning import paths, ranges
 from lesson_engine.dialects.innodb.sql import functions, operators
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
 from lesson_engine.dialects.innodb.sql.syntax import Variable, typed
-from lesson_engine.dialects.innodb.statements.execution import Execution
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE, Row
+from lesson_engine.dialects.innodb.storage.catalog import DATABASE, Row, Span
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.dialects.innodb.system import functions as session_functions
 from lesson_engine.dialects.innodb.system import system_views

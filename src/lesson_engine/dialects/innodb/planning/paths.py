@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from lesson_engine.dialects.innodb.locks.search import Span
 from lesson_engine.dialects.innodb.planning.ranges import Comparison, Junction, Term, equalities, spans
 from lesson_engine.dialects.innodb.sql import values
 from lesson_engine.dialects.innodb.sql.errors import ER
+from lesson_engine.dialects.innodb.storage.catalog import Span
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.executor.plan import Item
 from lesson_engine.sql.bound import Value

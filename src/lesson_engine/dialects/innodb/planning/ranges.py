@@ -10,10 +10,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor
 
-from lesson_engine.dialects.innodb.locks.search import Span
 from lesson_engine.dialects.innodb.sql import values
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
-from lesson_engine.dialects.innodb.storage.catalog import NULL, TOP, Key, Layout
+from lesson_engine.dialects.innodb.storage.catalog import NULL, TOP, Key, Layout, Span
 from lesson_engine.executor.conditions import MIRRORED, bind_side, is_volatile
 from lesson_engine.executor.plan import Item
 from lesson_engine.executor.scope import FieldRef, Scope

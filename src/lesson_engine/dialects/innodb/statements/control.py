@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Literal
 
 from lesson_engine.dialects.innodb.database import Savepoint
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import BeginWithSnapshot, SetVariables
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.opening import unlock_tables
 from lesson_engine.dialects.innodb.statements.queries import fetch
 from lesson_engine.dialects.innodb.storage import undo
@@ -91,7 +91,7 @@ def roll_back_to(run: Execution, name: str) -> None:
     run.roll_back(point.undo)
     if point.undo is None:
         locks.release_all(transaction)
-        transaction.started, transaction.view = False, None
+        transaction.started, transaction.read_view = False, None
         run.database.emit(TransactionEnded(run.name, run.step, "rollback", name))
     if transaction not in locks.table_locks:
         _release_tickets(run, point.tickets)

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lesson_engine.dialects.innodb.database import Database
-from lesson_engine.dialects.innodb.locks.metadata import SR, SW
-from lesson_engine.dialects.innodb.locks.search import Search, Span
+from lesson_engine.dialects.innodb.execution import Execution
+from lesson_engine.dialects.innodb.locks.metadata import SR, SW, MetadataMode
+from lesson_engine.dialects.innodb.locks.search import Search
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey, Row
+from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey, Row, Span
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Task
@@ -37,7 +37,7 @@ def described(key: ForeignKey) -> str:
     ) + "".join(f" ON {event} {action.upper()}" for event, action in actions.items() if action != "no action")
 
 
-def related(database: Database, table: str, events: set[str]) -> Iterator[tuple[str, str]]:
+def related(database: Database, table: str, events: set[str]) -> Iterator[tuple[str, MetadataMode]]:
     """The other tables that an insert, update or delete may reach, with the metadata lock that each needs."""
     pending = [(table, event) for event in sorted(events)]
     for name, event in pending:

@@ -5,17 +5,17 @@ All of them simply try the insert. On a duplicate they undo that one row, and ke
 
 from collections.abc import Iterator, Sequence
 
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
-from lesson_engine.dialects.innodb.locks.search import Search, Span
+from lesson_engine.dialects.innodb.locks.search import Search
 from lesson_engine.dialects.innodb.planning.access import Access, Planner
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import Insert
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.foreign_keys import check_parents
 from lesson_engine.dialects.innodb.statements.opening import open_tables, reject_reading_target
 from lesson_engine.dialects.innodb.statements.rows import Assignments, Rules, delete_row, raise_counter, update_row
 from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
-from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Row
+from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Row, Span
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.executor.plan import NameFault, Run, gather
 from lesson_engine.executor.scope import Scope

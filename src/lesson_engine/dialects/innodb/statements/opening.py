@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import SNRW, SR, SRO, SW
 from lesson_engine.dialects.innodb.locks.waits import lock_table, lock_table_name
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import LockTables
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.foreign_keys import related
 from lesson_engine.dialects.innodb.storage.catalog import DATABASE
 from lesson_engine.sql.bound import Task

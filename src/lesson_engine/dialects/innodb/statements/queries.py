@@ -1,11 +1,11 @@
 """SELECT, and the other statements that only compute a query."""
 
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.planning.access import Access, Planner
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import SelectInto, typed
 from lesson_engine.dialects.innodb.sql.values import to_text
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.opening import open_tables
 from lesson_engine.dialects.innodb.system.functions import set_user_variable
 from lesson_engine.executor.plan import Columns, Row, Run, gather

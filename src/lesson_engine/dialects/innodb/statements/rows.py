@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.planning.access import Access, Planner
 from lesson_engine.dialects.innodb.sql.conversions import stored
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Setting
 from lesson_engine.dialects.innodb.statements import foreign_keys
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.writes import Writer
 from lesson_engine.dialects.innodb.storage.catalog import Definition, Row
 from lesson_engine.dialects.innodb.storage.records import Table

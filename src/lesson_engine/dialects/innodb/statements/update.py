@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.planning.access import Access, Block, Planner
 from lesson_engine.dialects.innodb.sql.syntax import Change
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.opening import open_tables, reject_reading_target
 from lesson_engine.dialects.innodb.statements.rows import Assignments, Rules, delete_row, update_row
 from lesson_engine.dialects.innodb.storage.records import Table

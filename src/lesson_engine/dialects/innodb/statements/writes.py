@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from lesson_engine import limits
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import IMPLICIT, INSERT_INTENTION, Extent, Mode, Strength
 from lesson_engine.dialects.innodb.locks.waits import lock_record, lock_table
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Key, Layout, Row
 from lesson_engine.dialects.innodb.storage.records import Author, Record, Table, Tree
 from lesson_engine.model.events import RowWritten

@@ -28,6 +28,23 @@ SUPREMUM: Key = (TOP,)
 """The pseudo-record after the last one, which carries the locks on the last gap."""
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Span:
+    """The keys from `low` up to but not including `high`."""
+
+    low: Key = ()
+    high: Key = SUPREMUM
+
+    @classmethod
+    def of(cls, prefix: Key) -> "Span":
+        return cls(prefix, (*prefix, TOP))
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether it is a search for one value of the index's first columns."""
+        return bool(self.low) and self.high == (*self.low, TOP)
+
+
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str

@@ -1,4 +1,4 @@
-"""Transactions, their undo, and the read views through which plain SELECTs see the past."""
+"""Transactions and their undo."""
 
 from __future__ import annotations
 
@@ -6,19 +6,8 @@ from dataclasses import dataclass, field
 
 from lesson_engine.dialects.innodb.storage.catalog import Key
 from lesson_engine.dialects.innodb.storage.records import Record, Tree
+from lesson_engine.dialects.innodb.storage.visibility import ReadView
 from lesson_engine.sql.syntax.control import Isolation
-
-
-@dataclass(frozen=True, slots=True)
-class ReadView:
-    """It sees the transactions that had ended when it was made, and its owner, which is not among the `active`."""
-
-    limit: int
-    active: frozenset[int]
-    step: int
-
-    def sees(self, transaction: int) -> bool:
-        return transaction < self.limit and transaction not in self.active
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +30,7 @@ class Transaction:
     read_only: bool = False
     started: bool = False
     checking: bool = False
-    view: ReadView | None = None
+    read_view: ReadView | None = None
     undo: list[Undo] = field(default_factory=list)
 
     @property
@@ -65,7 +54,7 @@ class Transactions:
         self.next_id += 1
         return transaction
 
-    def view(self, owner: Transaction | None, step: int) -> ReadView:
+    def read_view(self, owner: Transaction | None, step: int) -> ReadView:
         others = frozenset(number for number, other in self.active.items() if other is not owner)
         return ReadView(self.next_id, others, step)
 
@@ -75,4 +64,4 @@ class Transactions:
     def is_seen_by_all(self, transaction: int) -> bool:
         if transaction in self.active:
             return False
-        return all(other.view is None or other.view.sees(transaction) for other in self.active.values())
+        return all(other.read_view is None or other.read_view.sees(transaction) for other in self.active.values())

@@ -5,13 +5,13 @@ from dataclasses import fields, replace
 from typing import Any, get_args
 
 from lesson_engine.dialects.innodb.database import A_YEAR, Settings
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import Ticket, X
 from lesson_engine.dialects.innodb.locks.waits import lock_name
 from lesson_engine.dialects.innodb.sql.conversions import as_number, as_string
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Variable
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED, is_integer, to_text
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.storage.catalog import DATABASE
 from lesson_engine.model.events import LockReleased, Target
 from lesson_engine.model.server import Wait
@@ -61,7 +61,7 @@ def _holder(run: Execution, name: str | None) -> int | None:
 def _release(run: Execution, tickets: list[Ticket]) -> int:
     run.database.metadata.release(tickets)
     for ticket in tickets:
-        run.database.emit(LockReleased(run.name, run.step, ticket.target, X))
+        run.database.emit(LockReleased(run.name, run.step, ticket.target, X.name))
     return len(tickets)
 
 

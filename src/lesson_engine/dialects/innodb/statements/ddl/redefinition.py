@@ -4,10 +4,10 @@ from dataclasses import replace
 from itertools import count
 
 from lesson_engine.dialects.innodb.database import Database
+from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql import values
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import AddIndex, DropIndex, PutColumn, Spelt, TableOption, typed
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.rows import Rules
 from lesson_engine.dialects.innodb.storage.catalog import DATABASE, PRIMARY, Column, Definition, ForeignKey, Index
 from lesson_engine.sql.bound import Frame

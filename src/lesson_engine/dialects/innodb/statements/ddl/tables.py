@@ -7,12 +7,12 @@ the table. An online one needs that twice, and whoever queued behind the first w
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from lesson_engine.dialects.innodb.locks.metadata import SNW, SU, X
+from lesson_engine.dialects.innodb.execution import Execution
+from lesson_engine.dialects.innodb.locks.metadata import SNW, SU, MetadataMode, X
 from lesson_engine.dialects.innodb.locks.waits import lock_table_name
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import DefineTable, typed
 from lesson_engine.dialects.innodb.statements.ddl.redefinition import COPY, INPLACE, INSTANT, REBUILD, Redefinition
-from lesson_engine.dialects.innodb.statements.execution import Execution
 from lesson_engine.dialects.innodb.statements.foreign_keys import described
 from lesson_engine.dialects.innodb.statements.rows import Rules, raise_counter
 from lesson_engine.dialects.innodb.statements.writes import Duplicate
@@ -26,7 +26,7 @@ _ALGORITHMS = {"instant": (INSTANT, INSTANT), "inplace": (INPLACE, REBUILD), "co
 """The least and the most work that each ALGORITHM stands for."""
 
 
-def _lock_all(run: Execution, names: Iterable[str], mode: str) -> Task[None]:
+def _lock_all(run: Execution, names: Iterable[str], mode: MetadataMode) -> Task[None]:
     for name in sorted(set(names)):
         yield from lock_table_name(run, name, mode)
 

@@ -1,6 +1,6 @@
 """A picture of a database, for readers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from lesson_engine.dialects.innodb.database import Connection, Database, edge
@@ -8,6 +8,7 @@ from lesson_engine.dialects.innodb.locks.modes import IMPLICIT
 from lesson_engine.dialects.innodb.sql.syntax import typed
 from lesson_engine.dialects.innodb.storage.catalog import Key
 from lesson_engine.dialects.innodb.storage.records import Author, Record, Table, Tree
+from lesson_engine.dialects.innodb.storage.visibility import Sight, sees_all
 from lesson_engine.model.events import Target, WaitEdge
 from lesson_engine.model.state import (
     SHOWN_VERSIONS,
@@ -20,14 +21,12 @@ from lesson_engine.model.state import (
     VersionState,
 )
 
-Sight = Callable[[int], bool]
-
 
 def state(database: Database) -> State:
     connections = [connection for connection in database.connections.values() if connection.name]
     sights = {connection.name: _sight(database, connection) for connection in connections}
     metadata_waits = (
-        WaitEdge(ticket.session, ticket.step, ticket.target, ticket.mode, blocker)
+        WaitEdge(ticket.session, ticket.step, ticket.target, ticket.mode.name, blocker)
         for ticket in database.metadata.waiting()
         for blocker in dict.fromkeys(other.session for other in database.metadata.blockers(ticket))
     )
@@ -47,7 +46,7 @@ def _session(connection: Connection) -> SessionState:
     if transaction is None:
         isolation = connection.next_modes.isolation or connection.settings.transaction_isolation
         return SessionState(connection.name, doing, isolation)
-    snapshot_step = transaction.view.step if transaction.view else None
+    snapshot_step = transaction.read_view.step if transaction.read_view else None
     return SessionState(connection.name, doing, transaction.isolation, transaction.id, snapshot_step)
 
 
@@ -56,10 +55,10 @@ def _sight(database: Database, connection: Connection) -> Sight:
     transaction = connection.transaction
     isolation = _session(connection).isolation
     if isolation == "read uncommitted":
-        return lambda _: True
-    if transaction is not None and transaction.view is not None and isolation == "repeatable read":
-        return transaction.view.sees
-    return database.transactions.view(transaction, 0).sees
+        return sees_all
+    if transaction is not None and transaction.read_view is not None and isolation == "repeatable read":
+        return transaction.read_view.sees
+    return database.transactions.read_view(transaction, 0).sees
 
 
 def _shown_keys(database: Database, tree: Tree) -> list[Key]:
@@ -126,5 +125,5 @@ def _locks(database: Database) -> Iterator[LockState]:
             yield LockState(owner.session, step, Target("table", table), mode, "statement", True)
     for ticket in database.metadata.tickets:
         yield LockState(
-            ticket.session, ticket.step, ticket.target, ticket.mode, ticket.cause, ticket.state == "granted"
+            ticket.session, ticket.step, ticket.target, ticket.mode.name, ticket.cause, ticket.state == "granted"
         )

@@ -8,7 +8,8 @@ from lesson_engine import limits
 from lesson_engine.dialects.innodb.database import Connection, Database
 from lesson_engine.dialects.innodb.sql.errors import message
 from lesson_engine.dialects.innodb.storage import undo
-from lesson_engine.dialects.innodb.storage.transactions import ReadView, Transaction
+from lesson_engine.dialects.innodb.storage.transactions import Transaction
+from lesson_engine.dialects.innodb.storage.visibility import ReadView
 from lesson_engine.model.events import RecordRemoved, SnapshotTaken
 from lesson_engine.model.server import Message, Timer, Wait
 from lesson_engine.sql.bound import Task
@@ -45,11 +46,11 @@ class Execution:
     def read_view(self) -> ReadView:
         """It is made by the first consistent read, not by BEGIN."""
         transaction = self.transaction
-        if transaction.view is None:
-            transaction.view = self.database.transactions.view(transaction, self.step)
+        if transaction.read_view is None:
+            transaction.read_view = self.database.transactions.read_view(transaction, self.step)
             lasting = transaction.locks_gaps and self.connection.in_block
             self.database.emit(SnapshotTaken(self.name, self.step, "transaction" if lasting else "statement"))
-        return transaction.view
+        return transaction.read_view
 
     def roll_back(self, keep: int | None = None) -> None:
         for target in undo.roll_back(self.transaction, self.database.locks, keep):
