@@ -8,7 +8,7 @@ from lesson_engine.executor.grouping import Computed
 from lesson_engine.executor.plan import Item
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import Group, Leaf, leaves
-from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.expressions import walk
 from lesson_engine.sql.syntax.queries import (
     Derived,
@@ -54,10 +54,9 @@ def apply_locking(clauses: Sequence[Locking], group: Group, scope: Scope) -> lis
         for leaf in [_named(name, clause, group) for name in clause.of] or leaves(group):
             item = leaf.item
             if isinstance(leaf.source, Derived):
-                if not any(isinstance(node, TableRef) for node in walk(leaf.source)):
+                reads_tables = any(isinstance(node, TableRef) for node in walk(leaf.source))
+                if not (reads_tables and scope.planner.merges_subqueries):
                     continue
-                if not scope.planner.merges_subqueries:
-                    raise not_modelled("a locking clause that reaches into a subquery in FROM", clause.position)
                 item.locking = clause
             if item.table is None:
                 continue
@@ -78,7 +77,8 @@ def _named(name: Name, clause: Locking, group: Group) -> Leaf:
         raise SqlError("42601", f"{strength} must specify unqualified relation names", position=at)
     leaf = next((found for found in leaves(group) if found.item.alias == name.name), None)
     if leaf is None:
-        raise SqlError("42P01", f'relation "{name.name}" in {strength} clause not found in FROM clause', position=at)
+        message = f'relation "{name.name}" in {strength} clause not found in FROM clause'
+        raise SqlError("42P01", message, position=at, fault="unknown alias to lock", subject=name.name)
     if isinstance(leaf.source, FunctionRef):
         raise SqlError("0A000", f"{strength} cannot be applied to a function", position=at)
     if isinstance(leaf.source, TableRef) and leaf.item.ref is None:

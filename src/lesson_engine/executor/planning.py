@@ -48,7 +48,8 @@ class Prepared:
     def only_row(self, run: Run) -> Task[Row]:
         rows = yield from self.fetch(run, 2)
         if len(rows) > 1:
-            raise SqlError("21000", "more than one row returned by a subquery used as an expression")
+            message = "more than one row returned by a subquery used as an expression"
+            raise SqlError("21000", message, fault="subquery of many rows")
         return rows[0] if rows else (None,) * len(self.types)
 
     def as_array(self) -> Bound:

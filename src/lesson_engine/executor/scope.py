@@ -110,7 +110,8 @@ class Scope:
 
     def _claim(self, item: Item) -> None:
         if item.alias and any(other.alias == item.alias for other in self.items):
-            raise SqlError("42712", f'table name "{item.alias}" specified more than once')
+            message = f'table name "{item.alias}" specified more than once'
+            raise SqlError("42712", message, fault="repeated alias", subject=item.alias)
 
     def bind(self, node: Expression, clause: str | None = None) -> Bound:
         outer, self.clause = self.clause, clause or self.clause
@@ -141,7 +142,8 @@ class Scope:
                 found.append((output.alias or self.semantics.column_name(node), node))
                 continue
             if node.table is None and not self.items:
-                raise SqlError("42601", "SELECT * with no tables specified is not valid", position=node.position)
+                message = "SELECT * with no tables specified is not valid"
+                raise SqlError("42601", message, position=node.position, fault="star without tables")
             fields = self.fields if node.table is None else self._item(node.table, node)[1]
             found += [(field.name, FieldRef(field, position=node.position)) for field in fields]
         return found
@@ -174,7 +176,9 @@ class Scope:
                 fault = self._fault("42P01", invalid, node, hint)
                 fault.detail = f'There is an entry for table "{alias}", {UNREACHABLE}'
                 raise fault
-        raise self._fault("42P01", f'missing FROM-clause entry for table "{alias}"', node)
+        missing = self._fault("42P01", f'missing FROM-clause entry for table "{alias}"', node)
+        missing.fault, missing.subject = "unknown alias", alias
+        raise missing
 
     def find(self, ref: ColumnRef) -> tuple[Scope, Field]:
         if ref.table is None:
@@ -258,7 +262,7 @@ class Scope:
         if self.semantics.is_aggregate(call.name):
             nested = self.clause == "aggregate"
             fault = "function calls cannot be nested" if nested else f"functions are not allowed in {place}"
-            raise SqlError("42803", f"aggregate {fault}", position=call.position)
+            raise SqlError("42803", f"aggregate {fault}", position=call.position, fault="misplaced aggregate")
         if self.semantics.is_set_function(call.name):
             if self.clause not in ("WHERE", "JOIN/ON", "HAVING", "UPDATE", "RETURNING", "LIMIT", "OFFSET", "CHECK"):
                 raise not_modelled(f"{call.name}() in this place", call.position)

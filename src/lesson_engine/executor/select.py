@@ -20,6 +20,7 @@ from lesson_engine.executor.plan import (
     Row,
     Rows,
     Run,
+    Scan,
     filtered,
     row_key,
     slot_reader,
@@ -40,13 +41,13 @@ from lesson_engine.sql.types import INT8, TEXT, UNKNOWN
 UNREAD = constant(UNKNOWN, None)
 
 
-def plan_select(query: Query, parent: Scope) -> QueryPlan:
+def plan_select(query: Query, parent: Scope, selector: type["SelectPlanner"]) -> QueryPlan:
     scope, body = (
         Scope(parent.planner, parent),
         (handed_down(query) if parent.planner.merges_subqueries else query).body,
     )
     if isinstance(body, Select):
-        return SelectPlanner(query, body, scope, read_from(body.sources, scope)).plan()
+        return selector(query, body, scope, read_from(body.sources, scope)).plan()
     if query.locking:
         strength = query.locking[0].strength
         fault = (
@@ -57,7 +58,7 @@ def plan_select(query: Query, parent: Scope) -> QueryPlan:
     if not query.order_by:
         return QueryPlan(plan.columns, limited(plan.rows, query.limit, query.offset, scope))
     scope.add(item := scope.planner.item("", plan.columns))
-    return SelectPlanner(query, Select((Output(Star()),)), scope, Group([Leaf(item, Source(), plan)])).plan()
+    return selector(query, Select((Output(Star()),)), scope, Group([Leaf(item, Source(), plan)])).plan()
 
 
 class SelectPlanner:
@@ -191,11 +192,15 @@ class SelectPlanner:
             return False
         return not cell.has_effects and cell.type != UNKNOWN and not is_volatile(output, self.scope)
 
+    def joined(self, order: Order | None, ordered_item: Item | None) -> Scan:
+        """The FROM clause, filtered by WHERE."""
+        return Joiner(self.scope.planner.access, self.group, order, ordered_item).group(self.group)
+
     def _rows(self, cells: list[Bound], having: Bound | None, bounds: Sequence[Bound], locked: Sequence[Item]) -> Rows:
         """`cells` compute the outputs, and `bounds` the sort keys."""
         scope, computed, access = self.scope, self.computed, self.scope.planner.access
         ordered = [key.expression for key in self.keys]
-        scan = Joiner(access, self.group, *self._wanted_order()).group(self.group)
+        scan = self.joined(*self._wanted_order())
         lock = None
         if self.query.locking:
             lock = access.lock_rows(locked, recheck(scan.node, self.group), bool(self.keys) or scan.single)

@@ -60,7 +60,8 @@ def mapped(source: Rows, slot: int, cells: Sequence[Bound]) -> Rows:
 
 def converted(plan: QueryPlan, types: Sequence[Type], construct: str, scope: Scope) -> Rows:
     if len(plan.columns) != len(types):
-        raise SqlError("42601", f"each {construct} query must have the same number of columns")
+        message = f"each {construct} query must have the same number of columns"
+        raise SqlError("42601", message, fault="branches of unequal width")
     for cell, kind in zip(plan.cells, types, strict=False):
         if cell.typed_as is not None:
             cell.typed_as(kind)

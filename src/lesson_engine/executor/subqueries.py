@@ -52,7 +52,8 @@ def bind_subquery(node: syntax.Subquery, scope: Scope) -> Bound:
     if node.kind in ("any", "all"):
         return _quantified(node, subquery, scope)
     if len(subquery.types) != 1:
-        raise SqlError("42601", "subquery must return only one column", position=node.position)
+        message = "subquery must return only one column"
+        raise SqlError("42601", message, position=node.position, fault="subquery of many columns")
     return subquery.as_array() if node.kind == "array" else effect(subquery.types[0], scalar)
 
 

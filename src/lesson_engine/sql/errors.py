@@ -1,8 +1,25 @@
 """The two answers that are not a result: the server's own error, and the model's refusal."""
 
+from typing import Literal
+
+Fault = Literal[
+    "repeated alias",
+    "unknown alias",
+    "unknown alias to lock",
+    "star without tables",
+    "misplaced aggregate",
+    "subquery of many rows",
+    "subquery of many columns",
+    "branches of unequal width",
+]
+"""The mistakes that the shared planner finds, and each database words in its own way."""
+
 
 class SqlError(Exception):
-    """An error that the real server would give. `position` is a 0-based offset into the statement's text."""
+    """An error that the real server would give. `position` is a 0-based offset into the statement's text.
+
+    The shared code words its errors as PostgreSQL does. Another database goes by the `fault` and its `subject`.
+    """
 
     def __init__(
         self,
@@ -12,12 +29,16 @@ class SqlError(Exception):
         detail: str | None = None,
         hint: str | None = None,
         position: int | None = None,
+        fault: Fault | None = None,
+        subject: str = "",
     ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
         self.detail = detail
         self.hint = hint
+        self.fault = fault
+        self.subject = subject
         self.position = position
 
 

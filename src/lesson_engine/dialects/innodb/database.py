@@ -32,6 +32,8 @@ class Settings:
     transaction_read_only: bool = False
     innodb_lock_wait_timeout: int = 50
     lock_wait_timeout: int = A_YEAR
+    assigned: frozenset[str] = frozenset()
+    """The names of the timeouts that the script has set, if only to their defaults."""
 
 
 @dataclass(frozen=True, slots=True)

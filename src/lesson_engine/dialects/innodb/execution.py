@@ -70,7 +70,8 @@ class Execution:
             self.connection.timer = None
             fire()
 
-        return Timer(self.database.now + round(seconds * SECOND), self.name, name, fired)
+        by_default = name == "innodb_lock_wait_timeout" and name not in self.connection.settings.assigned
+        return Timer(self.database.now + round(seconds * SECOND), self.name, name, fired, by_default)
 
     def warn(self, warning: SqlError, severity: Literal["WARNING", "NOTICE"] = "WARNING") -> None:
         if len(self.notices) < WARNINGS_KEPT:

@@ -1,12 +1,11 @@
 """MySQL's errors and warnings, under its own names, and the wording of what the shared planner rejects."""
 
-import re
 from enum import Enum
 from typing import Literal
 
 from lesson_engine.executor.plan import NameFault
 from lesson_engine.model.server import Message
-from lesson_engine.sql.errors import Refusal, SqlError
+from lesson_engine.sql.errors import Fault, Refusal, SqlError
 
 
 class MysqlError(SqlError):
@@ -150,15 +149,15 @@ _CLAUSES = {
     "HAVING": "having clause",
     "JOIN/ON": "on clause",
 }
-_REWORDED = (
-    (r'table name "(.*)" specified more than once', ER.NONUNIQ_TABLE),
-    (r'missing FROM-clause entry for table "(.*)"', ER.BAD_TABLE_ERROR),
-    (r'relation "(.*)" in FOR \w+ clause not found in FROM clause', ER.UNRESOLVED_TABLE_LOCK),
-    (r"more than one row returned by a subquery.*", ER.SUBQUERY_NO_1_ROW),
-    (r"aggregate function.*", ER.INVALID_GROUP_FUNC_USE),
-    (r"each \w+ query must have the same number of columns", ER.WRONG_NUMBER_OF_COLUMNS_IN_SELECT),
-    (r"SELECT \* with no tables specified is not valid", ER.NO_TABLES_USED),
-)
+_FAULTS: dict[Fault | None, ER] = {
+    "repeated alias": ER.NONUNIQ_TABLE,
+    "unknown alias": ER.BAD_TABLE_ERROR,
+    "unknown alias to lock": ER.UNRESOLVED_TABLE_LOCK,
+    "star without tables": ER.NO_TABLES_USED,
+    "misplaced aggregate": ER.INVALID_GROUP_FUNC_USE,
+    "subquery of many rows": ER.SUBQUERY_NO_1_ROW,
+    "branches of unequal width": ER.WRONG_NUMBER_OF_COLUMNS_IN_SELECT,
+}
 
 
 def reworded(error: SqlError) -> MysqlError | Refusal:
@@ -169,9 +168,8 @@ def reworded(error: SqlError) -> MysqlError | Refusal:
     if isinstance(error, NameFault) and error.column:
         kind = ER.NON_UNIQ_ERROR if error.code == "42702" else ER.BAD_FIELD_ERROR
         return kind(error.column, _CLAUSES.get(error.clause, "field list"), position=at)
-    if error.message == "subquery must return only one column":
+    if error.fault == "subquery of many columns":
         return ER.OPERAND_COLUMNS(1, position=at)
-    for pattern, kind in _REWORDED:
-        if found := re.fullmatch(pattern, error.message):
-            return kind(*found.groups(), position=at)
+    if error.fault in _FAULTS:
+        return _FAULTS[error.fault](error.subject, position=at)
     return Refusal(f"The model cannot run this as MySQL would: {error.message}.", position=at)

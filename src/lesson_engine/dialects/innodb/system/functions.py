@@ -22,7 +22,7 @@ from lesson_engine.sql.syntax.control import Isolation
 from lesson_engine.sql.types import UNKNOWN, Type
 
 VERSION = "9.6.0"
-_SETTINGS = frozenset(field.name for field in fields(Settings))
+_SETTINGS = frozenset(field.name for field in fields(Settings)) - {"assigned"}
 _LONGEST_WAITS = {"innodb_lock_wait_timeout": 2**30, "lock_wait_timeout": A_YEAR}
 _UNKNOWN_TO_MYSQL = ("tx_isolation", "lock_timeout", "statement_timeout", "deadlock_timeout", "application_name")
 
@@ -146,7 +146,8 @@ def changed_settings(run: Execution, variable: Variable, given: tuple[Type, Valu
     _require_setting(variable)
     name, default = str(variable.name), getattr(Settings(), variable.name)
     value = default if given is None else _setting(run, name, *given)
-    return replace(run.connection.settings, **{name: value})
+    settings = run.connection.settings
+    return replace(settings, assigned=settings.assigned | ({name} & _LONGEST_WAITS.keys()), **{name: value})
 
 
 def _setting(run: Execution, name: str, type: Type, value: Value) -> Value:
