@@ -262,3 +262,22 @@ class InnerEnded(Event):
     """`rows` is how many the statement returned or changed, and None if it failed."""
 
     rows: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class TableAltered(Event):
+    """How MySQL carries out an ALTER TABLE. If it `blocks_writes`, they wait from its start to its end."""
+
+    table: str
+    algorithm: Literal["INSTANT", "INPLACE", "COPY"]
+    blocks_writes: bool
+    rebuilds: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CloseChoice(Event):
+    """The optimizer had another plan of nearly the same cost, which would lock other records. Both are in words."""
+
+    table: str
+    chosen: str
+    other: str

@@ -26,7 +26,8 @@ from lesson_engine.sql.syntax.expressions import (
 )
 from lesson_engine.sql.syntax.queries import Query
 
-OR, AND, NOT, IS, COMPARISON, MEMBERSHIP, OTHER, SUM, PRODUCT, POWER, ZONE, COLLATE, SIGN, CAST = range(1, 15)
+OR, AND, NOT, IS, COMPARISON, MEMBERSHIP, OTHER, SUM, PRODUCT, POWER, ZONE, COLLATE, SIGN, CAST = range(10, 150, 10)
+"""How tightly each kind of operator binds, with room between for the kinds that only another dialect has."""
 
 _MEMBERSHIP_WORDS = ("between", "in", "like", "ilike", "similar")
 _PATTERN_OPERATORS = {"like": "~~", "ilike": "~~*", "similar": "~"}
