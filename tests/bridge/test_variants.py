@@ -52,3 +52,13 @@ def test_a_column_that_stops_is_not_called_equal():
     comparison = variants.databases("CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY); A: SELECT 1;", "mysql")
     assert comparison["verdict"] == "The script could not be compared to its end."
     assert [bool(column["refusal"]) for column in comparison["columns"]] == [True, False]
+
+
+def test_the_level_is_set_before_a_pause_or_a_branch():
+    script = """CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2);
+A: \\pause lock 2
+A: SELECT id FROM t ORDER BY id FOR UPDATE;
+B: SELECT id FROM t ORDER BY id DESC FOR UPDATE;
+A: \\resume
+"""
+    assert all("40P01" in cell["html"] for cell in levels(script, "postgres")["rows"][0]["cells"])

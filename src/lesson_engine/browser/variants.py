@@ -42,7 +42,7 @@ class _Column:
 
 def levels(script: str, dialect: Dialect) -> Json:
     read = _read(script, dialect)
-    columns = [_column(level, read, dialect, _at_level(read, level)) for level in DIALECTS[dialect].levels]
+    columns = [_level_column(read, level) for level in DIALECTS[dialect].levels]
     return _comparison(read, columns, "Every session runs at the column's level, whatever the script says.")
 
 
@@ -64,8 +64,14 @@ def _read(script: str, dialect: Dialect) -> Script:
         raise Refusal(f"Stopped at line {refusal.line}. {refusal.message}") from None
 
 
+def _level_column(script: Script, level: str) -> _Column:
+    """Each session sets its level before anything else, where no `\\pause` or `\\if` can come to apply to the SET."""
+    statement = DIALECTS[script.dialect].set_level.format(level)
+    opening = [f"{session}: {statement}; " for session in script.sessions if not is_check(session)]
+    return _column(level, script, script.dialect, _at_level(script, level), opening)
+
+
 def _at_level(script: Script, level: str) -> Rewrite:
-    firsts = {item.session: item for item in reversed(script.items) if isinstance(item, Statement)}
     database = DIALECTS[script.dialect]
     as_value = level.replace(" ", database.level_word_separator)
 
@@ -73,8 +79,7 @@ def _at_level(script: Script, level: str) -> Rewrite:
         text = statement.text
         if _NAMES_A_LEVEL.match(text):
             text = _LEVEL.sub(as_value if "'" in text else level, text)
-        is_first = statement is firsts[statement.session] and not is_check(statement.session)
-        return [database.set_level.format(level), text] if is_first else [text]
+        return [text]
 
     return rewrite
 
@@ -92,8 +97,9 @@ def _spelled_for(database: Description) -> Rewrite:
     return rewrite
 
 
-def _column(title: str, script: Script, dialect: Dialect, rewrite: Rewrite) -> _Column:
-    parts, numbers, copied = [], [0], 0
+def _column(title: str, script: Script, dialect: Dialect, rewrite: Rewrite, opening: Sequence[str] = ()) -> _Column:
+    """The `opening` steps go on the line of the first label, so that every line keeps its number."""
+    parts, numbers, copied = [script.text[: script.body], *opening], [len(opening)], script.body
     for item in script.items:
         if isinstance(item, Statement):
             texts = rewrite(item)

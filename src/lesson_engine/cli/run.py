@@ -13,6 +13,7 @@ from lesson_engine.sql.errors import Refusal
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_common_options(parser)
+    parser.add_argument("--strict", action="store_true", help="exit with 1 if a declaration after --> is false")
     parser.add_argument("files", nargs="+", metavar="FILE", help="a script or a .spec file; - is standard input")
     parser.set_defaults(command=_run)
 
@@ -27,6 +28,7 @@ def _run(options: argparse.Namespace) -> int:
 
 
 def _run_script(name: str, options: argparse.Namespace) -> int:
+    from lesson_engine.report.declarations import warnings
     from lesson_engine.script.runner import run_script
 
     try:
@@ -34,7 +36,8 @@ def _run_script(name: str, options: argparse.Namespace) -> int:
             transcript = run_script(read(name), options.dialect)
     except Refusal as refusal:
         transcript = Transcript("", options.dialect, refused=Refused(refusal.message, refusal.line or 1))
-    return _show_transcript(name, transcript, options.json)
+    status = _show_transcript(name, transcript, options.json)
+    return max(status, bool(options.strict and warnings(transcript)))
 
 
 def _show_transcript(name: str, transcript: Transcript, as_json: bool) -> int:

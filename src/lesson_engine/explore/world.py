@@ -200,14 +200,14 @@ class World:
             self.cursors[session] = replace(cursor, begin=(cursor.at, cursor.terminal))
         stops = _Everywhere() if self.rules.grain == "row" and not is_check(session) else ()
         sql = steps.query(statement, cursor.terminal.fill(statement))
-        self.scheduler.send(session, sql, statement.number, stops)
+        self.scheduler.send(session, sql, statement.number, stops, cursor.terminal.habits(statement))
 
     def _receive(self, call: Call) -> None:
         session, result = call.session, steps.result_of(call)
         cursor = self.cursors[session]
         statement, terminal = cursor.sending, cursor.terminal
         assert statement
-        if self.rules.variables:
+        if self.rules.variables or result.error or statement.prefix is not None:
             terminal = terminal.copy()
             terminal.receive(statement, result)
         retry = self._retries(session, result)
@@ -237,9 +237,11 @@ class World:
             if isinstance(item, Command):
                 terminal = terminal.copy() if terminal is cursor.terminal else terminal
                 terminal.run(item)
-            elif terminal.active:
+            elif not terminal.withholds(item):
                 return _Cursor(terminal, at, item, cursor.begin, cursor.attempts)
             else:
+                terminal = terminal.copy()
+                terminal.pass_over(item)
                 self._seen.append(session)
             self._after.append(item)
             at += 1

@@ -9,6 +9,7 @@ from html import escape
 
 from lesson_engine.model.server import Message, Result
 from lesson_engine.report import story, wording
+from lesson_engine.report.declarations import warnings
 from lesson_engine.report.explain import LESSONS, Explainer
 from lesson_engine.report.highlight import highlighted
 from lesson_engine.report.lanes import Stroke, strokes, with_lanes
@@ -63,7 +64,9 @@ class _Timeline:
             below = strokes(rows)
             yield from map(self._row, rows, frames, [{}, *below], below)
             yield "</div></div>"
-        yield from (f'<div class="tl-remark">{escape(note)}</div>' for note in transcript.notes)
+        yield from (
+            f'<div class="tl-remark">{escape(note)}</div>' for note in (*transcript.notes, *warnings(transcript))
+        )
         if transcript.refused:
             yield _refusal(transcript.refused, transcript.script)
         elif summary := story.summary(transcript):

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from lesson_engine.model.events import LockRequest
 from lesson_engine.model.server import Message, Result
+from lesson_engine.report.declarations import warnings
 from lesson_engine.report.explain import Explanation, explain
 from lesson_engine.script.transcript import Refused, Step, Transcript
 
@@ -18,6 +19,7 @@ def transcript_json(transcript: Transcript) -> Json:
     return {
         "refused": _refused(transcript.refused),
         "steps": [_step(step, explanations[step.number]) for step in transcript.steps],
+        "warnings": warnings(transcript),
     }
 
 

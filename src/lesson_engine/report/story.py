@@ -192,7 +192,8 @@ def standing(row: StepRow) -> str:
         case "held":
             return f"held until {row.session}'s wait ends"
         case "not sent":
-            return "not sent: its branch was not taken"
+            reason = next(event.reason for event in row.step.events if isinstance(event, scheduled.NotSent))
+            return f"not sent: {reason}"
         case "paused":
             pause = row.events[-1]
             assert isinstance(pause, scheduled.Paused)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lesson_engine.model.server import Message, Result
 from lesson_engine.report import story, wording
+from lesson_engine.report.declarations import warnings
 from lesson_engine.report.explain import Explainer
 from lesson_engine.report.story import CommandRow, NoteRow, StepRow
 from lesson_engine.script.transcript import Refused, Step, Transcript
@@ -68,6 +69,7 @@ def transcript_text(transcript: Transcript, colour: bool = False) -> str:
                     lines += [margin + pen("│ ", DIM) + pen(line) for line in wrapped]
                 lines.append("")
     lines += [pen(note) for note in transcript.notes]
+    lines += [pen(f"Warning. {warning}", YELLOW) for warning in warnings(transcript)]
     if transcript.refused:
         lines += _refusal(transcript.refused, transcript.script, pen)
     elif summary := story.summary(transcript):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lesson_engine.script.transcript import Dialect
+from lesson_engine.script.transcript import Claim, Dialect
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +73,7 @@ class Script:
     labelled: bool
     body: int
     """The offset at which set-up ends."""
+    claims: tuple[Claim, ...] = ()
 
     def uses(self, command: str) -> bool:
         return any(isinstance(item, Command) and item.name == command for item in self.items)

@@ -73,7 +73,7 @@ LEXICONS: dict[Dialect, Lexicon] = {
     ),
     "mysql": Lexicon(
         _tokens(
-            line_comment=r"--(?=\s|\Z)|#",
+            line_comment=r"--(?=[\s>]|\Z)|#",
             # The server runs what stands in /*! ... */, so that is part of a statement.
             quoted=rf'{_ESCAPED_STRING}|"(?:[^"\\]++|\\.)*+"|`[^`]*+`|{_VERSIONED_COMMENT}',
             opening="""['"`]""",

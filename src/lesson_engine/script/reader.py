@@ -12,7 +12,7 @@ from lesson_engine.script.items import Command, Item, Reference, Script, Stateme
 from lesson_engine.script.lexical import FORMS, LEXICONS
 from lesson_engine.script.source import Source
 from lesson_engine.script.stored_programs import DELIMITER, Blocks
-from lesson_engine.script.transcript import Dialect
+from lesson_engine.script.transcript import Claim, Dialect
 
 __all__ = ["read_script", "write_script"]
 
@@ -44,6 +44,7 @@ class _Reader:
         self.names: dict[str, str] = {}
         self.session = ""
         self.steps = 0
+        self.claims: list[Claim] = []
         self.delimiter = ""
         """What DELIMITER has made the end of a statement, besides a semicolon outside any block."""
 
@@ -74,7 +75,8 @@ class _Reader:
             if isinstance(item, Command) and item.name in commands.SCHEDULING:
                 raise commands.refusal(item, f"\\{item.name} needs a session; put a label such as A: before it.")
         sessions = tuple(self.names.values())
-        return Script(self.text, self.dialect, setup, tuple(found[len(setup) :]), sessions, body is not None, body or 0)
+        items, labelled = tuple(found[len(setup) :]), body is not None
+        return Script(self.text, self.dialect, setup, items, sessions, labelled, body or 0, tuple(self.claims))
 
     def _enter(self, name: str) -> None:
         self.session = self.names.setdefault(name.casefold(), name)
@@ -114,14 +116,20 @@ class _Reader:
             if closing < 0:
                 raise self.source.refusal(f"The quote {token[0][:40]} that opens here is never closed.", self.at)
             end = closing + len(token[0])
+        elif kind == "space" and token[0].startswith("-->"):
+            self._declare(token[0].removeprefix("-->"))
         self.at = end
         return kind, token
+
+    def _declare(self, declarations: str) -> None:
+        line = self.source.line(self.at)
+        self.claims += [Claim(line, text.strip()) for text in declarations.split(";") if text.strip()]
 
     def _statement(self, label_start: int) -> Statement:
         start = text_end = self.at
         if _SPACED_LABEL.match(self.text, start):
             raise self.source.refusal("A session's name is one word, such as A or worker_1.", start)
-        references = []
+        references, arrows = [], []
         depth, terminator, prefix, end = 0, ";", None, None
         blocks = Blocks()
         while end is None and self.at < len(self.text):
@@ -137,7 +145,9 @@ class _Reader:
                 self.at = before
                 ending = self._terminator(start)
                 terminator, prefix, end = ending.text, ending.arguments if ending.name == "gset" else None, ending.end
-            elif kind != "space":
+            elif kind == "space":
+                arrows += [before - start] if token[0].startswith("-->") else []
+            else:
                 if kind == "word" and depth <= 0 and before > start:
                     self._refuse_label(start, text_end, before)
                 elif kind in FORMS:
@@ -148,7 +158,7 @@ class _Reader:
             blocks.read(";")
             if blocks.are_open:
                 raise self.source.refusal("A block of the stored program that starts here has no END.", start)
-        text, end = self.text[start:text_end], end or text_end
+        text, end = _without_arrows(self.text[start:text_end], arrows), end or text_end
         if _COPY_FROM_STDIN.match(text):
             raise self.source.refusal("The model does not have COPY; give the rows with INSERT.", start)
         lines = self.source.line(start), self.source.line(end - 1)
@@ -201,3 +211,11 @@ class _Reader:
             arguments = arguments.rstrip("; \t")
         end = start + len(found[0].rstrip())
         return Command(self.session, name, arguments, label_start, start, end, self.source.line(start))
+
+
+def _without_arrows(text: str, arrows: list[int]) -> str:
+    """MySQL takes `--` for a comment only before a space, so a declaration inside a statement is sent with one."""
+    if not arrows:
+        return text
+    heads = {arrow + len("--") for arrow in arrows}
+    return "".join(" " if at in heads else character for at, character in enumerate(text))

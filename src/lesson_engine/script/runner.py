@@ -3,9 +3,7 @@
 What is typed for a busy session queues up behind its statement. Everything that can run does so before the next step.
 """
 
-import re
 from collections import defaultdict, deque
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -14,6 +12,7 @@ from lesson_engine.model.events import Event
 from lesson_engine.model.server import Options, Result, Server
 from lesson_engine.script import commands, steps
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
+from lesson_engine.script.notes import notes
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.scheduler import Call, Scheduler
 from lesson_engine.script.source import normalise
@@ -31,16 +30,6 @@ from lesson_engine.script.transcript import (
     WaitsForever,
 )
 from lesson_engine.sql.errors import Refusal
-
-ONE_SESSION = "The script has no labels, so it ran as one session. To add a second, put A: and B: before statements."
-
-_LOOKALIKES = {
-    "a no-break space; type a plain space": re.compile("[\u00a0\u202f]"),
-    "an invisible character; type the line again": re.compile("[\u200b\u2060\ufeff]"),
-    "a curly quote; type a straight one": re.compile("[\u2018\u2019\u201c\u201d]"),
-}
-"""What text pasted from a page or a document brings with it, and the server takes for part of a name."""
-_QUOTED = re.compile(r"'[^']*'|--.*")
 
 
 def run_script(text: str, dialect: Dialect = "postgres", states: bool = False, *, finish: bool = True) -> Transcript:
@@ -77,6 +66,8 @@ class _Progress:
     statement: Statement
     held: bool = False
     skipped: bool = False
+    due: bool = True
+    """False in a branch that was not taken. A Check that is due and cannot be sent has failed."""
     sql: str | None = None
     call: Call | None = None
     result: Result | None = None
@@ -160,11 +151,15 @@ class _Run:
     def _carry_out(self, client: _Client, item: Item) -> None:
         if isinstance(item, Command):
             self._command(client, item)
-        elif client.terminal.active:
-            self._send(client, item)
+        elif reason := client.terminal.withholds(item):
+            if client.terminal.active:
+                client.stops = frozenset()
+            client.terminal.pass_over(item)
+            progress = self.progress[item.number]
+            progress.skipped, progress.due = True, client.terminal.active
+            self.server.events.append(NotSent(item.session, item.number, reason))
         else:
-            self.progress[item.number].skipped = True
-            self.server.events.append(NotSent(item.session, item.number))
+            self._send(client, item)
 
     def _send(self, client: _Client, statement: Statement) -> None:
         if self.retries and not self.server.session(statement.session).in_transaction():
@@ -173,9 +168,8 @@ class _Run:
         progress.sql = client.terminal.fill(statement)
         stops, client.stops, client.last_step = client.stops, frozenset(), statement.number
         self.last_sent = max(self.last_sent, statement.number)
-        progress.call = self.scheduler.send(
-            statement.session, steps.query(statement, progress.sql), statement.number, stops
-        )
+        query, habits = steps.query(statement, progress.sql), client.terminal.habits(statement)
+        progress.call = self.scheduler.send(statement.session, query, statement.number, stops, habits)
 
     def _command(self, client: _Client, command: Command) -> None:
         was_active = client.terminal.active
@@ -207,9 +201,9 @@ class _Run:
         self._frame("resume")
         return True
 
-    def _pass_time(self, session: str) -> bool:
+    def _pass_time(self, session: str, *, defaults: bool = True) -> bool:
         passed = False
-        while self.scheduler.timer_could_end(session) and self.scheduler.fire_timer():
+        while self.scheduler.timer_could_end(session, defaults=defaults) and self.scheduler.fire_timer():
             self._come_to_rest()
             passed = True
         if passed:
@@ -219,7 +213,7 @@ class _Run:
     def _free(self, session: str) -> bool:
         """Do what can be done to end the session's statement, short of sending steps. Returns whether anything was."""
         moved = False
-        while self._resume(session) or self._pass_time(session):
+        while self._resume(session) or self._pass_time(session, defaults=False):
             moved = True
         return moved
 
@@ -260,6 +254,7 @@ class _Run:
         if self.frames:
             last = self.frames.pop()
             self.frames.append(Frame(last.kind, last.step, len(timeline), last.state))
+        failed = [at.statement for at in self.progress.values() if at.result and at.result.error]
         return Transcript(
             self.script.text,
             self.script.dialect,
@@ -269,22 +264,9 @@ class _Run:
             timeline,
             tuple(self.frames),
             refused,
-            tuple(self._notes(refused)),
+            tuple(notes(self.script, failed, refused)),
+            self.script.claims if finished else (),
         )
-
-    def _notes(self, refused: Refused | None) -> Iterator[str]:
-        if not self.script.labelled:
-            yield ONE_SESSION
-        failed = [at.statement for at in self.progress.values() if at.result and at.result.error]
-        if refused:
-            items = (item for item in self.script.setup + self.script.items if isinstance(item, Statement))
-            failed += [item for item in items if item.line <= refused.line <= item.end_line]
-        for advice, pattern in _LOOKALIKES.items():
-            for statement in failed:
-                if found := pattern.search(_QUOTED.sub(lambda text: "\n" * text[0].count("\n"), statement.text)):
-                    line = statement.line + found.string.count("\n", 0, found.start())
-                    yield f"Line {line} has {advice}."
-                    break
 
 
 def _needs_no_result(client: _Client, item: Item) -> bool:
@@ -297,7 +279,7 @@ def _step(progress: _Progress, events: tuple[Event, ...], finished: bool) -> Ste
     statement, call, result = progress.statement, progress.call, progress.result
     status: Literal["ended", "waiting", "held", "not sent"]
     status = "ended" if result else "waiting" if call else "not sent" if progress.skipped else "held"
-    judged = is_check(statement.session) and not progress.skipped and (finished or result is not None)
+    judged = is_check(statement.session) and progress.due and (finished or result is not None)
     return Step(
         number=statement.number,
         session=statement.session,

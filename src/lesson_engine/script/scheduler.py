@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from lesson_engine.model.events import Event, LockRequest, RowRechecked, Target
 from lesson_engine.model.server import Result, Server, Wait
 from lesson_engine.script.commands import Stop
+from lesson_engine.script.psql import PLAIN, Habits, exchange
 from lesson_engine.script.transcript import Ended, Paused, Race, Rested, Resumed, Sent, TimePassed, Woke
 from lesson_engine.sql.errors import Refusal
 
@@ -49,9 +50,9 @@ class Scheduler:
         """The call that ran last, and so the one that raised a refusal."""
         self._ready: deque[Call] = deque()
 
-    def send(self, session: str, text: str, step: int, stops: Container[Stop] = ()) -> Call:
+    def send(self, session: str, text: str, step: int, stops: Container[Stop] = (), habits: Habits = PLAIN) -> Call:
         """Run the text, and whatever it frees, as far as they can go with no time passing."""
-        call = self.calls[session] = Call(session, step, self.server.session(session).execute(text, step), stops)
+        call = self.calls[session] = Call(session, step, exchange(self.server, session, text, step, habits), stops)
         self._note(Sent, call)
         self._advance(call)
         self._run_ready()
@@ -72,7 +73,7 @@ class Scheduler:
                 break
             self.fire_timer()
 
-    def timer_could_end(self, session: str) -> bool:
+    def timer_could_end(self, session: str, *, defaults: bool = True) -> bool:
         """Whether the session waits, and it or any session that it waits behind has a timer running."""
         if not self.waiting(session) or not (timers := self.server.timers()):
             return False
@@ -81,7 +82,7 @@ class Scheduler:
             if call := self.calls.get(unvisited.pop()):
                 unvisited += set(call.blockers()) - chain
                 chain.update(unvisited)
-        return any(timer.session in chain for timer in timers)
+        return any(timer.session in chain and (defaults or not timer.by_default) for timer in timers)
 
     def fire_timer(self, before: int | None = None) -> bool:
         """Move the clock to the earliest timer and fire it, unless there is none before that instant."""

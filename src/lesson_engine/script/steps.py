@@ -101,8 +101,9 @@ def set_up(script: Script, scheduler: Scheduler, done: list[SetupStatement]) -> 
 
 
 def _run_setup_statement(script: Script, scheduler: Scheduler, terminal: Terminal, item: Statement, sql: str) -> None:
+    habits = terminal.habits(item)._replace(on_error_stop=False)  # Any error ends set-up anyway.
     try:
-        call = scheduler.send(SETUP_SESSION, query(item, sql), 0)
+        call = scheduler.send(SETUP_SESSION, query(item, sql), 0, habits=habits)
         scheduler.settle()
     except Refusal as refusal:
         raise Stopped(refused_in_statement(script, item, sql, refusal.message, refusal.position)) from None

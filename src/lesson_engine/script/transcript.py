@@ -27,7 +27,9 @@ class Held(Event):
 
 @dataclass(frozen=True, slots=True)
 class NotSent(Event):
-    """The step is in a branch of `\\if` that was not taken."""
+    """The step is in a branch of `\\if` that was not taken, or needs a value that was not read."""
+
+    reason: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +113,7 @@ class Step:
     sql: str | None = None
     """What went to the server, with variables filled in. A message's position is an offset into this."""
     status: Literal["ended", "waiting", "held", "not sent"] = "not sent"
-    """How it stood when the run stopped. `not sent` is a branch not taken, and `held` a step with no turn yet."""
+    """How it stood when the run stopped. A `held` step has had no turn yet."""
     held: bool = False
     """Whether it was held at first, even if it was sent later."""
     result: Result | None = None
@@ -172,6 +174,14 @@ class Refused:
 
 
 @dataclass(frozen=True, slots=True)
+class Claim:
+    """One thing that the script declares, after `-->`, of the step on or before this line."""
+
+    line: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Transcript:
     """After a refusal, `steps` holds those that the script had reached, less the one that was refused."""
 
@@ -187,6 +197,7 @@ class Transcript:
     refused: Refused | None = None
     notes: tuple[str, ...] = ()
     """Sentences for the reader about the script as a whole, such as how to add a second session."""
+    claims: tuple[Claim, ...] = ()
 
     @property
     def failed(self) -> bool:

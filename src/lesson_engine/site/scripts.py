@@ -10,10 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal
 
 from lesson_engine.explore import explore
+from lesson_engine.report.declarations import broken_claims, surprises
 from lesson_engine.script import run_script
-from lesson_engine.script.transcript import Dialect, Transcript
+from lesson_engine.script.claims import split_claims
+from lesson_engine.script.transcript import Claim, Dialect, Transcript
 from lesson_engine.site.blocks import AuthorError, Block, fields
-from lesson_engine.site.claims import Claim, broken_claims, split_claims, surprises
 
 SNIPPET_SECONDS = 60
 

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lesson_engine.dialects import PRODUCTS
+from lesson_engine.report.declarations import broken_claims
+from lesson_engine.script.claims import split_claims
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.site.blocks import AuthorError, Block, fields
-from lesson_engine.site.claims import broken_claims, split_claims
 from lesson_engine.site.figures import figure, inline
 from lesson_engine.site.library import Context
 from lesson_engine.site.scripts import Example, page_of, with_setup

@@ -1,27 +1,17 @@
 """What an author says that a step shows, written after `-->` in the script, and whether the run bears it out."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Callable
 
 from lesson_engine.model.events import DeadlockFound
-from lesson_engine.report import wording
-from lesson_engine.report.conversation import reply
-from lesson_engine.report.explain import explain
-from lesson_engine.script.transcript import Step, Transcript
-from lesson_engine.site.blocks import AuthorError
+from lesson_engine.script.transcript import Claim, Step, Transcript
 
 _DECLARATION = re.compile(r"[ \t]*-->(.*)")
 
 
-@dataclass(frozen=True, slots=True)
-class Claim:
-    line: int
-    text: str
-
-
 def split_claims(script: str) -> tuple[str, tuple[Claim, ...]]:
-    """The script as the reader gets it, and what was declared in it."""
+    """A lesson's script as the reader gets it, and what was declared in it."""
     claims = [
         Claim(number, text.strip())
         for number, line in enumerate(script.split("\n"), 1)
@@ -61,44 +51,19 @@ _TESTS: dict[str, Callable[[Step, str], bool]] = {
 }
 
 
-def _holds(claim: Claim, step: Step, transcript: Transcript) -> bool:
+def holds(claim: Claim, step: Step, explanations: Callable[[int], list[str]]) -> bool | None:
+    """None if the text is nothing that can be declared. `explanations` gives the sentences for a step's number."""
     if claim.text.startswith("says "):
         messages = [*step.result.notices, step.error] if step.result else []
         said = [f"{message.message} {message.detail} {message.hint}" for message in messages if message]
-        said += [explanation.text for explanation in explain(transcript)[step.number]]
-        return claim.text.removeprefix("says ") in " ".join(said)
+        return claim.text.removeprefix("says ") in " ".join([*said, *explanations(step.number)])
     for pattern, test in _TESTS.items():
         if found := re.fullmatch(pattern, claim.text):
             return test(step, found[1])
-    raise AuthorError(f"`{claim.text}` is not something that a step can be declared to show")
+    return None
 
 
-def _step_of(claim: Claim, transcript: Transcript) -> Step:
-    if earlier := [step for step in transcript.steps if step.line <= claim.line]:
-        return earlier[-1]
-    raise AuthorError(f"`{claim.text}` is declared before the first step")
-
-
-def _described(step: Step) -> str:
-    waited = f"waits for {wording.listed(step.blocked_by)}, then " if step.blocked_by else ""
-    outcome = reply(step.result) if step.result else step.status
-    return f"step {step.number} ({step.session}: {wording.one_line(step.text, 50)}) gives: {waited}{outcome}"
-
-
-def broken_claims(claims: Sequence[Claim], transcript: Transcript) -> Iterator[str]:
-    for claim in claims:
-        step = _step_of(claim, transcript)
-        if not _holds(claim, step, transcript):
-            yield f"declared `{claim.text}`, but {_described(step)}"
-
-
-def surprises(claims: Sequence[Claim], transcript: Transcript) -> Iterator[str]:
-    """The waits, errors and failed Checks that the author did not declare."""
-    for step in transcript.steps:
-        declared = {claim.text.partition(" ")[0] for claim in claims if _step_of(claim, transcript) is step}
-        if step.blocked_by and "waits" not in declared:
-            yield f"an undeclared wait: {_described(step)}"
-        if step.error and not declared & {"error", "deadlock"}:
-            yield f"an undeclared error: {_described(step)}"
-        if step.check == "failed" and "fails" not in declared:
-            yield f"an undeclared failed Check: {_described(step)}"
+def step_of(claim: Claim, transcript: Transcript) -> Step | None:
+    """The last step that starts on the claim's line or before it."""
+    count = bisect_right(transcript.steps, claim.line, key=lambda step: step.line)
+    return transcript.steps[count - 1] if count else None
