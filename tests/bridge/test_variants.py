@@ -61,4 +61,4 @@ A: SELECT id FROM t ORDER BY id FOR UPDATE;
 B: SELECT id FROM t ORDER BY id DESC FOR UPDATE;
 A: \\resume
 """
-    assert all("40P01" in cell["html"] for cell in levels(script, "postgres")["rows"][0]["cells"])
+    assert all("40P01" in cell["html"] for cell in variants.levels(script, "postgres")["rows"][0]["cells"])

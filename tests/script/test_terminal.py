@@ -46,9 +46,7 @@ def test_a_check_that_cannot_be_sent_fails():
 
 
 def test_a_failed_read_is_an_outcome_of_the_search():
-    claim = (
-        "BEGIN; SELECT n FROM t WHERE id = 1 FOR UPDATE NOWAIT \\gset\nUPDATE t SET n = :n - 1 WHERE id = 1; COMMIT;"
-    )
+    claim = "BEGIN; SELECT n FROM t WHERE id = 1 FOR UPDATE NOWAIT \\gset\nUPDATE t SET n = :n - 1 WHERE id = 1; END;"
     found = explore_script(f"{SETUP}A: {claim}\nB: {claim}")
     assert found.complete
     assert sum(any(step.error for step in outcome.steps) for outcome in found.outcomes) == 2

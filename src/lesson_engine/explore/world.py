@@ -242,7 +242,8 @@ class World:
             else:
                 terminal = terminal.copy()
                 terminal.pass_over(item)
-                self._seen.append(session)
+                unjudged = is_check(session) and terminal.active
+                self._seen.append(replace(_seen(item, Result()), check="failed") if unjudged else session)
             self._after.append(item)
             at += 1
         return _Cursor(terminal, at)
