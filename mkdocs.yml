@@ -16,7 +16,7 @@ validation:
   omitted_files: warn
   absolute_links: warn
   unrecognized_links: warn
-  anchors: warn
+  anchors: ignore  # The plugin checks them, since it knows where a part's headings have moved.
 
 theme:
   name: material

@@ -33,7 +33,7 @@ def test_a_recipe_downloads_whole_and_without_its_section_markers(name):
 
 
 def test_the_claim_with_in_exceeds_its_limit_on_a_real_server(postgres_dsn, postgres):
-    page = (DOCS / "row-locks/index.md").read_text(encoding="utf-8")
+    page = "".join(path.read_text(encoding="utf-8") for path in sorted(DOCS.glob("row-locks/*.md")))
     script = re.search(r"why not with IN.*?```sql\n(.*?)```", page, re.DOTALL)[1]
     postgres.begin(script)
     with psycopg.connect(make_conninfo(postgres_dsn, dbname=postgres.name), autocommit=True) as connection:
@@ -47,10 +47,3 @@ def test_each_answer_links_to_a_script(part):
     answers = page.partition("## Exercises")[0].split("??? question")[1:]
     assert answers
     assert [answer for answer in answers if "](example:" not in answer] == []
-
-
-@pytest.mark.parametrize("part", PARTS)
-def test_each_exercise_is_on_its_parts_page(part):
-    page = (DOCS / part / "_qa.md").read_text(encoding="utf-8")
-    listed = re.findall(r"^- (.+)", page.partition("```exercises")[2], re.MULTILINE)
-    assert sorted(listed) == sorted(path.stem for path in (DOCS / part / "exercises").glob("*.toml"))

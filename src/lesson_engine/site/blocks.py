@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 KINDS = (
-    *("example", "snippet", "sandbox", "sequence", "map", "exercises"),
+    *("example", "snippet", "sandbox", "sequence", "map", "exercise", "exercises", "course"),
     *("conflicts", "anomalies", "blocks", "contention"),
 )
 _FENCE = re.compile(

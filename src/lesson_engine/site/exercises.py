@@ -21,28 +21,66 @@ from lesson_engine.script import run_script
 from lesson_engine.script.items import Statement, is_check
 from lesson_engine.script.reader import read_script
 from lesson_engine.site.blocks import AuthorError, Block
-from lesson_engine.site.figures import data_script, inline
-from lesson_engine.site.library import Context, address_of
+from lesson_engine.site.library import Context, address_of, exercise_key
+from lesson_engine.site.markup import data_script, inline
 
 _KINDS = {Predict: ("predict", "Predict"), Break: ("break", "Break it"), Fix: ("fix", "Fix it")}
 
 
+def exercise_block(block: Block, context: Context) -> str:
+    key = exercise_key(block)
+    places = [source.page for source in context.library.sources.values() for each in source.exercises if each == key]
+    if len(places) > 1:
+        raise AuthorError(f"the exercise {key} is placed in {' and '.join(places)}")
+    return _drawn(key, context)
+
+
 def exercises_block(block: Block, context: Context) -> str:
-    part = PurePosixPath(context.page).parent
-    folder = context.library.docs / part / "exercises"
-    drawn = []
-    for number, name in enumerate(block.header or sorted(path.stem for path in folder.glob("*.toml")), 1):
-        try:
-            text = (folder / f"{name}.toml").read_text(encoding="utf-8")
-            drawn.append(_exercise(text, f"{part}/{name}", number, context))
-        except (OSError, ValueError, AuthorError) as error:
-            raise AuthorError(f"exercise {name}: {error}") from None
-    return f"<lesson-progress></lesson-progress>{''.join(drawn)}"
+    """Links to the exercises of the part's lessons."""
+    part = context.library.course.part_of(context.page)
+    if part is None:
+        raise AuthorError("only a part has a list of exercises")
+    folder = PurePosixPath(context.page).parent
+    pages = {key: source.page for source in part.sources for key in source.exercises}
+    if not pages:
+        return "<lesson-progress></lesson-progress>" + "".join(
+            _drawn(f"{folder}/{name}", context) for name in block.header
+        )
+    files = (context.library.docs / folder).glob("exercises/*.toml")
+    if unplaced := sorted(path.stem for path in files if f"{folder}/{path.stem}" not in pages):
+        raise AuthorError(f"no lesson has the exercises {', '.join(unplaced)}")
+    links = []
+    for key, page in pages.items():
+        exercise = load_exercise(_text(key, context))
+        links.append(
+            f'<li><a class="stop" href="{context.link(address_of(page))}#{_anchor(key)}" data-exercises="{key}">'
+            f"<span>{inline(exercise.title)}</span> <small>{_KINDS[type(exercise)][1]}</small></a></li>"
+        )
+    return f'<div class="exercise-list" data-search-exclude><ol class="route">{"".join(links)}</ol></div>'
 
 
-def _exercise(text: str, key: str, number: int, context: Context) -> str:
+def _anchor(key: str) -> str:
+    return f"exercise-{key.rpartition('/')[2]}"
+
+
+def _text(key: str, context: Context) -> str:
+    part, _, name = key.rpartition("/")
+    try:
+        return (context.library.docs / part / f"exercises/{name}.toml").read_text(encoding="utf-8")
+    except OSError:
+        raise AuthorError(f"there is no {part}/exercises/{name}.toml") from None
+
+
+def _drawn(key: str, context: Context) -> str:
+    try:
+        return _exercise(_text(key, context), key, context)
+    except ValueError as error:
+        raise AuthorError(f"exercise {key}: {error}") from None
+
+
+def _exercise(text: str, key: str, context: Context) -> str:
     exercise = load_exercise(text)
-    anchor = f"exercise-{key.rpartition('/')[2]}"
+    anchor = _anchor(key)
     kind, label = _KINDS[type(exercise)]
     data: dict[str, object] = {"key": key, "kind": kind, "dialect": exercise.dialect}
     match exercise:
@@ -72,7 +110,7 @@ def _exercise(text: str, key: str, number: int, context: Context) -> str:
     )
     return (
         f'<lesson-exercise class="exercise">{data_script(data)}<header class="exercise-head">'
-        f'<h3 id="{anchor}">{number}. {inline(exercise.title)}</h3><span class="example-badge {kind}">{label}</span> '
+        f'<h3 id="{anchor}">{inline(exercise.title)}</h3><span class="example-badge {kind}">{label}</span> '
         f"{database}</header>"
         f'<div class="exercise-task">{_prose(exercise.task, context)}</div>'
         f'<lesson-work class="exercise-work" data-search-exclude>{work}</lesson-work>{hints}'

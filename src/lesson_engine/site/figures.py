@@ -1,7 +1,5 @@
 """Examples, snippets and the sandbox as HTML. Each is whole as it stands, and the page's script makes it editable."""
 
-import json
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from html import escape
@@ -12,18 +10,10 @@ from markdown.extensions.codehilite import CodeHilite
 from lesson_engine.dialects import PRODUCTS
 from lesson_engine.report.html import transcript_html
 from lesson_engine.site.blocks import AuthorError, Block, fields
-from lesson_engine.site.library import Context
+from lesson_engine.site.course.outline import Part
+from lesson_engine.site.library import Context, Library
+from lesson_engine.site.markup import data_script, inline
 from lesson_engine.site.scripts import Example, read_example
-
-
-def inline(text: object) -> str:
-    """Plain text in which backticks mark code."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(str(text)))
-
-
-def data_script(value: object) -> str:
-    text = json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
-    return f'<script type="application/json">{text}</script>'
 
 
 def example_block(block: Block, context: Context) -> str:
@@ -69,15 +59,19 @@ def sandbox_block(block: Block, context: Context) -> str:
     """The sandbox page: its own presets, then those of each part in order."""
     library = context.library
     presets = [_preset(example, "Start here") for example in starters(library.docs, context.page)]
-    for page, number in sorted(library.parts.items(), key=lambda part: part[1]):
-        group = f"{number}. {library.titles[page]}"
-        presets += [_preset(example, group) for example in library.examples.values() if example.page == page]
+    for part in library.course.parts:
+        presets += [_preset(example, f"{part.number}. {part.gist.title}") for example, _ in _examples(part, library)]
     return _sandbox(presets, " page")
 
 
-def part_sandbox(context: Context) -> str:
-    examples = [example for example in context.library.examples.values() if example.page == context.page]
-    return _sandbox([_preset(example, context.library.titles[context.page]) for example in examples], "")
+def part_sandbox(part: Part, library: Library) -> str:
+    return _sandbox([_preset(example, title.replace("`", "")) for example, title in _examples(part, library)], "")
+
+
+def _examples(part: Part, library: Library) -> list[tuple[Example, str]]:
+    """In the order of the course, each with the title of its page."""
+    examples = library.examples.values()
+    return [(example, source.title) for source in part.sources for example in examples if example.page == source.page]
 
 
 def starters(docs: Path, page: str) -> Iterable[Example]:

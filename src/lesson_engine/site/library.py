@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from mkdocs.utils import get_relative_url, meta
 
 from lesson_engine.site.blocks import AuthorError, Block, find_blocks
+from lesson_engine.site.course.outline import Course, Source
 from lesson_engine.site.scripts import Example, read_example
 
 
@@ -17,25 +18,31 @@ def address_of(page: str) -> str:
     return f"{folder}/".removeprefix("./")
 
 
+def exercise_key(block: Block) -> str:
+    """What readers keep an exercise's progress under."""
+    return f"{PurePosixPath(block.file).parent}/{block.text.strip()}"
+
+
 class Library:
     """A block that cannot be read is left out here. Its own page reports it."""
 
     def __init__(self, docs: Path) -> None:
         self.docs = docs
         self.blocks: list[Block] = []
-        self.parts: dict[str, int] = {}
-        self.titles: dict[str, str] = {}
+        self.sources: dict[str, Source] = {}
         self.examples: dict[str, Example] = {}
         self.definitions: dict[str, list[Block]] = {}
         for path in sorted(docs.rglob("*.md"), key=lambda path: (path.parent, path.name != "index.md", path.name)):
             self._read(path.relative_to(docs).as_posix(), path.read_text(encoding="utf-8-sig"))
+        self.course = Course(self.sources)
 
     def _read(self, file: str, text: str) -> None:
         prose, front_matter = meta.get_data(text)
-        if "part" in front_matter:
-            self.parts[file] = front_matter["part"]
-        self.titles[file] = next((line[2:] for line in prose.split("\n") if line.startswith("# ")), file)
-        for block in find_blocks(text, file):
+        title = next((line[2:].partition(" {")[0] for line in prose.split("\n") if line.startswith("# ")), file)
+        blocks = find_blocks(text, file)
+        exercises = tuple(exercise_key(block) for block in blocks if block.kind == "exercise")
+        self.sources[file] = Source(file, title, front_matter, exercises)
+        for block in blocks:
             self.blocks.append(block)
             if block.kind in ("example", "snippet"):
                 with contextlib.suppress(AuthorError):

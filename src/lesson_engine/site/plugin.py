@@ -5,11 +5,12 @@ one build reports them all.
 """
 
 import hashlib
-import re
 import shutil
 from html import escape
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
+from jinja2 import Environment, pass_context
+from jinja2.runtime import Context as TemplateContext
 from mkdocs.config.base import LegacyConfig
 from mkdocs.config.config_options import ExtraScriptValue
 from mkdocs.config.defaults import MkDocsConfig
@@ -19,20 +20,17 @@ from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
 
 from lesson_engine.report.explain import LESSONS
-from lesson_engine.site import glossary, parts
 from lesson_engine.site.assets import BuildError, build_assets
-from lesson_engine.site.blocks import AuthorError, Block, replace_blocks, replace_in_prose
+from lesson_engine.site.course import navigation
+from lesson_engine.site.course.addresses import Addresses, released
 from lesson_engine.site.downloads import remove_section_markers
-from lesson_engine.site.figures import part_sandbox
-from lesson_engine.site.library import Context, Library, address_of
+from lesson_engine.site.library import Context
 from lesson_engine.site.offline import write_service_worker
-from lesson_engine.site.rendering import RENDERERS
+from lesson_engine.site.pages import Pages, without_front_matter
 
 log = get_plugin_logger("lessons")
 
 APP = "assets/app/"
-_EXAMPLE_LINK = re.compile(r"\]\(example:([^)\s]+)\)")
-_PLACEHOLDER = re.compile(r"(?:<p>)?LESSONBLOCK(\d+)END(?:</p>)?")
 
 
 class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
@@ -47,9 +45,10 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
             self.assets = build_assets(Path(config.config_file_path).parent)
         except BuildError as error:
             raise PluginError(str(error)) from error
-        self.library, self.glossary = Library(docs), glossary.Glossary(docs)
-        self.drawn: list[str] = []
-        self.anchors: dict[str, set[str]] = {}
+        self.pages = Pages(docs, log.warning)
+        self.library = self.pages.library
+        config.nav = navigation.with_lessons(config.nav or [], self.library.course)
+        config.theme.dirs.insert(0, str(Path(navigation.__file__).with_name("templates")))
         # One stylesheet, named by its content, so that no cache can pair it with another deployment's pages.
         self.styles = "\n".join(path.read_text(encoding="utf-8") for path in sorted(docs.glob("stylesheets/*.css")))
         self.stylesheet = f"{APP}course-{hashlib.sha256(self.styles.encode()).hexdigest()[:10]}.css"
@@ -63,53 +62,35 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         remove_section_markers(files)
 
     def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
-        context = Context(self.library, page.file.src_uri)
-        front_matter = page.file.content_string.count("\n") - markdown.count("\n")
-        markdown = self._expanded("\n" * front_matter + markdown, context.page, context)
-        if "part" not in page.meta:
-            return markdown
-        page.meta.setdefault("description", escape(page.meta["summary"]))
-        tabs = {"sandbox": self._placeholder(part_sandbox(context))}
-        for tab, name in parts.TAB_FILES.items():
-            file = str(PurePosixPath(context.page).with_name(name))
-            if not (path := self.library.docs / file).exists():
-                log.warning(f"{context.page} is a part, so it needs {file}")
-            tabs[tab] = self._expanded(path.read_text(encoding="utf-8-sig") if path.exists() else "", file, context)
-        return parts.joined(markdown, tabs)
-
-    def _expanded(self, markdown: str, file: str, context: Context) -> str:
-        def draw(block: Block) -> str:
-            try:
-                return self._placeholder(RENDERERS[block.kind](block, context))
-            except AuthorError as error:
-                log.warning(f"{block.place}: {error}")
-                return self._placeholder(f'<div class="tl-refusal">{escape(str(error))}</div>')
-
-        def link(found: re.Match[str]) -> str:
-            try:
-                return f"]({context.source_link(found[1])})"
-            except AuthorError as error:
-                log.warning(f"{file}: {error}")
-                return found[0]
-
-        return replace_in_prose(_EXAMPLE_LINK, link, replace_blocks(markdown, file, draw))
-
-    def _placeholder(self, html: str) -> str:
-        """A word that stands for finished HTML until Markdown has done its work."""
-        self.drawn.append(html)
-        return f"LESSONBLOCK{len(self.drawn) - 1}END"
+        if "summary" in page.meta:
+            page.meta.setdefault("description", escape(page.meta["summary"].replace("`", "")))
+        if self.library.course.part_of(page.file.src_uri):
+            page.meta["hide"] = ["toc", "footer"]
+        return self.pages.markdown(page.file.src_uri, without_front_matter(page.file.content_string, markdown))
 
     def on_page_content(self, html: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:
-        context = Context(self.library, page.file.src_uri)
-        if context.page != glossary.PAGE and page.meta.get("glossary", True) and not page.meta.get("sheet"):
-            html = self.glossary.marked(html, context.root)
-        html = _PLACEHOLDER.sub(lambda found: self.drawn[int(found[1])], parts.with_landings(html))
-        if "part" in page.meta:
-            html = parts.framed(html, page.meta["part"], len(self.library.parts), page.meta["summary"])
-        if page.meta.get("sheet"):
-            html = f'<div class="sheet">{html}</div>'
-        page.present_anchor_ids = self.anchors[address_of(context.page)] = set(re.findall(r' id="([^"]*)"', html))
-        return html
+        return self.pages.html(page.file.src_uri, html)
+
+    def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
+        """Every page is converted by now, so it is known where each anchor is."""
+        addresses = Addresses(self.library, self.pages.anchors)
+        promised = dict.fromkeys([*released(self.library.docs), *LESSONS.values()])
+        for address in LESSONS.values():
+            if address.partition("#")[0] in self.pages.anchors and not addresses.find(address):
+                log.warning(f"explanations link to {address}, but no heading has that anchor")
+        for page in (file.page for file in files.documentation_pages() if file.page):
+            context = Context(self.library, page.file.src_uri)
+            html, dead = addresses.relinked(page.content or "", context)
+            page.content = html + addresses.forwards(promised, context)
+            for address in dead:
+                log.warning(f"{context.page} links to {address}, but nothing has that anchor")
+        env.globals["sidebar"] = self._sidebar
+
+    @pass_context
+    def _sidebar(self, template: TemplateContext) -> str:
+        page = template["page"].file.src_uri if template["page"] else ""
+        root = f"{template['base_url'].rstrip('/')}/"
+        return navigation.sidebar(template["nav"], self.library.course, root, page)
 
     def on_post_page(self, output: str, /, *, page: Page, config: MkDocsConfig) -> str:
         root = Context(self.library, page.file.src_uri).root
@@ -131,10 +112,6 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         )
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
-        for address in LESSONS.values():
-            page, _, anchor = address.partition("#")
-            if anchor not in self.anchors.get(page, {anchor}):
-                log.warning(f"explanations link to {address}, but no heading has that anchor")
         site = Path(config.site_dir)
         shutil.copytree(self.assets.directory, site / APP, dirs_exist_ok=True)
         write_service_worker(site, sorted(APP + name for name in self.assets.lazy), self.assets.service_worker)

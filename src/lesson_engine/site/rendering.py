@@ -5,6 +5,7 @@ from collections.abc import Callable
 from lesson_engine.site import exercises, figures
 from lesson_engine.site.blocks import Block
 from lesson_engine.site.computed import anomalies, conflicts, lab
+from lesson_engine.site.course import navigation
 from lesson_engine.site.diagrams import lesson_map, sequence
 from lesson_engine.site.library import Context
 
@@ -14,6 +15,8 @@ RENDERERS: dict[str, Callable[[Block, Context], str]] = {
     "sandbox": figures.sandbox_block,
     "sequence": sequence.sequence_block,
     "map": lesson_map.map_block,
+    "course": navigation.course_block,
+    "exercise": exercises.exercise_block,
     "exercises": exercises.exercises_block,
     "conflicts": conflicts.conflicts_block,
     "blocks": conflicts.blocks_block,

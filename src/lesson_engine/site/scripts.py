@@ -15,8 +15,10 @@ from lesson_engine.script import run_script
 from lesson_engine.script.claims import split_claims
 from lesson_engine.script.transcript import Claim, Dialect, Transcript
 from lesson_engine.site.blocks import AuthorError, Block, fields
+from lesson_engine.site.cache import kept
 
 SNIPPET_SECONDS = 60
+STAGE_KEYS = "stage ask goal rule then names tables modes start"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,10 +50,7 @@ class Example:
         return transcript
 
     def output(self) -> str:
-        done = _run_python(self.source)
-        if done.returncode:
-            raise AuthorError(f"{self.id} failed:\n{done.stderr}")
-        return done.stdout
+        return _printed(self.id, self.source)
 
     def check(self) -> None:
         if problems := list(self._problems()):
@@ -73,13 +72,16 @@ def _run(source: str, dialect: Dialect) -> Transcript:
     return run_script(source, dialect=dialect)
 
 
-@cache
-def _run_python(source: str) -> subprocess.CompletedProcess[str]:
+@kept
+def _printed(name: str, source: str) -> str:
     command = [sys.executable, "-I", "-X", "utf8", "-c", source]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=SNIPPET_SECONDS)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=SNIPPET_SECONDS)
+    if done.returncode:
+        raise AuthorError(f"{name} failed:\n{done.stderr}")
+    return done.stdout
 
 
-@cache
+@kept
 def _verdicts(source: str, dialect: Dialect) -> list[str]:
     found = explore(source, dialect=dialect)
     deadlocks = any(outcome.deadlock for outcome in found.outcomes)
@@ -105,7 +107,8 @@ def with_setup(docs: Path, names: Any, script: str) -> str:
 
 def read_example(block: Block, docs: Path) -> Example:
     is_snippet = block.kind == "snippet"
-    header = fields(block.header, "id title", "prints folded" if is_snippet else "dialect setup explore verify folded")
+    keys = "prints folded" if is_snippet else f"dialect setup explore verify folded {STAGE_KEYS}"
+    header = fields(block.header, "id title", keys)
     name, title, page = str(header["id"]), str(header["title"]), page_of(block.file)
     if not re.fullmatch(r"[a-z0-9-]+", name):
         raise AuthorError(f"the id {name!r} may hold only small letters, digits and hyphens")

@@ -10,8 +10,9 @@ from lesson_engine.report.declarations import broken_claims
 from lesson_engine.script.claims import split_claims
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.site.blocks import AuthorError, Block, fields
-from lesson_engine.site.figures import figure, inline
+from lesson_engine.site.figures import figure
 from lesson_engine.site.library import Context
+from lesson_engine.site.markup import inline
 from lesson_engine.site.scripts import Example, page_of, with_setup
 
 LEVELS: dict[Dialect, tuple[str, ...]] = {

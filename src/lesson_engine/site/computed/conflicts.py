@@ -9,8 +9,8 @@ from lesson_engine.report.explain import explain
 from lesson_engine.report.highlight import highlighted
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.site.blocks import AuthorError, Block, fields
-from lesson_engine.site.figures import data_script
 from lesson_engine.site.library import Context
+from lesson_engine.site.markup import data_script
 from lesson_engine.site.scripts import Example, page_of, with_setup
 
 

@@ -7,8 +7,8 @@ from lesson_engine.browser.lesson_calls import contention
 from lesson_engine.explore.contention import COST_MODEL, RANGES, STRATEGIES
 from lesson_engine.report.highlight import highlighted
 from lesson_engine.site.blocks import Block
-from lesson_engine.site.figures import inline
 from lesson_engine.site.library import Context
+from lesson_engine.site.markup import inline
 
 _SLIDERS = {
     "workers": ("Workers", 8),

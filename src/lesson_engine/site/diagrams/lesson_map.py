@@ -8,8 +8,8 @@ from typing import Any
 from lesson_engine.report.conversation import mermaid_text
 from lesson_engine.site.blocks import AuthorError, Block, fields
 from lesson_engine.site.diagrams.drawing import WIDTHS, arrowhead, diagram, point, svg, text_lines, wrapped
-from lesson_engine.site.figures import inline
 from lesson_engine.site.library import Context
+from lesson_engine.site.markup import inline
 
 _ROWS = {"wide": (116, 0), "narrow": (160, 80)}
 """The distance between rows, and how far every other column drops to leave room for arrows beside it."""

@@ -11,8 +11,8 @@ from lesson_engine.report.conversation import Branch, Exchange, conversation, me
 from lesson_engine.report.html import COLOURS
 from lesson_engine.site.blocks import AuthorError, Block, fields
 from lesson_engine.site.diagrams.drawing import LINE_HEIGHT, WIDTHS, arrowhead, diagram, svg, text_lines, wrapped
-from lesson_engine.site.figures import inline
 from lesson_engine.site.library import Context
+from lesson_engine.site.markup import inline
 
 _CHARACTER_WIDTH = 7
 _DATABASE = ""
