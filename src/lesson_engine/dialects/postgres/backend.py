@@ -16,11 +16,11 @@ from lesson_engine.dialects.postgres.activity import Activity, StatementStack
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
 from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE
-from lesson_engine.dialects.postgres.locks.ssi import Serializable
+from lesson_engine.dialects.postgres.locks.pivots import Serializable
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition
-from lesson_engine.dialects.postgres.storage.heap import Viewpoint
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
+from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.dialects.postgres.system.settings import DEFAULTS, MESSAGE_LEVELS, schemas
 from lesson_engine.dialects.postgres.transaction import Transaction
 from lesson_engine.executor.plan import Columns

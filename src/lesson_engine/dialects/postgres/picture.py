@@ -9,9 +9,10 @@ from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, texts
 from lesson_engine.dialects.postgres.storage.catalog import Table
-from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap, Viewpoint
+from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.version import Version
+from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.model.events import Target, WaitEdge
 from lesson_engine.model.state import SHOWN_VERSIONS, LockState, SessionState, Stamp, State, TableState, VersionState
 

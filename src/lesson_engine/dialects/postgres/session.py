@@ -9,7 +9,7 @@ from functools import partial
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
-from lesson_engine.dialects.postgres.locks.ssi import SerializationFailure
+from lesson_engine.dialects.postgres.locks.pivots import SerializationFailure
 from lesson_engine.dialects.postgres.locks.waits import Fatal
 from lesson_engine.dialects.postgres.snapshots import first_snapshot
 from lesson_engine.dialects.postgres.statements import control, queries

@@ -1,7 +1,7 @@
 """When a transaction takes its snapshot, and the wait of a DEFERRABLE one for a snapshot that is safe."""
 
 from lesson_engine.dialects.postgres.backend import Backend
-from lesson_engine.dialects.postgres.locks.ssi import Serializable
+from lesson_engine.dialects.postgres.locks.pivots import Serializable
 from lesson_engine.dialects.postgres.locks.waits import Waiting, Want
 from lesson_engine.model.events import Holder, SnapshotTaken, Target
 from lesson_engine.sql.bound import Task

@@ -66,6 +66,7 @@ class LockManager:
         holders = self.holders.get(tag)
         return holders.get(session, ()) if holders else ()
 
+    # --8<-- [start:request]
     def request(self, session: str, tag: Tag, grant: Grant) -> Request | None:
         """None if granted at once. Otherwise the request is in the queue, until granted or withdrawn."""
         if tag not in self.holders and tag not in self.queues:
@@ -80,10 +81,12 @@ class LockManager:
             self._grant(session, tag, grant)
             return None
         if place < len(queue) and queue[place].session in dict(self.blocking_holders(request)):
-            request.rival = queue[place].session
+            request.rival = queue[place].session  # Each of us holds what the other wants, so no order can help.
         self.queues.setdefault(tag, queue).insert(place, request)
         self.waiting[session] = request
         return request
+
+    # --8<-- [end:request]
 
     def _grant(self, session: str, tag: Tag, grant: Grant) -> None:
         holders = self.holders.setdefault(tag, {})

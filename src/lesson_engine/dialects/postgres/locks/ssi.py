@@ -1,72 +1,44 @@
-"""Serializable snapshot isolation.
+"""Serializable snapshot isolation: snapshots as at REPEATABLE READ, and a watch for the one way they go wrong.
 
-Every read leaves a SIREAD lock, which blocks nobody. When one transaction reads what a concurrent one writes, and does
-not see the write, the reader must come first in any serial order: a read/write dependency. Every anomaly of snapshot
-isolation contains two in a row,
+Every read leaves a SIREAD lock, which blocks nobody (see `siread`). When one transaction reads what a concurrent one
+writes, and does not see the write, the reader must come first in any serial order. That is a read/write dependency,
+drawn as an arrow from reader to writer. Every anomaly of snapshot isolation contains two arrows in a row,
 
     T_in ──rw──► pivot ──rw──► T_out
 
-with T_out the first of the three to commit. The server looks for that structure and no further, so it can abort a
-transaction that was harmless. It aborts the pivot if it can, because a retry of the pivot cannot meet the same fate.
+with T_out the first of the three to commit (see `pivots`). The server looks for that and no further, so it can fail a
+transaction that was harmless. It fails the pivot if it can, because a retry of the pivot sees what T_out wrote, and so
+cannot meet the same fate.
+
+An arrow is noticed by whichever of its ends comes second. A writer finds the reader's SIREAD lock, or a reader comes
+upon a version that its snapshot hides. With three sessions and two rows, x and y:
+
+    A: SELECT y         A leaves a SIREAD lock on y.
+    B: UPDATE y         B finds that lock: A ──► B.
+    B: COMMIT           B could be a T_out now, but no arrow leads into A.
+    C: SELECT x, y      C sees B's write, and leaves SIREAD locks on both rows.
+    C: COMMIT           Its locks stay, since A, which overlapped it, is still running.
+    A: UPDATE x         A finds C's lock: C ──► A ──► B. A is the pivot, and fails with 40001.
+
+C saw B's work without A's, so it must follow B and precede A. But A precedes B. No serial order does all three.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
+from lesson_engine.dialects.postgres.locks.pivots import (
+    NEVER,
+    EarliestOut,
+    Serializable,
+    SerializationFailure,
+    Structure,
+    completed_by,
+)
 from lesson_engine.dialects.postgres.locks.siread import Read, ReadLocks
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.model.events import Dependency, Target
-from lesson_engine.sql.errors import SqlError
-
-NEVER = 2**62
-Structure = tuple[Dependency, Dependency]
-
-
-class SerializationFailure(SqlError):
-    def __init__(self, reason: str, structure: Structure) -> None:
-        super().__init__(
-            "40001",
-            "could not serialize access due to read/write dependencies among transactions",
-            detail=f"Reason code: Canceled on {reason}.",
-            hint="The transaction might succeed if retried.",
-        )
-        self.structure = structure
-
-
-@dataclass(slots=True, eq=False)
-class Serializable:
-    """One transaction. `began` and `committed` count the commits of serializable transactions.
-
-    `readers` and `writers` are the dependencies into and out of it, by the other's number. A committed transaction
-    keeps only its `earliest_out`. A read-only one is safe, and needs no tracking, once its `threats` have all ended.
-    """
-
-    number: int
-    session: str
-    snapshot: Snapshot
-    began: int
-    read_only: bool
-    reads: ReadLocks = field(default_factory=ReadLocks)
-    readers: dict[int, Dependency] = field(default_factory=dict)
-    writers: dict[int, Dependency] = field(default_factory=dict)
-    threats: frozenset[int] = frozenset()
-    unsafe: bool = False
-    xid: int | None = None
-    wrote: bool = False
-    doomed: Structure | None = None
-    committed: int = NEVER
-    finished_before: int = NEVER
-    earliest_out: tuple[int, Dependency] | None = None
-
-    @property
-    def safe(self) -> bool:
-        return self.read_only and not self.threats and not self.unsafe and self.committed == NEVER
-
-    def fail_if_doomed(self, during: str) -> None:
-        if self.doomed:
-            raise SerializationFailure(f"identification as a pivot, during {during}", self.doomed)
 
 
 class Ssi:
@@ -88,8 +60,8 @@ class Ssi:
         self.started += 1
         new = Serializable(self.started, session, snapshot, self.commits, read_only)
         if read_only:
-            active = (one for one in self.tracked.values() if one.committed == NEVER)
-            new.threats = frozenset(one.number for one in active if not one.doomed and not one.read_only)
+            writers = (one for one in self.tracked.values() if one.running and not one.read_only)
+            new.threats = frozenset(one.number for one in writers if not one.doomed)
         if new.threats or not read_only:
             self.tracked[new.number] = new
         return new.number
@@ -102,15 +74,19 @@ class Ssi:
         self.end(one, commit=False, next_xid=NEVER)
         return None
 
+    # The two ways to notice an arrow.
+
+    # --8<-- [start:arrows]
     def missed_write(self, me: Serializable, xid: int, describe: Callable[[], Dependency]) -> Dependency | None:
         """I read past something that the top-level transaction `xid` wrote and my snapshot does not include."""
         writer = next((one for one in self.tracked.values() if one.xid == xid), None)
-        if writer is None or writer is me or writer.doomed or writer.number in me.writers:
+        if writer is None:
+            return None  # It is not SERIALIZABLE, and the guarantee holds only among those that are.
+        if writer is me or writer.doomed or writer.number in me.writers:
             return None
-        harmless = writer.earliest_out is None or me.began < writer.earliest_out[0]
-        if me.read_only and writer.committed != NEVER and harmless:
+        if me.read_only and not writer.running and not _could_be_pivot_for(writer, me):
             return None
-        return self._depend(me, writer, describe(), me)
+        return self._add_arrow(me, writer, describe(), me)
 
     def write(
         self, me: Serializable, covering: Callable[[ReadLocks], Read | None], step: int, written: Callable[[], Target]
@@ -122,83 +98,91 @@ class Ssi:
         for reader in self.tracked.values():
             if reader is me or reader.doomed or reader.safe or reader.number in me.readers:
                 continue
-            if me.snapshot.xmin < reader.finished_before and (read := covering(reader.reads)):
-                dependency = Dependency(reader.session, read.step, read.target, me.session, step, written())
-                found.append(self._depend(reader, me, dependency, me))
+            overlaps_me = me.snapshot.xmin < reader.finished_before
+            if overlaps_me and (read := covering(reader.reads)):
+                arrow = Dependency(reader.session, read.step, read.target, me.session, step, written())
+                found.append(self._add_arrow(reader, me, arrow, me))
         return found
 
-    def _depend(self, reader: Serializable, writer: Serializable, new: Dependency, me: Serializable) -> Dependency:
-        if structure := self._dangerous(reader, writer, new):
+    # --8<-- [end:arrows]
+
+    # --8<-- [start:victim]
+    def _add_arrow(self, reader: Serializable, writer: Serializable, new: Dependency, me: Serializable) -> Dependency:
+        if structure := completed_by(new, reader, writer, self.tracked):
             if writer is me:
                 raise SerializationFailure("identification as a pivot, during write", structure)
-            if writer.committed != NEVER:
+            if writer.prepared != NEVER:  # It is too late to fail the writer, which leaves only me.
                 raise SerializationFailure(f"conflict out to pivot {writer.xid}, during read", structure)
             writer.doomed = structure
         reader.writers[writer.number] = writer.readers[reader.number] = new
         return new
 
-    def _dangerous(self, reader: Serializable, writer: Serializable, new: Dependency) -> Structure | None:
-        """The structure that the new dependency completes, with the writer as its pivot or else the reader."""
-        if writer.earliest_out is not None:
-            return new, writer.earliest_out[1]
-        for number, outgoing in writer.writers.items():
-            first = self.tracked[number].committed
-            in_time = first != NEVER and first <= min(reader.committed, writer.committed)
-            if in_time and (not reader.read_only or first <= reader.began):
-                return new, outgoing
-        if writer.committed != NEVER and not reader.read_only:
-            for number, incoming in reader.readers.items():
-                other = self.tracked[number]
-                in_time = other.committed >= writer.committed and not other.doomed
-                if in_time and (not other.read_only or other.began >= writer.committed):
-                    return incoming, new
+    def before_commit(self, me: Serializable) -> None:
+        """Two arrows are harmless until the far end commits. If that is me, the pivot is doomed and I go through."""
+        me.fail_if_doomed("commit attempt")
+        for number, onward in me.readers.items():
+            pivot = self.tracked[number]
+            if pivot.running and not pivot.doomed and (inward := self._live_arrow_into(pivot, me)):
+                if pivot.prepared != NEVER:  # It has been promised its commit, so I fail in its place.
+                    reason = "commit attempt with conflict in from prepared pivot"
+                    raise SerializationFailure(reason, Structure(inward, onward))
+                pivot.doomed = Structure(inward, onward)
+        self.commits += 1
+        me.prepared = self.commits
+
+    # --8<-- [end:victim]
+
+    def _live_arrow_into(self, pivot: Serializable, t_out: Serializable) -> Dependency | None:
+        for number, inward in pivot.readers.items():
+            t_in = self.tracked[number]
+            if t_in is t_out:
+                return inward  # Write skew: each of the two missed the other's write.
+            if t_in.running and not t_in.read_only and not t_in.doomed:
+                return inward
         return None
 
-    def before_commit(self, me: Serializable) -> None:
-        """Committing makes me a T_out, which dooms any pivot that is still running."""
-        me.fail_if_doomed("commit attempt")
-        for number, outgoing in me.readers.items():
-            pivot = self.tracked[number]
-            if pivot.committed != NEVER or pivot.doomed:
-                continue
-            for far, incoming in pivot.readers.items():
-                other = self.tracked[far]
-                if other is me or (other.committed == NEVER and not other.read_only and not other.doomed):
-                    pivot.doomed = incoming, outgoing
-                    break
+    # What outlives a transaction, and for how long.
 
     def end(self, me: Serializable, *, commit: bool, next_xid: int) -> None:
         if commit:
             self._commit(me, next_xid)
         else:
             self._forget(me)
-        for other in list(self.tracked.values()):
-            if me.number not in other.threats:
-                continue
-            other.threats -= {me.number}
-            if commit and me.earliest_out is not None and me.earliest_out[0] <= other.began:
-                other.threats, other.unsafe = frozenset(), True
-        oldest = min((one.snapshot.xmin for one in self.tracked.values() if one.committed == NEVER), default=NEVER)
-        if me.snapshot.xmin >= oldest:
-            return  # The server clears up only when the oldest snapshot goes.
-        for one in [one for one in self.tracked.values() if one.committed != NEVER and one.finished_before <= oldest]:
-            self._forget(one)
+        self._stop_threatening(me)
+        self._forget_the_past(me)
 
     def _commit(self, me: Serializable, next_xid: int) -> None:
-        self.commits += 1
+        """It keeps its SIREAD locks, and the arrows that could still become part of a dangerous structure."""
         me.committed, me.finished_before, me.threats = self.commits, next_xid, frozenset()
         me.read_only = me.read_only or not me.wrote
-        for number, dependency in list(me.writers.items()):
+        for number, arrow in list(me.writers.items()):
             writer = self.tracked[number]
-            if writer.committed == NEVER:
+            if writer.running:
                 continue
-            if not me.read_only and (me.earliest_out is None or writer.committed < me.earliest_out[0]):
-                me.earliest_out = writer.committed, dependency
+            if not me.read_only and (me.earliest_out is None or writer.prepared < me.earliest_out.when):
+                me.earliest_out = EarliestOut(writer.prepared, arrow)
             del me.writers[number], writer.readers[me.number]
         for number in list(me.readers):
             reader = self.tracked[number]
-            if reader.committed != NEVER or reader.read_only:
+            if not reader.running or reader.read_only:  # Neither can become a pivot with me as its T_out.
                 del me.readers[number], reader.writers[me.number]
+
+    def _stop_threatening(self, ended: Serializable) -> None:
+        """A read-only transaction is safe once its last threat has ended, unless one ended as a possible pivot."""
+        for reader in self.tracked.values():
+            if ended.number in reader.threats:
+                reader.threats -= {ended.number}
+                if _could_be_pivot_for(ended, reader):
+                    reader.threats, reader.unsafe = frozenset(), True
+
+    def _forget_the_past(self, ended: Serializable) -> None:
+        """A committed transaction matters for as long as one that overlapped it is running."""
+        oldest = min((one.snapshot.xmin for one in self.tracked.values() if one.running), default=NEVER)
+        if ended.snapshot.xmin >= oldest:
+            return  # The server clears up only when the oldest snapshot goes.
+        for one in list(self.tracked.values()):
+            if not one.running and one.finished_before <= oldest:
+                self._forget(one)
 
     def _forget(self, one: Serializable) -> None:
         del self.tracked[one.number]
@@ -212,14 +196,15 @@ class Ssi:
         if not self.tracked:
             return ()
         tracked, running = self.tracked.values(), sorted(running)
-        commits = _ranks(n for one in tracked for n in (one.began, one.committed, (one.earliest_out or (NEVER,))[0]))
+        times = [n for one in tracked for n in (one.began, one.prepared, one.committed)]
+        commits = _ranks([*times, *(one.earliest_out.when for one in tracked if one.earliest_out)])
         bounds = [n for one in tracked for n in (one.snapshot.xmin, one.finished_before)]
         xids = _ranks([*bounds, *(xid for _, xid in running), next_xid])
-        names = {one.number: (one.session, commits[one.committed]) for one in tracked}
+        names = {one.number: (one.session, commits[one.prepared], commits[one.committed]) for one in tracked}
         described = frozenset(
             (
                 names[one.number],
-                (commits[one.began], one.earliest_out and commits[one.earliest_out[0]]),
+                (commits[one.began], one.earliest_out and commits[one.earliest_out.when]),
                 (xids[one.snapshot.xmin], xids[one.finished_before]),
                 (one.read_only, one.unsafe, one.wrote, bool(one.doomed)),
                 tuple(names[number] for number in one.readers),
@@ -229,6 +214,11 @@ class Ssi:
             for one in tracked
         )
         return described, tuple((session, xids[xid]) for session, xid in running), xids[next_xid]
+
+
+def _could_be_pivot_for(committed: Serializable, reader: Serializable) -> bool:
+    """Whether it has an arrow to a T_out that committed before this read-only transaction's snapshot."""
+    return committed.earliest_out is not None and committed.earliest_out.when <= reader.began
 
 
 def _ranks(numbers: Iterable[int]) -> dict[int, int]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from lesson_engine.dialects.postgres.locks.row_locks import lock_rows
+from lesson_engine.dialects.postgres.locks.second_check import lock_rows
 from lesson_engine.dialects.postgres.planning.paths import ALL_METHODS, Methods, choose, finds_nothing
 from lesson_engine.dialects.postgres.planning.scans import scan_node
 from lesson_engine.dialects.postgres.statements.insert import plan_insert

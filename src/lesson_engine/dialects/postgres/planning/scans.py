@@ -9,12 +9,12 @@ from operator import attrgetter
 
 from lesson_engine.dialects.postgres.locks.siread import Read
 from lesson_engine.dialects.postgres.planning.paths import Path, Search
+from lesson_engine.dialects.postgres.planning.visits import is_spent, note_read
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.index import ABOVE, NULL, WHOLE, IndexEntries, Key, Leaf
 from lesson_engine.dialects.postgres.storage.version import Version
-from lesson_engine.dialects.postgres.storage.visibility import is_spent, note_read
 from lesson_engine.executor.plan import Node, Restriction, ScanRequest
 from lesson_engine.model.events import Target
 from lesson_engine.model.server import Wait

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from lesson_engine.dialects.postgres.storage.heap import Viewpoint
+from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.executor.plan import Run
 from lesson_engine.model.events import Cause
 from lesson_engine.sql.bound import Value

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
 from lesson_engine.dialects.postgres.locks.row_locks import RowLock
+from lesson_engine.dialects.postgres.locks.second_check import serialization_failure
 from lesson_engine.dialects.postgres.planning.implication import implied, same_keys
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -142,14 +143,14 @@ class Upsert:
             changes_key = self.assignments is not None and not shape.key_columns.isdisjoint(self.assignments.positions)
             row = RowLock(run, shape, rival, FOR_UPDATE if changes_key else FOR_NO_KEY_UPDATE, "on conflict")
             if self.assignments is None:
-                raise row.conflict()
+                raise serialization_failure(row)
             if mine and rival.cmin >= run.view.command:
                 raise SqlError(
                     "21000", "ON CONFLICT DO UPDATE command cannot affect row a second time", hint=TWICE_HINT
                 )
             verdict = yield from row.take()
             if unseen or (verdict != "ok" and keeps_snapshot):
-                raise row.conflict("delete" if verdict == "deleted" else "update")
+                raise serialization_failure(row, "delete" if verdict == "deleted" else "update")
             if verdict != "ok":
                 continue
             self.target.place(run, rival)

@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
-from lesson_engine.dialects.postgres.locks.row_locks import note_unordered
+from lesson_engine.dialects.postgres.locks.second_check import catch_up, note_unordered, report_checked
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
 from lesson_engine.dialects.postgres.statements.writes import Writer
@@ -104,21 +104,18 @@ class MergePlan:
             if verdict == "ok":
                 yield from self._emit(run, action, old, new if action.assignments else None)
                 break
-            if verdict != "self-modified" and run.backend.current.keeps_snapshot:
-                raise row.conflict("delete" if verdict == "deleted" else "update")
-            if verdict == "updated":
-                row.request.locker = row.request.locker._replace(mode=self.update_mode)
-                verdict = yield from row.retake_newest()
+            if verdict != "self-modified":
+                row.mode = self.update_mode
+                verdict = yield from catch_up(row, verdict)
             if verdict == "self-modified":
                 hint = "Ensure that not more than one source row matches any one target row."
                 raise SqlError("21000", "MERGE command cannot affect row a second time", hint=hint)
             if verdict == "deleted":
-                row.rechecked(None)
                 return has_source
             self.target.place(run, row.version)
             if matched:
                 matched = self.joins is None or bool((yield from evaluate(self.joins, run)))
-                row.rechecked(matched)
+                report_checked(row, matched)
         return has_source and not matched
 
 

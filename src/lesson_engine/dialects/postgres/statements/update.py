@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lesson_engine.dialects.postgres.locks.row_locks import note_unordered
+from lesson_engine.dialects.postgres.locks.second_check import catch_up, note_unordered, report_checked
 from lesson_engine.dialects.postgres.planning.claims import may_exceed_limit
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
@@ -47,16 +47,11 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
                 yield from returning.emit(run, old, new if assignments else None)
             if verdict in ("ok", "self-modified"):
                 return
-            if run.backend.current.keeps_snapshot:
-                raise row.conflict("delete" if verdict == "deleted" else "update")
-            if verdict == "updated":
-                verdict = yield from row.retake_newest()
-            if verdict != "ok":
-                if verdict == "deleted":
-                    row.rechecked(None)
+            if (yield from catch_up(row, verdict)) != "ok":
                 return
             target.place(run, row.version)
-            row.rechecked(kept := (yield from still_matches(run)))
+            kept = yield from still_matches(run)
+            report_checked(row, kept)
             if not kept:
                 return
 

@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
-from lesson_engine.dialects.postgres.locks.row_locks import RowLock
-from lesson_engine.dialects.postgres.locks.rows import Verdict
+from lesson_engine.dialects.postgres.locks.row_locks import RowLock, Verdict
 from lesson_engine.dialects.postgres.locks.siread import Read, ReadLocks
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -88,7 +87,7 @@ class Writer:
         root = old.root if not changed and tid // PAGE == old.tid // PAGE else tid
         new = Version(tid, values, self.backend.xid(), self.run.view.command, self.backend.step, root, size)
         self.heap.add(new)
-        row.request.mark(old, self.run.view.command, new)
+        row.mark(old, new)
         self._written(old, new, (yield from self._index(new)) or [])
         return "ok", row, new
 
@@ -97,7 +96,7 @@ class Writer:
         row = RowLock(self.run, self.shape, old, FOR_UPDATE, "delete", writes=True)
         if (verdict := (yield from self._claim(row))) != "ok":
             return verdict, row, None
-        row.request.mark(old, self.run.view.command)
+        row.mark(old)
         self._written(old, None, [])
         return "ok", row, old
 

@@ -18,7 +18,7 @@ from typing import NamedTuple
 from lesson_engine import limits
 from lesson_engine.dialects.postgres.locks.modes import RowMode
 from lesson_engine.dialects.postgres.storage.index import IndexEntries
-from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
+from lesson_engine.dialects.postgres.storage.transactions import Transactions
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.model.events import Cause
 from lesson_engine.sql.errors import Refusal
@@ -64,25 +64,6 @@ class Page(NamedTuple):
 
     def fits(self, size: int) -> bool:
         return self.free >= size + POINTER_SIZE and (self.items < MOST_ITEMS or bool(self.unused))
-
-
-class Viewpoint(NamedTuple):
-    """What one command sees: its snapshot, and its own transaction's work before it."""
-
-    snapshot: Snapshot
-    own: Container[int]
-    command: int
-    aborted: Container[int]
-
-    def includes(self, xid: int, command: int) -> bool:
-        if xid in self.own:
-            return command < self.command
-        return self.snapshot.had_ended(xid) and xid not in self.aborted
-
-    def sees(self, version: Version, xmax: Xmax) -> bool:
-        if not self.includes(version.xmin, version.cmin):
-            return False
-        return xmax.writer is None or not self.includes(xmax.writer.xid, xmax.cmax)
 
 
 class Heap:

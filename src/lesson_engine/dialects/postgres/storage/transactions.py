@@ -25,8 +25,16 @@ class Snapshot:
     step: int
     owners: Mapping[int, tuple[str, int]] = field(compare=False, repr=False)
 
+    # --8<-- [start:had-ended]
     def had_ended(self, xid: int) -> bool:
-        return xid < self.xmin or (xid < self.xmax and self.owners[xid][1] not in self.running)
+        if xid < self.xmin:
+            return True
+        if xid >= self.xmax:
+            return False
+        _, top = self.owners[xid]  # A savepoint's work ends when its whole transaction does.
+        return top not in self.running
+
+    # --8<-- [end:had-ended]
 
 
 class Transactions:

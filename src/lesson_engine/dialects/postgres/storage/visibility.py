@@ -1,65 +1,54 @@
-"""What a scan learns from each version that it visits, beyond whether it can see it."""
+"""The visibility rule: which version of a row a statement sees.
 
-from __future__ import annotations
+A row is a chain of versions. Each is stamped with the transaction that made it, `xmin`, and with the one that replaced
+or deleted it, `xmax`. A statement asks one question of both stamps, "had that happened, for me?", and sees the version
+whose making had and whose replacing had not. That is true of one version in a chain at most. No step of the rule takes
+a lock or waits, which is why readers and writers never block each other.
 
-from bisect import bisect_right
-from operator import attrgetter
-from typing import TYPE_CHECKING
+Three sessions and one row. Transaction 100 made it long ago.
 
-from lesson_engine.dialects.postgres.locks.siread import Read
-from lesson_engine.dialects.postgres.locks.ssi import Serializable
-from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap
+    A: BEGIN; UPDATE …    A is transaction 101.            (0,1)  qty=5  xmin=100  xmax=101
+    B: SELECT …           B's snapshot has 101 running.    (0,2)  qty=4  xmin=101
+    A: COMMIT
+    C: SELECT …           C's snapshot has 101 ended.
+
+A sees its own update at once. C sees it too, so both pass over (0,1) and read 4. For B's snapshot the update has not
+happened, and never will have, so B reads 5 for as long as it uses that snapshot.
+
+The rule is the same at every isolation level. READ COMMITTED takes a new snapshot for each statement, and the stricter
+levels keep the first one.
+"""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from lesson_engine.dialects.postgres.storage.heap import Xmax
+from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.storage.version import Version
-from lesson_engine.model.events import Dependency, DependencyFound
-
-if TYPE_CHECKING:
-    from lesson_engine.dialects.postgres.backend import Backend
-    from lesson_engine.dialects.postgres.statements.shapes import TableShape
 
 
-def note_read(backend: Backend, me: Serializable, shape: TableShape, version: Version, visible: bool) -> None:
-    """Under SERIALIZABLE: a visible version that has been replaced, or a new one that is not visible, is a write that
-    this transaction missed."""
-    me.fail_if_doomed("conflict out checking")
-    transactions = backend.database.transactions
-    xid, step = version.xmin, version.step
-    if visible:
-        if (writer := backend.database.heap(shape.table).writer(version.tid, transactions)) is None:
-            return
-        xid, step = writer.xid, writer.step
-    if xid in transactions.aborted or me.snapshot.had_ended(xid):
-        return
+class Viewpoint(NamedTuple):
+    """What one command sees. `own` holds the ids of its transaction, and `command` counts that one's commands."""
 
-    def describe() -> Dependency:
-        row = shape.target(version)
-        read = me.reads.on_row(shape.table.oid, version.tid) or Read(backend.step, row)
-        return Dependency(backend.name, backend.step, read.target, transactions.session(xid), step, row)
+    snapshot: Snapshot
+    own: Container[int]
+    command: int
+    aborted: Container[int]
 
-    if dependency := backend.database.ssi.missed_write(me, transactions.top(xid), describe):
-        backend.emit(DependencyFound, dependency)
+    # --8<-- [start:rule]
+    def sees(self, version: Version, xmax: Xmax) -> bool:
+        if not self.includes(version.xmin, version.cmin):
+            return False  # It has not been made yet.
+        if xmax.writer is None:
+            return True  # Nobody has replaced it. A mark that only locks hides nothing.
+        return not self.includes(xmax.writer.xid, xmax.cmax)
 
+    def includes(self, xid: int, command: int) -> bool:
+        """Whether what that transaction wrote in that command has happened, for me."""
+        if xid in self.own:
+            # Not this very command's writes, or an UPDATE would meet its new versions and update them again.
+            return command < self.command
+        # A rollback erases nothing. It only puts the id among the aborted.
+        return self.snapshot.had_ended(xid) and xid not in self.aborted
 
-def is_spent(backend: Backend, heap: Heap, version: Version, command: int) -> bool:
-    """Whether no scan, now or later, can see this version or learn anything from it, so that scans may forget it.
-
-    This changes no result. It keeps 10,000 updates of one row from costing 10,000 visits each.
-    """
-    transactions, xmax = backend.database.transactions, heap.xmax.get(version.tid, UNTOUCHED)
-    if version.xmin in transactions.aborted:
-        return True
-    if xmax.writer is None:
-        return False
-    if transactions.committed(xmax.writer.xid):
-        if backend.database.ssi.tracked:
-            return all(snapshot.had_ended(xmax.writer.xid) for snapshot in backend.database.snapshots())
-        return all(
-            snapshot.had_ended(xmax.writer.xid) or not snapshot.had_ended(version.xmin)
-            for snapshot in backend.database.snapshots()
-        )
-    levels = backend.current.xids
-    if xmax.next is None or xmax.cmax >= command or version.xmin not in levels or xmax.writer.xid not in levels:
-        return False
-    # No savepoint that is still open lies between making and replacing it, so no rollback can bring it back.
-    made, replaced = levels[version.xmin], levels[xmax.writer.xid]
-    innermost = bisect_right(backend.current.levels, replaced, key=attrgetter("number")) - 1
-    return backend.current.levels[innermost].number <= made
+    # --8<-- [end:rule]

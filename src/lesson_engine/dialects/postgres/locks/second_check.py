@@ -1,0 +1,116 @@
+"""What a statement does when the row that it asked for has changed since its snapshot.
+
+    The holder                The waiter at READ COMMITTED               At REPEATABLE READ and SERIALIZABLE
+    locked or rolled back     gets the row as it was                     gets the row as it was
+    updated and committed     locks the newest version, and checks it    fails with 40001
+    deleted and committed     goes on without the row                    fails with 40001
+
+The second check (the server's EvalPlanQual) runs the statement's joins and conditions again on that one version. It
+never searches again, so it can only remove a row. The version is locked first, so that it holds still for the check,
+and it stays locked even if it fails.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lesson_engine.dialects.postgres.locks.modes import RowMode
+from lesson_engine.dialects.postgres.locks.row_locks import RowLock, Verdict
+from lesson_engine.dialects.postgres.statements.execution import Execution
+from lesson_engine.dialects.postgres.statements.shapes import texts
+from lesson_engine.executor.plan import Item, Recheck
+from lesson_engine.model.events import RowRechecked, UnorderedLocks, UpdateConflict
+from lesson_engine.sql.bound import Task, on_own_frame
+from lesson_engine.sql.errors import SqlError
+
+
+def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> Recheck:
+    """The step of a SELECT that applies its locking clause to one result row, and says whether to keep that row."""
+
+    # --8<-- [start:select]
+    def lock(run: Execution) -> Task[bool]:
+        read_committed = not run.backend.current.keeps_snapshot
+        changed = []
+        for item in items:  # In a join, one row of each table.
+            found = run.rows[item.slot + 1]
+            if item.locking is None or found is None:
+                continue
+            if not ordered:
+                note_unordered(run, item)
+            row = RowLock(run, item.table, found, RowMode.named(item.locking.strength), "locking clause")
+            verdict = yield from row.take(item.locking.policy, newest=read_committed, follow=True)
+            if verdict in ("updated", "deleted") and not read_committed:
+                raise serialization_failure(row)
+            if verdict == "deleted":
+                report_deleted(row)
+            if verdict != "ok":
+                return False
+            if row.version is not found:
+                run.rows[item.slot : item.slot + 2] = row.version.values, row.version
+                changed.append(row)
+        if not changed:
+            return True
+        kept = yield from still_matches(run)  # The second check.
+        for row in changed:
+            report_checked(row, kept)
+        return kept
+
+    # --8<-- [end:select]
+
+    return on_own_frame(lock)
+
+
+def catch_up(row: RowLock, verdict: Verdict) -> Task[Verdict]:
+    """For an UPDATE, DELETE or MERGE whose row another transaction has changed.
+
+    After "ok", the newest version is locked and is in `row.version`. The caller checks it, and tries its write again.
+    """
+    if row.backend.current.keeps_snapshot:
+        raise serialization_failure(row, "delete" if verdict == "deleted" else "update")
+    if verdict == "updated":
+        was_reported = row.want.waited_for is not None
+        row.writes, row.want.waited_for = False, None
+        verdict = yield from row.claim_newest()
+        if row.want.waited_for is not None or (verdict == "ok" and not was_reported):
+            row.want.report("granted")
+    if verdict == "deleted":
+        report_deleted(row)
+    return verdict
+
+
+# What the transcript is told.
+
+
+def serialization_failure(row: RowLock, change: str = "update") -> SqlError:
+    snapshot = row.backend.current.snapshot or row.run.view.snapshot
+    row.backend.emit(UpdateConflict, row.want.target(), *_first_writer(row), snapshot.step)
+    return SqlError("40001", f"could not serialize access due to concurrent {change}")
+
+
+def report_deleted(row: RowLock) -> None:
+    if row.backend.recording:
+        deleter = row.marks.writer(row.version)
+        who = (row.marks.transactions.session(deleter.xid), deleter.step) if deleter else _first_writer(row)
+        row.backend.emit(RowRechecked, row.want.target(), "deleted", *who)
+
+
+def report_checked(row: RowLock, kept: bool) -> None:
+    if row.backend.recording:
+        newest, shape = row.version, row.shape
+        who = row.marks.transactions.session(newest.xmin), newest.step
+        outcome = "kept" if kept else "dropped"
+        row.backend.emit(RowRechecked, row.want.target(), outcome, *who, shape.names, texts(newest.values, shape.types))
+
+
+def _first_writer(row: RowLock) -> tuple[str, int]:
+    """The session and step that replaced the version which the statement found or, if none did, that made it."""
+    writer = row.marks.writer(row.found)
+    xid, step = (writer.xid, writer.step) if writer else (row.found.xmin, row.found.step)
+    return row.marks.transactions.session(xid), step
+
+
+def note_unordered(run: Execution, item: Item) -> None:
+    """Call for each row that a statement locks in no fixed order. The second one is worth a word."""
+    run.cache[item] = count = run.cache.get(item, 0) + 1
+    if count == 2 and run.cause is None:
+        run.backend.emit(UnorderedLocks, item.table.table.name)
