@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import takewhile
 
-from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
 from lesson_engine.dialects.postgres.locks.row_locks import RowLock
 from lesson_engine.dialects.postgres.locks.second_check import serialization_failure
 from lesson_engine.dialects.postgres.planning.implication import implied, same_keys
@@ -140,8 +139,8 @@ class Upsert:
             unseen = keeps_snapshot and not mine and not run.view.includes(rival.xmin, rival.cmin)
             if self.assignments is None and not unseen:
                 return None, None
-            changes_key = self.assignments is not None and not shape.key_columns.isdisjoint(self.assignments.positions)
-            row = RowLock(run, shape, rival, FOR_UPDATE if changes_key else FOR_NO_KEY_UPDATE, "on conflict")
+            mode = shape.update_mode(self.assignments.positions if self.assignments else ())
+            row = RowLock(run, shape, rival, mode, "on conflict")
             if self.assignments is None:
                 raise serialization_failure(row)
             if mine and rival.cmin >= run.view.command:

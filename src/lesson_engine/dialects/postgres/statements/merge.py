@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
 from lesson_engine.dialects.postgres.locks.second_check import catch_up, note_unordered, report_checked
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
@@ -55,7 +54,7 @@ class MergePlan:
         self.node = Joiner(planner.access, group).group(group).node
         self.slots = saved_slots(group)
         assigned = {at for action in self.actions if action.assignments for at in action.assignments.positions}
-        self.update_mode = FOR_UPDATE if assigned & target.shape.key_columns else FOR_NO_KEY_UPDATE
+        self.update_mode = target.shape.update_mode(assigned)
 
     def _action(self, action: MergeAction, scope: Scope) -> Action:
         condition = scope.condition(action.condition, "WHEN") if action.condition else None

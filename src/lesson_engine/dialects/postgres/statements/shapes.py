@@ -5,10 +5,11 @@ They read the row from slot 0 of a run of their own, so any statement can use th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE, RowMode
 from lesson_engine.dialects.postgres.statements.constraints.spelling import spelt_key
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Column, Index, Table
@@ -105,6 +106,12 @@ class TableShape:
         best = min(plain, key=lambda index: not index.primary, default=None)
         self.identity = tuple(key.name for key in best.keys if isinstance(key, ColumnRef)) if best else ()
         self.primary_key = self.identity if best and best.primary else ()
+
+    def update_mode(self, assigned: Collection[int]) -> RowMode:
+        """For a lock that is taken before the new values are known, so any column that may change counts."""
+        columns = enumerate(self.table.columns)
+        computed = {at for at, one in columns if one.generated and self._positions([one.generated]) & {*assigned}}
+        return FOR_UPDATE if self.key_columns & {*assigned, *computed} else FOR_NO_KEY_UPDATE
 
     def _positions(self, nodes: Iterable[Expression]) -> frozenset[int]:
         names = {part.name for node in nodes for part in walk(node) if isinstance(part, ColumnRef)}

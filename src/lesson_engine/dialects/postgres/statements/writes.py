@@ -11,7 +11,7 @@ from lesson_engine.dialects.postgres.locks.siread import Read, ReadLocks
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableShape, texts
-from lesson_engine.dialects.postgres.storage.catalog import Index
+from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index
 from lesson_engine.dialects.postgres.storage.heap import PAGE, Locker, Xmax
 from lesson_engine.dialects.postgres.storage.layout import row_size
 from lesson_engine.dialects.postgres.storage.version import Version
@@ -129,7 +129,9 @@ class Writer:
                 (entries.add_to_chain if definition.method == "gist" else entries.add)(key, new)
                 continue
             check, rival = KeyCheck(self.run, self.shape, index, values, new), None
-            if definition.exclusion:
+            covering = partial(ReadLocks.on_key, index=definition.oid, key=key)
+            if definition.exclusion:  # The entry goes in first, so SERIALIZABLE notes the write before any wait.
+                self._note_write(covering, new)
                 entries.add(key, new)
             if definition.deferrable or any(index is arbiter for arbiter in arbiters):
                 if check.first_rival():
@@ -138,7 +140,8 @@ class Writer:
                     rechecks.append(definition)
             elif definition.unique or definition.exclusion:
                 rival = yield from check.settled_rival()
-            self._note_write(partial(ReadLocks.on_key, index=definition.oid, key=key), new)
+            if not definition.exclusion:
+                self._note_write(covering, new)
             if rival is not None:
                 raise check.violation(rival)
             if not definition.exclusion:
@@ -159,11 +162,17 @@ class Writer:
                 events.append(AfterEvent(key.oid, table, old, new, on_parent=True))
         for key in shape.foreign_keys if new else ():
             assert new is not None
-            # The insert's own check skips a row that is no longer live, so a row of this transaction is checked anyway.
-            unchanged = old and shape.pick(old.values, key.columns) == shape.pick(new.values, key.columns)
-            if not unchanged or (old is not None and old.xmin in self.run.view.own):
+            if old is None or self._needs_check(key, old, new):
                 events.append(AfterEvent(key.oid, table, old, new))
         events += [AfterEvent(index.oid, table, old, new) for index in rechecks if not index.primary]
+
+    def _needs_check(self, key: ForeignKey, old: Version, new: Version) -> bool:
+        """Whether an update has to look its parent up."""
+        was, now = (self.shape.pick(version.values, key.columns) for version in (old, new))
+        if None in now:
+            return key.match_full and any(value is not None for value in now)  # Only to report the mix.
+        # The insert's own check skips a row that is no longer live, so a row of this transaction is checked anyway.
+        return was != now or old.xmin in self.run.view.own
 
 
 def identical(one: object, other: object) -> bool:
