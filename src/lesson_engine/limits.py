@@ -1,6 +1,7 @@
 """The limits past which a script is refused. Each is far above what a lesson or a bug report needs."""
 
 SCRIPT_BYTES = 1_000_000
+SCHEMA_BYTES = 10_000_000
 SESSIONS = 64
 STEPS = 50_000
 NESTING = 60
@@ -10,3 +11,5 @@ ROWS = 100_000
 VALUE_CHARACTERS = 1_000_000
 WORK = 3_000_000
 """Units that one script may spend. Visiting one row costs one unit."""
+SCHEMA_WORK = 20_000_000
+"""Units that loading a schema may spend. They do not count against the script."""

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from lesson_engine.cli.inputs import add_common_options, count, read_script
-from lesson_engine.cli.outputs import colour, complain, faults_refused
+from lesson_engine.cli.outputs import colour, complain, complain_of, faults_refused
 from lesson_engine.script.transcript import Refused
 from lesson_engine.sql.errors import Refusal
 
@@ -37,7 +37,6 @@ def _explore(options: argparse.Namespace) -> int:
     from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Exploration
     from lesson_engine.explore.search import explore
 
-    line = None
     try:
         with faults_refused(), _progress() as progress:
             exploration = explore(
@@ -47,13 +46,14 @@ def _explore(options: argparse.Namespace) -> int:
                 retries=options.retries,
                 budget=DEFAULT_BUDGET if options.budget is None else options.budget,
                 progress=progress,
+                schema=options.schema.text,
             )
-        line = exploration.refused.line if exploration.refused else None
+        if exploration.refused:
+            complain_of(exploration.refused, options.file, options.schema.name)
     except Refusal as refusal:
         exploration = Exploration((), options.grain, options.retries, refused=Refused(refusal.message, 1))
+        complain(options.file, refusal.message, None)
     _show_exploration(exploration, options.json)
-    if exploration.refused:
-        complain(options.file, exploration.refused.message, line)
     return exploration.exit_status
 
 

@@ -3,19 +3,39 @@
 import argparse
 import sys
 from contextlib import nullcontext
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from lesson_engine import limits
-from lesson_engine.script.source import NOT_TEXT, TOO_LARGE
+from lesson_engine.script.source import MOST_BYTES, Part, not_text, too_large
 from lesson_engine.sql.errors import Refusal
-
-if TYPE_CHECKING:
-    pass
 
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dialect", choices=("postgres", "mysql"), default="postgres", help="default: postgres")
     parser.add_argument("--json", action="store_true", help="print one JSON object for each file")
+    add_schema_option(parser)
+
+
+class SchemaFile(NamedTuple):
+    name: str = ""
+    text: str = ""
+
+
+def add_schema_option(parser: argparse.ArgumentParser, *, required: bool = False) -> None:
+    parser.add_argument(
+        "--schema",
+        type=_schema_file,
+        default=SchemaFile(),
+        required=required,
+        metavar="FILE",
+        help="a dump or an install script, to run before the set-up",
+    )
+
+
+def _schema_file(name: str) -> SchemaFile:
+    try:
+        return SchemaFile(name, read(name, "schema"))
+    except Refusal as refusal:
+        raise argparse.ArgumentTypeError(f"{name}: {refusal.message}") from None
 
 
 def count(text: str) -> int:
@@ -34,15 +54,15 @@ def read_script(name: str) -> str:
     return read(name)
 
 
-def read(name: str) -> str:
+def read(name: str, part: Part = "script") -> str:
     try:
         with nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file:
-            data = file.read(limits.SCRIPT_BYTES + 1)
-        if len(data) > limits.SCRIPT_BYTES:
-            raise Refusal(TOO_LARGE)
+            data = file.read(MOST_BYTES[part] + 1)
+        if len(data) > MOST_BYTES[part]:
+            raise Refusal(too_large(part))
         return data.decode()
     except OSError as error:
         raise Refusal(f"The file cannot be read: {(error.strerror or str(error)).lower()}.") from None
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise Refusal(f"{NOT_TEXT.removesuffix('.')} (see line {line}).", line=line) from None
+        raise Refusal(f"{not_text(part).removesuffix('.')} (see line {line}).", line=line) from None

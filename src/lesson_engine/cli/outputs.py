@@ -4,12 +4,9 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
+from lesson_engine.script.transcript import Refused
 from lesson_engine.sql.errors import Refusal
-
-if TYPE_CHECKING:
-    pass
 
 REFUSED = 2
 
@@ -34,3 +31,9 @@ def colour() -> bool:
 def complain(name: str, message: str, line: int | None) -> None:
     sys.stdout.flush()
     print(f"{'stdin' if name == '-' else name}{f':{line}' if line else ''}: {message}", file=sys.stderr)
+
+
+def complain_of(first: Refused, script: str, schema: str) -> None:
+    """A line for each obstacle, under the name of the file that has it."""
+    for refused in (first, *first.others):
+        complain(schema if refused.in_schema else script, refused.message, refused.line)

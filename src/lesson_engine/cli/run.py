@@ -5,7 +5,7 @@ import json
 import sys
 
 from lesson_engine.cli.inputs import add_common_options, is_spec, read
-from lesson_engine.cli.outputs import REFUSED, colour, complain, faults_refused
+from lesson_engine.cli.outputs import REFUSED, colour, complain, complain_of, faults_refused
 from lesson_engine.dialects import DIALECTS
 from lesson_engine.script.transcript import Refused, Transcript
 from lesson_engine.sql.errors import Refusal
@@ -33,14 +33,14 @@ def _run_script(name: str, options: argparse.Namespace) -> int:
 
     try:
         with faults_refused():
-            transcript = run_script(read(name), options.dialect)
+            transcript = run_script(read(name), options.dialect, schema=options.schema.text)
     except Refusal as refusal:
         transcript = Transcript("", options.dialect, refused=Refused(refusal.message, refusal.line or 1))
-    status = _show_transcript(name, transcript, options.json)
+    status = _show_transcript(name, transcript, options.json, options.schema.name)
     return max(status, bool(options.strict and warnings(transcript)))
 
 
-def _show_transcript(name: str, transcript: Transcript, as_json: bool) -> int:
+def _show_transcript(name: str, transcript: Transcript, as_json: bool, schema: str = "") -> int:
     if as_json:
         from lesson_engine.report.json import transcript_json
 
@@ -50,8 +50,10 @@ def _show_transcript(name: str, transcript: Transcript, as_json: bool) -> int:
 
         print(transcript_text(transcript, colour()).rstrip("\n"))
     shown = not as_json and transcript.script.strip() and sys.stdout.isatty()
-    if transcript.refused and not shown:
-        complain(name, transcript.refused.message, transcript.refused.line if transcript.script.strip() else None)
+    if transcript.refused and not transcript.script.strip():
+        complain(name, transcript.refused.message, None)
+    elif transcript.refused and not shown:
+        complain_of(transcript.refused, name, schema)
     return transcript.exit_status
 
 
@@ -64,6 +66,8 @@ def _run_spec(name: str, options: argparse.Namespace) -> int:
     try:
         if not DIALECTS[options.dialect].has_isolationtester:
             raise Refusal("A .spec file is one of PostgreSQL's tests; run it without --dialect.")
+        if options.schema.name:
+            raise Refusal("A .spec file has its own setup; run it without --schema.")
         with faults_refused():
             sys.stdout.writelines(run_spec(read(name)))
     except Refusal as refusal:

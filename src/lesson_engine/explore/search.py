@@ -9,13 +9,12 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
-from lesson_engine import dialects
 from lesson_engine.explore.futures import Combiner, Futures, Mark
 from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Exploration, Grain, Outcome, Progress
 from lesson_engine.explore.witness import outcome_of
 from lesson_engine.explore.world import Move, Rules, Transition, World
 from lesson_engine.model.server import Options
-from lesson_engine.script import steps
+from lesson_engine.script import setup, steps
 from lesson_engine.script.items import is_check
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.source import normalise
@@ -41,6 +40,7 @@ def explore(
     retries: int = 0,
     budget: int = DEFAULT_BUDGET,
     progress: Reporter | None = None,
+    schema: str = "",
 ) -> Exploration:
     """Find every outcome that some order of the script's steps gives.
 
@@ -51,7 +51,7 @@ def explore(
     shown = ""
     try:
         shown = normalise(text)
-        return Search(Rules.of(read_script(shown, dialect), grain, retries), budget, progress).run()
+        return Search(Rules.of(read_script(shown, dialect, schema=schema), grain, retries), budget, progress).run()
     except Refusal as refusal:
         return Exploration((), grain, retries, refused=steps.refused_in_script(refusal, shown))
     except steps.Stopped as stopped:
@@ -85,7 +85,7 @@ class Search:
 
     def run(self) -> Exploration:
         """Raises `Refusal` or `Stopped` if any order is refused."""
-        world, arrival = World.start(self._rules, dialects.start(self._rules.script.dialect, self._options))
+        world, arrival = World.start(self._rules, setup.start(self._rules.script, self._options)[0])
         self._enter(world, arrival)
         next_report = _REPORT_EVERY
         while self._stack:

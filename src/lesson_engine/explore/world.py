@@ -11,13 +11,15 @@ from typing import Literal, NamedTuple
 from lesson_engine.explore.outcomes import DEADLOCK_CODES, SERIALIZATION_CODES, Grain, Seen
 from lesson_engine.model.events import Event
 from lesson_engine.model.server import Result, Server
-from lesson_engine.script import commands, steps
+from lesson_engine.script import commands, setup, steps
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
 from lesson_engine.script.scheduler import Call, Scheduler
 from lesson_engine.script.terminal import Terminal
 from lesson_engine.sql.errors import Refusal
 
 _VARIABLE = re.compile(r""":(?:['"]|\{\?)?(\w+)""")
+_SETS_TIMEOUT = re.compile(r"_timeout(?!\s*=\s*0;)", re.IGNORECASE)
+"""Every dump turns the timeouts off. A routine may turn one on."""
 
 
 class Move(NamedTuple):
@@ -55,14 +57,15 @@ class Rules:
             else:
                 programs[item.session].append(item)
         text = "\n".join(item.text for item in script.setup + script.items)
+        code = f"{text}\n{script.schema}"
         return cls(
             script,
             grain,
             retries,
             {session: tuple(items) for session, items in programs.items()},
             tuple(sorted(set(_VARIABLE.findall(text)))),
-            shows_ids=steps.shows_ids(text),
-            sets_timeouts="_timeout" in text.lower(),
+            shows_ids=steps.shows_ids(code),
+            sets_timeouts="_timeout" in text.lower() or bool(_SETS_TIMEOUT.search(script.schema)),
         )
 
 
@@ -112,7 +115,7 @@ class World:
     @classmethod
     def start(cls, rules: Rules, server: Server) -> tuple["World", Transition]:
         world = cls(rules, server, {})
-        terminal = steps.set_up(rules.script, world.scheduler, [])
+        terminal = setup.set_up(rules.script, world.scheduler, [])
         for session in rules.programs:
             world.cursors[session] = world._seek(session, _Cursor(terminal))
         return world, Transition(None, None, tuple(world._after), tuple(world._seen))

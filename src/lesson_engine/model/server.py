@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Literal, Protocol, Self
 
 from lesson_engine.model.events import Event, TextRow
+from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.state import State
 from lesson_engine.sql.bound import Wait as Wait
 
@@ -40,6 +41,10 @@ class Result:
     rowcount: int | None = None
     error: Message | None = None
     notices: tuple[Message, ...] = ()
+    opaque: tuple[Opaque, ...] = ()
+    """What a statement of set-up left in the database that the model does not understand."""
+    skipped: bool = False
+    """Whether the model only kept that statement, and did not run it."""
 
 
 PAUSE = Wait("pause", lambda: True)
@@ -80,13 +85,14 @@ class Session(Protocol):
 
 
 class Server(Protocol):
+    options: Options
     now: int
     events: list[Event]
     work: int
     """What has been spent of `limits.WORK`."""
 
     def session(self, name: str) -> Session:
-        """The connection of that name, opened on first use. Set-up uses the empty name."""
+        """The connection of that name, opened on first use. The schema and then set-up use the empty name."""
 
     def disconnect(self, name: str) -> None: ...
 

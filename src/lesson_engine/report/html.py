@@ -68,7 +68,7 @@ class _Timeline:
             f'<div class="tl-remark">{escape(note)}</div>' for note in (*transcript.notes, *warnings(transcript))
         )
         if transcript.refused:
-            yield _refusal(transcript.refused, transcript.script)
+            yield from (_refusal(one, transcript) for one in (transcript.refused, *transcript.refused.others))
         elif summary := story.summary(transcript):
             yield f'<div class="tl-summary">{summary}</div>'
         yield "</div>"
@@ -212,10 +212,11 @@ def _place(text: str, position: int) -> str:
     return f'<div class="tl-place">{marked}</div>'
 
 
-def _refusal(refused: Refused, script: str) -> str:
-    source = "".join(script.split("\n")[refused.line - 1 : refused.line])
+def _refusal(refused: Refused, transcript: Transcript) -> str:
+    source = transcript.source_line(refused)
     place = _place(source, refused.column - 1) if source.strip() else ""
     return (
-        f'<div class="tl-refusal" data-line="{refused.line}">'
-        f"<b>Stopped at line {refused.line}.</b> {escape(refused.message)}{place}</div>"
+        f'<div class="tl-refusal" data-{"schema-" if refused.in_schema else ""}line="{refused.line}">'
+        f"<b>{'Stopped' if refused is transcript.refused else 'Also'} at {refused.place}.</b> "
+        f"{escape(refused.message)}{place}</div>"
     )

@@ -20,6 +20,11 @@ def transcript_json(transcript: Transcript) -> Json:
         "refused": _refused(transcript.refused),
         "steps": [_step(step, explanations[step.number]) for step in transcript.steps],
         "warnings": warnings(transcript),
+        "opaque": [
+            {"kind": one.kind, "name": one.name, "reason": one.reason, "line": made.line, "in_schema": made.in_schema}
+            for made in transcript.opaque
+            for one in made.opaque
+        ],
     }
 
 
@@ -44,7 +49,14 @@ def exploration_json(exploration: "Exploration") -> Json:
 
 
 def _refused(refused: Refused | None) -> Json | None:
-    return None if refused is None else {"line": refused.line, "message": refused.message}
+    if refused is None:
+        return None
+    answer: Json = {"line": refused.line, "message": refused.message}
+    if refused.in_schema:
+        answer["in_schema"] = True
+    if refused.others:
+        answer["others"] = [_refused(other) for other in refused.others]
+    return answer
 
 
 def _step(step: Step, explanations: list[Explanation]) -> Json:

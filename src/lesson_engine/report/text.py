@@ -71,7 +71,7 @@ def transcript_text(transcript: Transcript, colour: bool = False) -> str:
     lines += [pen(note) for note in transcript.notes]
     lines += [pen(f"Warning. {warning}", YELLOW) for warning in warnings(transcript)]
     if transcript.refused:
-        lines += _refusal(transcript.refused, transcript.script, pen)
+        lines += _refusal(transcript.refused, transcript, pen)
     elif summary := story.summary(transcript):
         lines.append(pen(f"{summary}.", RED if transcript.failed else DIM))
     return "\n".join(line.rstrip() for line in lines)
@@ -120,12 +120,17 @@ def _caret(margin: str, text: str, position: int, pen: _Pen) -> list[str]:
     return [pen(margin, DIM) + pen(line), " " * _width(margin + pen(line[:column])) + pen("^", RED)]
 
 
-def _refusal(refused: Refused, script: str, pen: _Pen) -> list[str]:
-    lines = [pen(f"Stopped at line {refused.line}: {refused.message}", RED)]
-    source = "".join(script.split("\n")[refused.line - 1 : refused.line])
-    if source.strip():
-        lines += _caret(f"  {refused.line} │ ", source, refused.column - 1, pen)
+def _refusal(first: Refused, transcript: Transcript, pen: _Pen) -> list[str]:
+    lines = []
+    for refused in (first, *first.others):
+        lines.append(pen(_stopped(refused, first), RED))
+        if (source := transcript.source_line(refused)).strip():
+            lines += _caret(f"  {refused.line} │ ", source, refused.column - 1, pen)
     return lines
+
+
+def _stopped(refused: Refused, first: Refused) -> str:
+    return f"{'Stopped' if refused is first else 'Also'} at {refused.place}: {refused.message}"
 
 
 def result_table(result: Result) -> list[str]:
@@ -153,8 +158,8 @@ def _padded(text: str, width: int) -> str:
 
 def exploration_text(exploration: "Exploration", colour: bool = False) -> str:
     pen = _Pen(colour)
-    if exploration.refused:
-        return pen(f"Stopped at line {exploration.refused.line}: {exploration.refused.message}", RED)
+    if first := exploration.refused:
+        return "\n".join(pen(_stopped(refused, first), RED) for refused in (first, *first.others))
     outcomes = exploration.outcomes
     shown = outcomes[:_OUTCOMES_SHOWN]
     shared = set.intersection(*(set(_seen(outcome)) for outcome in outcomes)) if len(outcomes) > 1 else set()

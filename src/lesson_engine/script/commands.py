@@ -27,6 +27,8 @@ ARGUMENTS = {
     "resume": _NOTHING,
     "wait": _NOTHING,
     "retry": _NOTHING,
+    "connect": _ANYTHING,
+    "c": _ANYTHING,
 }
 """For each command, the pattern of its arguments and the same in words."""
 
@@ -34,6 +36,8 @@ TERMINATORS = frozenset({"gset", "g", "gx"})
 IGNORED = frozenset({"restrict", "unrestrict", "timing", "x", "pset"})
 """These guard a dump or change how psql prints. No result depends on them."""
 
+SETUP_ONLY = frozenset({"connect", "c"})
+"""The model has one database, so to connect to another is only to connect again."""
 SCHEDULING = frozenset({"pause", "resume", "wait", "retry"})
 
 

@@ -74,6 +74,8 @@ class Script:
     body: int
     """The offset at which set-up ends."""
     claims: tuple[Claim, ...] = ()
+    schema: str = ""
+    """The text of the schema, which runs before set-up."""
 
     def uses(self, command: str) -> bool:
         return any(isinstance(item, Command) and item.name == command for item in self.items)

@@ -10,7 +10,7 @@ from lesson_engine import limits
 from lesson_engine.script import commands
 from lesson_engine.script.items import Command, Item, Reference, Script, Statement, write_script
 from lesson_engine.script.lexical import FORMS, LEXICONS
-from lesson_engine.script.source import Source
+from lesson_engine.script.source import Part, Source
 from lesson_engine.script.stored_programs import DELIMITER, Blocks
 from lesson_engine.script.transcript import Claim, Dialect
 
@@ -24,19 +24,29 @@ _LABEL = re.compile(r"(?!(?i:select):\S)(\w[\w-]*+)(?::(?![:=])|[ \t]+:(?!\S))")
 _SPACED_LABEL = re.compile(r"\w++[ \t]++\w++:(?!\S)")
 _LABEL_ON_NEXT_LINE = re.compile(r"\w[\w-]*+:(?![:='\"{])")
 _COMMAND = re.compile(r"""\\(\w*)((?:'(?:[^'\\\n]|\\.)*+'|"[^"\n]*+"|(?!(?<=\s)--)[^\\\n'"`])*+)""")
+_EXTENSION_GUARD = re.compile(r"\\echo Use .{0,200}EXTENSION.{0,200}\\quit")
+"""The line with which an extension's install script turns psql away."""
 _COPY_FROM_STDIN = re.compile(r"copy\b.*\bfrom\s+stdin\b", re.IGNORECASE | re.DOTALL)
 
 
-def read_script(text: str, dialect: Dialect = "postgres", *, finished: bool = True) -> Script:
+def read_script(text: str, dialect: Dialect = "postgres", *, finished: bool = True, schema: str = "") -> Script:
     """Raises a `Refusal` whose position, if it has one, is an offset into the normalised text."""
     script = _Reader(text, dialect).read()
     commands.check_branches(script.setup + script.items, finished)
-    return script
+    return replace(script, schema=schema)
+
+
+def read_schema(text: str, dialect: Dialect) -> Script:
+    """A script that is all set-up, and may be empty."""
+    schema = _Reader(text, dialect, "schema").read()
+    commands.check_branches(schema.setup, finished=True)
+    return schema
 
 
 class _Reader:
-    def __init__(self, text: str, dialect: Dialect) -> None:
-        self.source = Source(text)
+    def __init__(self, text: str, dialect: Dialect, part: Part = "script") -> None:
+        self.part = part
+        self.source = Source(text, part)
         self.text = self.source.text
         self.dialect = dialect
         self.lexicon = LEXICONS[dialect]
@@ -65,12 +75,15 @@ class _Reader:
                 if item := read(start if label_start is None else label_start):
                     found.append(item)
                 label_start = None
-        if not any(isinstance(item, Statement) for item in found):
+        if self.part == "script" and not any(isinstance(item, Statement) for item in found):
             raise self.source.refusal("The script is empty: it has no statement to run.", 0)
-        if body is None:
+        if self.part == "script" and body is None:
             self.session = self.names[ONLY_SESSION] = ONLY_SESSION
             found = [self._adopt(item) for item in found]
         setup = tuple(item for item in found if not item.session)
+        for item in found[len(setup) :]:
+            if isinstance(item, Command) and item.name in commands.SETUP_ONLY:
+                raise commands.refusal(item, f"The model has \\{item.name} only in a schema or in set-up.")
         for item in setup:
             if isinstance(item, Command) and item.name in commands.SCHEDULING:
                 raise commands.refusal(item, f"\\{item.name} needs a session; put a label such as A: before it.")
@@ -79,6 +92,8 @@ class _Reader:
         return Script(self.text, self.dialect, setup, items, sessions, labelled, body or 0, tuple(self.claims))
 
     def _enter(self, name: str) -> None:
+        if self.part == "schema":
+            raise self.source.refusal(f"A schema has no sessions; put the label {name[:40]}: in the script.", self.at)
         self.session = self.names.setdefault(name.casefold(), name)
         if len(self.names) > limits.SESSIONS:
             raise self.source.refusal(f"The script has more than the limit of {limits.SESSIONS} sessions.", self.at)
@@ -186,12 +201,15 @@ class _Reader:
 
     def _command(self, label_start: int) -> Command | None:
         command = self._backslash(label_start)
-        if command.name in commands.IGNORED:
+        if command.name in commands.IGNORED or _EXTENSION_GUARD.match(self.text, self._line_start(command)):
             return None
         if command.name in commands.TERMINATORS:
             raise commands.refusal(command, f"\\{command.name} ends a statement in place of its semicolon.")
         commands.check_command(command)
         return command
+
+    def _line_start(self, command: Command) -> int:
+        return self.text.rfind("\n", 0, command.start) + 1
 
     def _backslash(self, label_start: int) -> Command:
         """A command runs to the end of its line, a comment or the next backslash."""

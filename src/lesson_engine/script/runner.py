@@ -4,15 +4,15 @@ What is typed for a busy session queues up behind its statement. Everything that
 """
 
 from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lesson_engine import dialects
 from lesson_engine.model.events import Event
 from lesson_engine.model.server import Options, Result, Server
-from lesson_engine.script import commands, steps
+from lesson_engine.script import commands, setup, steps
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
-from lesson_engine.script.notes import notes
+from lesson_engine.script.notes import notes, opaque_objects
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.scheduler import Call, Scheduler
 from lesson_engine.script.source import normalise
@@ -32,23 +32,29 @@ from lesson_engine.script.transcript import (
 from lesson_engine.sql.errors import Refusal
 
 
-def run_script(text: str, dialect: Dialect = "postgres", states: bool = False, *, finish: bool = True) -> Transcript:
+def run_script(
+    text: str, dialect: Dialect = "postgres", states: bool = False, *, finish: bool = True, schema: str = ""
+) -> Transcript:
     """Run a script on a fresh database. A script that cannot run gives a transcript that is `refused`.
 
     With `states`, each frame holds a picture of the server. Without `finish`, the text is a script still being typed:
-    no time passes at its end, and an \\if may be left open.
+    no time passes at its end, and an \\if may be left open. `schema` runs before set-up, on its own connection.
     """
     shown = ""
     try:
         shown = normalise(text)
-        script = read_script(shown, dialect, finished=finish)
+        script = read_script(shown, dialect, finished=finish, schema=schema)
+        server, opaque = setup.start(script, Options(pauses=script.uses("pause")))
     except Refusal as refusal:
         return Transcript(shown, dialect, refused=steps.refused_in_script(refusal, shown))
-    return play(script, dialects.start(dialect, Options(pauses=script.uses("pause"))), states=states, finish=finish)
+    except steps.Stopped as stopped:
+        return Transcript(shown, dialect, refused=stopped.refused, schema=schema)
+    return _Run(script, server, states, opaque).play(finish)
 
 
 def play(script: Script, server: Server, *, states: bool = False, finish: bool = True) -> Transcript:
-    return _Run(script, server, states).play(finish)
+    """The server holds the script's schema already."""
+    return _Run(script, server, states, ()).play(finish)
 
 
 @dataclass(slots=True)
@@ -75,10 +81,13 @@ class _Progress:
 
 
 class _Run:
-    def __init__(self, script: Script, server: Server, states: bool) -> None:
+    def __init__(
+        self, script: Script, server: Server, states: bool, opaque_in_schema: Sequence[SetupStatement]
+    ) -> None:
         self.script = script
         self.server = server
         self.states = states
+        self.opaque_in_schema = opaque_in_schema
         self.retries = script.uses("retry")
         self.scheduler = Scheduler(server, record=True)
         self.setup: list[SetupStatement] = []
@@ -92,7 +101,7 @@ class _Run:
     def play(self, finish: bool) -> Transcript:
         refused = None
         try:
-            terminal = steps.set_up(self.script, self.scheduler, self.setup)
+            terminal = setup.set_up(self.script, self.scheduler, self.setup)
             self.clients = {name: _Client(terminal.copy(), terminal) for name in self.script.sessions}
             self._frame("setup")
             for item in self.script.items:
@@ -255,6 +264,7 @@ class _Run:
             last = self.frames.pop()
             self.frames.append(Frame(last.kind, last.step, len(timeline), last.state))
         failed = [at.statement for at in self.progress.values() if at.result and at.result.error]
+        opaque = (*self.opaque_in_schema, *(statement for statement in self.setup if statement.is_opaque))
         return Transcript(
             self.script.text,
             self.script.dialect,
@@ -264,8 +274,10 @@ class _Run:
             timeline,
             tuple(self.frames),
             refused,
-            tuple(notes(self.script, failed, refused)),
+            (*notes(self.script, failed, refused), *opaque_objects(opaque)),
             self.script.claims if finished else (),
+            self.script.schema,
+            opaque,
         )
 
 

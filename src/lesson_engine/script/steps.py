@@ -5,11 +5,9 @@ from dataclasses import replace
 from typing import Literal
 
 from lesson_engine.model.server import Message, Result
-from lesson_engine.script.items import Command, Script, Statement
-from lesson_engine.script.lexical import LEXICONS
-from lesson_engine.script.scheduler import Call, Scheduler
-from lesson_engine.script.terminal import Terminal
-from lesson_engine.script.transcript import Refused, SetupStatement
+from lesson_engine.script.items import Script, Statement
+from lesson_engine.script.scheduler import Call
+from lesson_engine.script.transcript import Refused
 from lesson_engine.sql.errors import Refusal
 
 SETUP_SESSION = ""
@@ -74,44 +72,3 @@ def verdict(result: Result | None) -> Literal["passed", "failed", "observed"]:
     if result.types != ("bool",):
         return "observed"
     return "passed" if result.rows and all(value in ("t", "1") for (value,) in result.rows) else "failed"
-
-
-def set_up(script: Script, scheduler: Scheduler, done: list[SetupStatement]) -> Terminal:
-    """Run set-up, adding each statement to `done`, and connect the sessions. Each starts as a copy of the terminal."""
-    server, terminal = scheduler.server, Terminal(LEXICONS[script.dialect])
-    opened_by = None
-    for item in script.setup:
-        if isinstance(item, Command):
-            terminal.run(item)
-        elif terminal.active:
-            sql = terminal.fill(item)
-            _run_setup_statement(script, scheduler, terminal, item, sql)
-            done.append(SetupStatement(item.text, sql, item.line, item.end_line))
-            opened_by = (opened_by or item) if server.session(SETUP_SESSION).in_transaction() else None
-    if opened_by:
-        message = "Set-up opens a transaction here and never commits it; add COMMIT, or put a label before it."
-        raise Stopped(refused_in_statement(script, opened_by, "", message, 0))
-    if done:
-        server.disconnect(SETUP_SESSION)
-    for session in script.sessions:
-        server.session(session)
-    scheduler.current = None
-    server.events.clear()
-    return Terminal(terminal.lexicon, terminal.variables)
-
-
-def _run_setup_statement(script: Script, scheduler: Scheduler, terminal: Terminal, item: Statement, sql: str) -> None:
-    habits = terminal.habits(item)._replace(on_error_stop=False)  # Any error ends set-up anyway.
-    try:
-        call = scheduler.send(SETUP_SESSION, query(item, sql), 0, habits=habits)
-        scheduler.settle()
-    except Refusal as refusal:
-        raise Stopped(refused_in_statement(script, item, sql, refusal.message, refusal.position)) from None
-    scheduler.server.events.clear()
-    scheduler.ended.clear()
-    result = result_of(call)
-    complaint = "the statement never ends" if call.results is None else terminal.receive(item, result)
-    if error := result.error:
-        raise Stopped(refused_in_statement(script, item, sql, f"Set-up failed: {error.message}", error.position, error))
-    if complaint:
-        raise Stopped(refused_in_statement(script, item, sql, f"Set-up failed: {complaint}", 0))

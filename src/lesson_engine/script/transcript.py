@@ -4,11 +4,13 @@
 between them, the scheduler's own, which are defined here.
 """
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 from lesson_engine.dialects import Dialect as Dialect
 from lesson_engine.model.events import Event, LockRequest, TextRow
+from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.server import Message, Result
 from lesson_engine.model.state import State
 
@@ -143,10 +145,19 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class SetupStatement:
+    """One that was `skipped` is only kept, as the opaque objects that it made."""
+
     text: str
     sql: str
     line: int
     end_line: int
+    in_schema: bool = False
+    opaque: tuple[Opaque, ...] = ()
+    skipped: bool = False
+
+    @property
+    def is_opaque(self) -> bool:
+        return self.skipped or bool(self.opaque)
 
 
 @dataclass(frozen=True, slots=True)
@@ -165,12 +176,21 @@ class Frame:
 
 @dataclass(frozen=True, slots=True)
 class Refused:
-    """Why the run stopped. Line and column count from 1. `error` is the server's, if set-up got one."""
+    """Why the run stopped. Line and column count from 1. `error` is the server's, if set-up got one.
+
+    `others` are the further obstacles of the same schema and set-up, so that all can be mended at once.
+    """
 
     message: str
     line: int
     column: int = 1
     error: Message | None = None
+    in_schema: bool = False
+    others: tuple["Refused", ...] = ()
+
+    @property
+    def place(self) -> str:
+        return f"line {self.line} of the schema" if self.in_schema else f"line {self.line}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -198,6 +218,14 @@ class Transcript:
     notes: tuple[str, ...] = ()
     """Sentences for the reader about the script as a whole, such as how to add a second session."""
     claims: tuple[Claim, ...] = ()
+    schema: str = ""
+    """The text that ran before set-up, as it was given."""
+    opaque: tuple[SetupStatement, ...] = ()
+    """The statements of the schema and of set-up that left an opaque object, or were skipped."""
+
+    def source_line(self, refused: Refused) -> str:
+        text = self.schema.removeprefix("\ufeff") if refused.in_schema else self.script
+        return "".join(re.split(r"\r\n?|\n", text, maxsplit=refused.line)[refused.line - 1 : refused.line])
 
     @property
     def failed(self) -> bool:

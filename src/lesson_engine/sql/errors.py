@@ -52,5 +52,9 @@ class Refusal(Exception):
         self.line = line
 
 
-def not_modelled(what: str, position: int | None = None) -> Refusal:
-    return Refusal(f"The model does not have {what}.", position=position)
+class NotModelled(Refusal):
+    """A refusal for what the model lacks, and not for a limit. In set-up it can be put off until it matters."""
+
+
+def not_modelled(what: str, position: int | None = None) -> NotModelled:
+    return NotModelled(f"The model does not have {what}.", position=position)

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from lesson_engine.model.events import RecordRemoved
 from lesson_engine.script import play, run_script
 from lesson_engine.script.reader import read_script
+from lesson_engine.script.setup import load_schema
 from lesson_engine.script.source import normalise
+from lesson_engine.script.steps import Stopped
 from lesson_engine.script.transcript import Dialect, Paused, Sent, TimePassed, Transcript, Woke
 from lesson_engine.verify.dsn import dialect_of
 from lesson_engine.verify.interruptions import interruptible_once
@@ -42,11 +44,22 @@ def scratch_database(dsn: str) -> Iterator[Database]:
 
 
 def run_on(
-    database: Database, script: str, allowed: set[int] | None = None, after_purge: Container[int] = ()
+    database: Database,
+    script: str,
+    allowed: set[int] | None = None,
+    after_purge: Container[int] = (),
+    model: Transcript | None = None,
 ) -> Transcript:
-    parsed = read_script(normalise(script), database.dialect)
-    database.begin(script)
-    transcript = play(parsed, RealServer(database, allowed, after_purge))
+    """`model` is the same script's run on the model, which has its schema and says what set-up only kept."""
+    schema, opaque = (model.schema, model.opaque) if model else ("", ())
+    parsed = read_script(normalise(script), database.dialect, schema=schema)
+    database.begin(f"{schema}\n{script}")
+    server = RealServer(database, allowed, after_purge, {kept.sql for kept in opaque if kept.skipped})
+    try:
+        load_schema(schema, database.dialect, server)
+    except Stopped as stopped:
+        raise ServerTrouble(f"{stopped.refused.place}: {stopped.refused.message}") from None
+    transcript = play(parsed, server)
     database.end()
     return transcript
 
@@ -54,7 +67,7 @@ def run_on(
 def compare(database: Database, model: Transcript, attempts: int = ATTEMPTS) -> Verdict:
     """The server is sent only the steps that the model ran, so it never sees a statement that the model refuses."""
     if model.refused:
-        raise ServerTrouble(f"line {model.refused.line}: {model.refused.message}")
+        raise ServerTrouble(f"{model.refused.place}: {model.refused.message}")
     pauses = [event.microseconds / 1e6 for event in model.timeline if isinstance(event, TimePassed)]
     if max(pauses, default=0) > LONGEST_TIMER or sum(pauses) > LONGEST_SCRIPT:
         raise ServerTrouble(
@@ -69,7 +82,7 @@ def compare(database: Database, model: Transcript, attempts: int = ATTEMPTS) -> 
         runs += 1
         # Few scripts depend on purge, so the first run does not wait for it.
         found = differences(
-            model, run_on(database, model.script, allowed, steps_after_purge(model) if runs > 1 else ())
+            model, run_on(database, model.script, allowed, steps_after_purge(model) if runs > 1 else (), model)
         )
         if not found or runs == attempts or runs * sum(pauses) > LONGEST_TIMER:
             return Verdict(found, runs)
@@ -99,7 +112,7 @@ def first_race(model: Transcript) -> int | None:
     return None
 
 
-def verify_files(dsn: str, scripts: Iterable[tuple[str, str]], dialect: Dialect | None = None) -> int:
+def verify_files(dsn: str, scripts: Iterable[tuple[str, str]], dialect: Dialect | None = None, schema: str = "") -> int:
     """`scripts` are pairs of a name and a text. The DSN decides the dialect, and another than that is a mistake."""
     try:
         if dialect == "mysql" and dialect_of(dsn) != "mysql":
@@ -111,15 +124,15 @@ def verify_files(dsn: str, scripts: Iterable[tuple[str, str]], dialect: Dialect 
                     f"in a scratch database, {database.name}, which is dropped afterwards.",
                     flush=True,
                 )
-                return max((_verify(database, name, text) for name, text in scripts), default=0)
+                return max((_verify(database, name, text, schema) for name, text in scripts), default=0)
             finally:
                 ignore_interruptions()
     except ServerTrouble as trouble:
         return _refuse(str(trouble))
 
 
-def _verify(database: Database, name: str, text: str) -> int:
-    model = run_script(text, database.dialect)
+def _verify(database: Database, name: str, text: str, schema: str) -> int:
+    model = run_script(text, database.dialect, schema=schema)
     try:
         verdict = compare(database, model)
     except ServerTrouble as trouble:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Literal, NoReturn, Protocol
 
 from lesson_engine.model.events import Event
-from lesson_engine.model.server import START_OF_TIME, Message, Result, Timer, Wait
+from lesson_engine.model.server import START_OF_TIME, Message, Options, Result, Timer, Wait
 from lesson_engine.script.transcript import Dialect
 
 PATIENCE = 70.0
@@ -84,10 +84,19 @@ class Picture:
 class RealServer:
     """`allowed` holds the numbers of the only steps that may be sent, where set-up is 0. None allows all.
 
-    Before each step in `after_purge`, InnoDB is given time to purge, which the model does at once.
+    Before each step in `after_purge`, InnoDB is given time to purge, which the model does at once. The statements in
+    `left_out` are those of set-up that the model only kept. Nobody knows what they would do, so they are not sent.
     """
 
-    def __init__(self, database: Database, allowed: Container[int] | None, after_purge: Container[int]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        allowed: Container[int] | None,
+        after_purge: Container[int],
+        left_out: Container[str] = (),
+    ) -> None:
+        self.options = Options()
+        self.left_out = left_out
         self.now = START_OF_TIME
         self.events: list[Event] = []
         self.work = 0
@@ -158,6 +167,8 @@ class RealSession:
     def execute(self, text: str, step: int) -> Generator[Wait, None, list[Result]]:
         if self._server.allowed is not None and step not in self._server.allowed:
             return [Result(error=Message("ERROR", "", "kept from the server, because the model never ran this step"))]
+        if not step and text.removesuffix(";") in self._server.left_out:
+            return [Result()]
         if step in self._server.after_purge:
             time.sleep(PURGE)
         self.connection.send(text)

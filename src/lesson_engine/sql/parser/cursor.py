@@ -9,7 +9,7 @@ from typing import ClassVar, TypeVar
 
 from lesson_engine import limits
 from lesson_engine.sql import keywords
-from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
+from lesson_engine.sql.errors import NotModelled, Refusal, SqlError, not_modelled
 from lesson_engine.sql.lexer import PLACEHOLDER, Lexer, Token, unbound
 from lesson_engine.sql.syntax.expressions import Node, children
 from lesson_engine.sql.syntax.queries import Name
@@ -235,4 +235,4 @@ class Cursor:
         typed = self.text[token.start : token.end or None][:40].partition("\n")[0]
         place = f'at "{typed}"' if typed else "at its end"
         message = f"The model cannot read the statement {place}: that is a mistake, or SQL that the model lacks."
-        return Refusal(message, position=token.start)
+        return NotModelled(message, position=token.start)
