@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from lesson_engine.explore.contention import simulate
+from lesson_engine.explore.contention.figures import simulate
+from lesson_engine.explore.contention.simulation import Settings
 from lesson_engine.explore.exercises import load_exercise
 from lesson_engine.explore.grading import right_choice
 
@@ -89,6 +90,7 @@ def test_a_fix_fails_with_its_schedule_and_then_passes(lasting_page, site_url, a
 def test_a_slider_runs_the_simulation_again(page, site_url):
     page.goto(f"{site_url}contention/")
     page.get_by_role("slider", name="Workers").press("ArrowLeft")
-    expect(page.locator(".lab-status")).to_have_text("The plots match the sliders.")
-    expected = simulate("for-update", workers=5, hot_rows=4, hold_ms=5).throughput
-    expect(page.locator("[data-measure=throughput] [data-strategy=for-update] td")).to_have_text(f"{expected:,.0f}")
+    expected = simulate("for-update", Settings(workers=5)).throughput
+    figure = page.locator("[data-measure=throughput] [data-strategy=for-update] .lab-figure")
+    expect(figure).to_have_text(f"{expected.value:,.0f} {expected.low:,.0f} to {expected.high:,.0f}")
+    expect(page.locator(".lab-status")).to_contain_text("queues aside: Conditional UPDATE.")

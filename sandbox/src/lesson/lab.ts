@@ -1,8 +1,9 @@
-/** `<lesson-lab>`: runs the contention simulation again when a slider moves, and redraws each bar as its run ends. */
+/** `<lesson-lab>`: runs the contention simulation again when a slider moves, and narrows each bar's spread as it runs. */
 import { engine } from "../engine/client.ts";
 import { find, findAll } from "./dom.ts";
 
-type Figures = Record<string, [value: number, text: string]>;
+type Bar = { value: number; low: number; high: number; text: string; spread: string };
+type Lab = { bars: Record<string, Record<string, Bar>>; verdict: string | null };
 
 export class LessonLab extends HTMLElement {
   #sliders = findAll<HTMLInputElement>(this, "input");
@@ -11,7 +12,6 @@ export class LessonLab extends HTMLElement {
   #running = false;
 
   connectedCallback(): void {
-    this.#status.textContent = "Move a slider to run the simulation again.";
     for (const slider of this.#sliders) {
       slider.disabled = false;
       slider.addEventListener("focus", () => engine.warm());
@@ -28,20 +28,23 @@ export class LessonLab extends HTMLElement {
     return Object.fromEntries(this.#sliders.map((slider) => [slider.name, settingOf(slider)]));
   }
 
-  /** Runs until no bar is stale. A result for settings that have changed meanwhile is dropped. */
+  /** Runs until there is a verdict. A result for settings that have changed meanwhile is dropped. */
   async #run(): Promise<void> {
     if (this.#running) return;
     this.#running = true;
     const unwatch = engine.watch(({ phase }) => {
-      this.#status.textContent = phase === "ready" ? "Simulating…" : "Loading the engine…";
+      this.#status.textContent = phase === "ready" ? "Simulating until the spreads settle…" : "Loading the engine…";
     });
     try {
-      for (let strategy = this.#stale(); strategy; strategy = this.#stale()) {
+      let verdict: string | null = null;
+      while (!verdict) {
         const settings = this.#settings();
-        const figures = await engine.call<Figures>("contention", { strategy, ...settings });
-        if (JSON.stringify(settings) === JSON.stringify(this.#settings())) this.#draw(strategy, figures);
+        const lab = await engine.call<Lab>("contention", settings);
+        if (JSON.stringify(settings) !== JSON.stringify(this.#settings())) continue;
+        for (const plot of this.#plots) draw(plot, lab);
+        verdict = lab.verdict;
       }
-      this.#status.textContent = "The plots match the sliders.";
+      this.#status.textContent = verdict;
     } catch (error) {
       this.#status.textContent = (error as Error).message;
     } finally {
@@ -49,22 +52,20 @@ export class LessonLab extends HTMLElement {
       this.#running = false;
     }
   }
+}
 
-  #stale(): string | undefined {
-    return this.querySelector<HTMLElement>(".is-stale")?.dataset.strategy;
+function draw(plot: HTMLElement, lab: Lab): void {
+  let most = 1;
+  for (const row of findAll(plot, "[data-strategy]")) {
+    const bar = lab.bars[row.dataset.strategy ?? ""]?.[plot.dataset.measure ?? ""];
+    if (!bar) continue;
+    row.classList.remove("is-stale");
+    for (const size of ["value", "low", "high"] as const) row.style.setProperty(`--${size}`, String(bar[size]));
+    find(row, "span").textContent = bar.text;
+    find(row, "small").textContent = bar.spread;
+    most = Math.max(most, bar.high);
   }
-
-  #draw(strategy: string, figures: Figures): void {
-    for (const plot of this.#plots) {
-      const [value, text] = figures[plot.dataset.measure ?? ""] ?? [0, ""];
-      const bar = find(plot, `[data-strategy="${strategy}"]`);
-      bar.classList.remove("is-stale");
-      bar.style.setProperty("--value", String(value));
-      find(bar, "span").textContent = text;
-      const values = findAll(plot, "[data-strategy]").map((each) => Number(each.style.getPropertyValue("--value")));
-      plot.style.setProperty("--most", String(Math.max(1, ...values)));
-    }
-  }
+  plot.style.setProperty("--most", String(most));
 }
 
 function settingOf(slider: HTMLInputElement): number {

@@ -15,6 +15,7 @@ CALLS = {
     "send": "editing.send",
     "setup": "editing.setup",
     "search": "searches.search",
+    "contention": "lab.advance",
     "levels": "variants.levels",
     "databases": "variants.databases",
 }

@@ -1,8 +1,7 @@
-"""What a lesson's exercises and the contention lab ask of the engine in the browser. JSON goes in and comes out."""
+"""What a lesson's exercises ask of the engine in the browser. JSON goes in and comes out."""
 
 from collections.abc import Callable
 
-from lesson_engine.explore.contention import simulate
 from lesson_engine.explore.exercises import load_exercise
 from lesson_engine.explore.grading import grade
 from lesson_engine.report.html import transcript_html
@@ -17,15 +16,4 @@ def grade_answer(exercise: str, answer: str, root: str) -> dict[str, object]:
     return {"passed": verdict.passed, "message": verdict.message, "script": verdict.script, "html": html}
 
 
-def contention(strategy: str, **settings: int) -> dict[str, tuple[float, str]]:
-    """Each measure of one simulated run, as a number and as the page prints it."""
-    figures = simulate(strategy, **settings)
-    return {
-        "throughput": (figures.throughput, f"{figures.throughput:,.0f}"),
-        "waiting": (figures.waiting, f"{figures.waiting:.0%}"),
-        "retries": (figures.retries, f"{figures.retries:.2f}"),
-        "lost_updates": (figures.lost_updates, f"{figures.lost_updates:.0%}"),
-    }
-
-
-CALLS: dict[str, Callable[..., object]] = {"grade": grade_answer, "contention": contention}
+CALLS: dict[str, Callable[..., object]] = {"grade": grade_answer}

@@ -3,8 +3,9 @@
 from functools import cache
 from html import escape
 
-from lesson_engine.browser.lesson_calls import contention
-from lesson_engine.explore.contention import COST_MODEL, RANGES, STRATEGIES
+from lesson_engine.browser.lab import Bar, Lab, advance
+from lesson_engine.explore.contention.simulation import COST_MODEL, RANGES
+from lesson_engine.explore.contention.strategies import STRATEGIES
 from lesson_engine.report.highlight import highlighted
 from lesson_engine.site.blocks import Block
 from lesson_engine.site.library import Context
@@ -24,7 +25,6 @@ _PLOTS = {
     "retries": ("Retries", "for each commit"),
     "lost_updates": ("Lost updates", "share of commits that were overwritten"),
 }
-_SHARES = ("waiting", "lost_updates")
 
 
 def lab_block(block: Block, context: Context) -> str:
@@ -39,7 +39,8 @@ def lab_block(block: Block, context: Context) -> str:
     return (
         '<figure class="diagram"><figcaption>Contention lab <span class="example-badge">Simulation</span></figcaption>'
         f'<lesson-lab data-search-exclude><div class="lab-sliders">{sliders}</div>'
-        f'<div class="lab-status" role="status"></div><div class="lab-plots">{plots}</div></lesson-lab>'
+        f'<div class="lab-status" role="status">{escape(_first_run()["verdict"] or "")}</div>'
+        f'<div class="lab-plots">{plots}</div></lesson-lab>'
         f'<details class="diagram-more"><summary>What each strategy sends</summary>{strategies}</details>'
         f'<details class="diagram-more"><summary>The cost model</summary><ul>{costs}</ul></details></figure>'
     )
@@ -56,20 +57,28 @@ def _slider(name: str, label: str, start: int) -> str:
 
 
 @cache
-def _first_run() -> dict[str, dict[str, tuple[float, str]]]:
-    return {key: contention(key, **{name: start for name, (_, start) in _SLIDERS.items()}) for key in STRATEGIES}
+def _first_run() -> Lab:
+    while True:
+        lab = advance(**{name: start for name, (_, start) in _SLIDERS.items()})
+        if lab["verdict"]:
+            return lab
 
 
 def _plot(measure: str) -> str:
     title, unit = _PLOTS[measure]
-    values = {key: figures[measure] for key, figures in _first_run().items()}
-    most = max(1, *(value for value, _ in values.values())) if measure not in _SHARES else 1
-    rows = "".join(
-        f'<tr data-strategy="{key}" style="--value:{value:.4f}"><th scope="row">{escape(STRATEGIES[key].label)}</th>'
-        f"<td><i></i><span>{text}</span></td></tr>"
-        for key, (value, text) in values.items()
-    )
+    bars = {key: figures[measure] for key, figures in _first_run()["bars"].items()}
+    most = max(1, *(bar["high"] for bar in bars.values()))
+    rows = "".join(_row(key, bar) for key, bar in bars.items())
     return (
         f'<table class="lab-plot" data-measure="{measure}" style="--most:{most:.4f}">'
         f"<caption><b>{title}</b> {unit}</caption><tbody>{rows}</tbody></table>"
+    )
+
+
+def _row(key: str, bar: Bar) -> str:
+    sizes = f"--value:{bar['value']:.4f};--low:{bar['low']:.4f};--high:{bar['high']:.4f}"
+    return (
+        f'<tr data-strategy="{key}" style="{sizes}"><th scope="row">{escape(STRATEGIES[key].label)}</th>'
+        f'<td class="lab-bar"><i></i><u></u></td>'
+        f'<td class="lab-figure"><span>{bar["text"]}</span> <small>{bar["spread"]}</small></td></tr>'
     )
