@@ -74,7 +74,7 @@ def test_common_mistakes(text, message, rest):
         ("DO $$ BEGIN END $$", "PL/pgSQL"),
         ("CREATE OR REPLACE FUNCTION f()", "PL/pgSQL"),
         ("CREATE TRIGGER x", "triggers"),
-        ("CREATE TABLE t (a int) PARTITION BY RANGE (a)", "partitions"),
+        ("CREATE TABLE t OF pair", "typed tables"),
         ("DECLARE c CURSOR FOR SELECT 1", "cursors"),
         ("ALTER INDEX i SET TABLESPACE x", 'at "SET"'),
         *[

@@ -1,6 +1,7 @@
 """ALTER TABLE, and ALTER of the other objects that the model has."""
 
-from lesson_engine.sql.parser.tables import GENERATIONS, SEQUENCE_OPTIONS, Tables
+from lesson_engine.sql.parser.relations import Relations
+from lesson_engine.sql.parser.tables import GENERATIONS, SEQUENCE_OPTIONS
 from lesson_engine.sql.syntax.definitions import (
     AddColumn,
     AddConstraint,
@@ -10,9 +11,12 @@ from lesson_engine.sql.syntax.definitions import (
     AlterIdentity,
     AlterSequence,
     AlterTable,
+    Attach,
     Constraint,
+    Detach,
     DropColumn,
     DropConstraint,
+    Inherit,
     ObjectKind,
     Options,
     Rename,
@@ -27,26 +31,36 @@ from lesson_engine.sql.syntax.definitions import (
 from lesson_engine.sql.syntax.expressions import Statement
 
 _LACKING_ACTIONS = {
-    **dict.fromkeys(("attach", "detach"), "partitions"),
     **dict.fromkeys(("enable", "disable"), "triggers or rules"),
     "force": "row security",
-    "no": "table inheritance or row security",
-    "inherit": "table inheritance",
     **dict.fromkeys(("of", "not"), "typed tables"),
     "options": "foreign tables",
 }
 
 
-class Alterations(Tables):
+class Alterations(Relations):
     def cascade(self) -> bool:
         return self.key in ("cascade", "restrict") and self.advance().key == "cascade"
 
-    def alter_table(self) -> Statement:
+    def alter_table(self, kind: ObjectKind = "TABLE") -> Statement:
         self.refuse({"all": "tablespaces"})
+        self.certain = kind == "TABLE"
         if_exists = self.accept("if", "exists")
         name = self.relation()
-        actions = (self._rename(),) if self.accept("rename") else self.listed(self.alteration)
-        return AlterTable(name, actions, if_exists)
+        if self.accept("rename"):
+            return AlterTable(name, (self._rename(),), if_exists, kind)
+        if kind == "TABLE" and self.key in ("attach", "detach"):
+            return AlterTable(name, (self._partition_action(),), if_exists)
+        return AlterTable(name, self.listed(self.alteration), if_exists, kind)
+
+    def _partition_action(self) -> Alteration:
+        if self.phrase("attach", "partition"):
+            return Attach(self.qualified_name(), self.for_values())
+        self.expect("detach", "partition")
+        partition = self.qualified_name()
+        if self.accept("concurrently"):
+            return Detach(partition, "concurrently")
+        return Detach(partition, "finalize" if self.accept("finalize") else "at once")
 
     def alter_other(self, kind: ObjectKind) -> Statement:
         self.certain = False
@@ -56,6 +70,8 @@ class Alterations(Tables):
             return AlterTable(name, (self.alteration(),), if_exists, kind)
         if kind in ("INDEX", "SEQUENCE") and self.phrase("rename", "to"):
             return AlterTable(name, (Rename("relation", None, self.name()),), if_exists, kind)
+        if kind == "INDEX" and self.phrase("attach", "partition"):
+            return AlterTable(name, (Attach(self.qualified_name(), None),), if_exists, kind)
         if kind == "TYPE" and self.accept("rename"):
             self.refuse({"value": "renaming an enum's values"})
             self.expect("to")
@@ -96,6 +112,13 @@ class Alterations(Tables):
             self.advance()
             self.expect("row", "level", "security")
             return Tune("security")
+        if self.accept("no", "force"):
+            self.expect("row", "level", "security")
+            return Tune("security")
+        if self.key in ("inherit", "no"):
+            inherits = not self.accept("no")
+            self.expect("inherit")
+            return Inherit(self.qualified_name(), inherits)
         self.refuse(_LACKING_ACTIONS)
         match self.one_of("add", "drop", "alter", "validate", "owner", "set", "reset", "cluster", "replica"):
             case "add":
@@ -135,10 +158,12 @@ class Alterations(Tables):
     def _alter_constraint(self) -> Alteration:
         self.certain = False
         name = self.name()
+        if self.key == "enforced" or (self.key, self.peek()) == ("not", "enforced"):
+            return AlterConstraint(name, None, False, self.choice({"enforced": True, "not enforced": False}))
         if self.key not in ("deferrable", "not", "initially") or self.peek() == "valid":
             raise self.unknown()
         timing = self.attributes(Constraint())
-        return AlterConstraint(name, timing.deferrable, timing.deferred)
+        return AlterConstraint(name, timing.deferrable, timing.deferred, None if timing.enforced else False)
 
     def _alter_column(self) -> Alteration:
         self.accept("column")

@@ -9,11 +9,15 @@ from lesson_engine.sql.syntax.control import (
     Commit,
     Deallocate,
     DiscardAll,
+    DiscardTemporary,
     Execute,
+    FinishPrepared,
     Isolation,
+    Listen,
     Lock,
     Notify,
     Prepare,
+    PrepareTransaction,
     Release,
     Reset,
     Rollback,
@@ -63,8 +67,6 @@ class Control(Changes):
 
     def _transaction_verb(self) -> str:
         verb = self.advance().key
-        if verb in ("commit", "rollback"):
-            self.refuse({"prepared": "two-phase commit"})
         if not self.accept("work"):
             self.accept("transaction")
         return verb
@@ -83,6 +85,10 @@ class Control(Changes):
         return modes
 
     def end(self) -> Statement:
+        if self.accept("commit", "prepared"):
+            return FinishPrepared("COMMIT PREPARED", self.string())
+        if self.accept("rollback", "prepared"):
+            return FinishPrepared("ROLLBACK PREPARED", self.string())
         verb = self._transaction_verb()
         if verb == "rollback" and self.accept("to"):
             return RollbackTo(self._savepoint_name())
@@ -176,10 +182,15 @@ class Control(Changes):
         self.advance()
         return Notify(self.name(), self.string() if self.accept(",") else "")
 
+    def listen(self) -> Statement:
+        listens = self.advance().key == "listen"
+        return Listen(None if not listens and self.accept("*") else self.name(), listens)
+
     def prepare(self) -> Statement:
         self.advance()
         if self.key == "transaction" and self.peek() not in ("as", "("):
-            raise self.lacks("two-phase commit")
+            self.advance()
+            return PrepareTransaction(self.string())
         name = self.name()
         types = self.bracketed(self.type_name) if self.key == "(" else ()
         self.expect("as")
@@ -198,6 +209,8 @@ class Control(Changes):
 
     def discard(self) -> Statement:
         self.advance()
-        self.refuse({word: f"DISCARD {word.upper()}" for word in ("plans", "sequences", "temp", "temporary")})
+        if self.accept("temp") or self.accept("temporary"):
+            return DiscardTemporary()
+        self.refuse({word: f"DISCARD {word.upper()}" for word in ("plans", "sequences")})
         self.expect("all")
         return DiscardAll()

@@ -30,10 +30,7 @@ _KINDS: dict[str, ObjectKind] = {
 _LACKING_OBJECTS = {
     **dict.fromkeys(("function", "procedure", "routine"), "user-defined functions, procedures or PL/pgSQL"),
     **dict.fromkeys(("trigger", "constraint", "event"), "triggers"),
-    **dict.fromkeys(("view", "recursive"), "views"),
-    **dict.fromkeys(("temp", "temporary", "local", "global"), "temporary tables"),
     **dict.fromkeys(("role", "user", "group"), "roles"),
-    "materialized": "materialized views",
     "policy": "row security",
     "foreign": "foreign tables",
     "domain": "domains",
@@ -52,10 +49,23 @@ class Definitions(Alterations):
             return self.lacks(_LACKING_OBJECTS[self.key])
         return self.lacks(f"{verb} {self.key.upper()}") if self.key in _OTHER_OBJECTS else self.unexpected()
 
+    def _view_kind(self) -> ObjectKind | None:
+        return "MATERIALIZED VIEW" if self.phrase("materialized", "view") else "VIEW" if self.accept("view") else None
+
+    def _kind(self, verb: str) -> ObjectKind:
+        if self.key not in _KINDS:
+            raise self._other_object(verb)
+        return _KINDS[self.advance().key]
+
     def create(self) -> Statement:
         self.advance()
-        if self.phrase("or", "replace"):
+        or_replace, temporary = self.phrase("or", "replace"), self.temporary()
+        if self.key in ("view", "recursive"):
+            return self.create_view(or_replace, temporary)
+        if or_replace or (temporary and self.key not in ("table", "sequence")):
             raise self._other_object("CREATE")
+        if self.key == "materialized":
+            return self.create_materialized_view()
         if self.accept("unlogged") and self.key not in ("table", "sequence"):
             raise self._other_object("CREATE")
         if self.phrase("unique", "index"):
@@ -64,12 +74,12 @@ class Definitions(Alterations):
             raise self._other_object("CREATE")
         match self.advance().key:
             case "table":
-                return self.create_table()
+                return self.create_table(temporary)
             case "index":
                 return self.create_index(unique=False)
             case "sequence":
                 if_not_exists = self.if_not_exists()
-                return CreateSequence(self.qualified_name(), *self.sequence_options(), if_not_exists)
+                return CreateSequence(self.new_name(temporary), *self.sequence_options(), if_not_exists)
             case "type":
                 return self._create_enum()
             case "schema":
@@ -101,6 +111,8 @@ class Definitions(Alterations):
         self.advance()
         if self.accept("table"):
             return self.alter_table()
+        if view := self._view_kind():
+            return self.alter_table(view)
         if self.phrase("default", "privileges"):
             return self._default_privileges()
         if self.key not in _KINDS:
@@ -110,9 +122,7 @@ class Definitions(Alterations):
 
     def drop(self) -> Statement:
         self.advance()
-        if self.key not in _KINDS:
-            raise self._other_object("DROP")
-        kind = _KINDS[self.advance().key]
+        kind = self._view_kind() or self._kind("DROP")
         self.certain = kind in ("TABLE", "INDEX", "SEQUENCE")
         concurrently = kind == "INDEX" and self.accept("concurrently")
         if_exists = self.accept("if", "exists")
@@ -145,11 +155,9 @@ class Definitions(Alterations):
             constraint = self.name()
             self.expect("on")
             comment = Comment("CONSTRAINT", self.qualified_name(), constraint)
-        elif self.key in _KINDS:
-            self.certain = self.key == "table"
-            comment = Comment(_KINDS[self.advance().key], self.qualified_name())
         else:
-            raise self._other_object("COMMENT ON")
+            self.certain = self.key == "table"
+            comment = Comment(self._view_kind() or self._kind("COMMENT ON"), self.qualified_name())
         self.expect("is")
         if not self.accept("null"):
             self.string()

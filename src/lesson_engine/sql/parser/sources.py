@@ -1,6 +1,7 @@
 """The items of a FROM list: tables, functions, subqueries and joins."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Literal
 
 from lesson_engine.sql.errors import Refusal, not_modelled
@@ -136,9 +137,9 @@ class Sources(Primaries):
         return TableRef(name, alias, columns, position=name.position)
 
     def relation(self) -> Name:
-        """ONLY and a trailing star make no difference, as the model has no inheritance."""
         if self.accept("only"):
-            return self.enclosed(self.qualified_name) if self.key == "(" else self.qualified_name()
+            name = self.enclosed(self.qualified_name) if self.key == "(" else self.qualified_name()
+            return replace(name, only=True)
         name = self.qualified_name()
         self.accept("*")
         return name

@@ -11,18 +11,17 @@ _FIRST_WORDS = {
     "show_or_reset": "show reset",
     "vacuum": "vacuum analyze analyse",
     "grant": "grant revoke",
+    "listen": "listen unlisten",
 }
-_SELF_NAMED = "set lock notify prepare execute deallocate discard create alter drop truncate reindex comment"
+_SELF_NAMED = "set lock notify prepare execute deallocate discard create alter drop truncate reindex refresh comment"
 _RULES = {word: word for word in _SELF_NAMED.split()} | {
     word: rule for rule, first_words in _FIRST_WORDS.items() for word in first_words.split()
 }
 _LACKING = {
     **{word: word.upper() for word in ("explain", "copy", "checkpoint", "cluster", "load")},
     **dict.fromkeys(("declare", "fetch", "move", "close"), "cursors (DECLARE, FETCH, MOVE and CLOSE)"),
-    **dict.fromkeys(("listen", "unlisten"), "LISTEN"),
     "do": "DO blocks or PL/pgSQL",
     "call": "CALL or procedures",
-    "refresh": "materialized views",
     "import": "foreign tables",
     "reassign": "roles",
     "security": "SECURITY LABEL",

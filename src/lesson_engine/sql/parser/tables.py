@@ -1,4 +1,4 @@
-"""CREATE TABLE and CREATE INDEX: columns, constraints and options."""
+"""Columns, constraints and options, as CREATE TABLE and ALTER TABLE have them, and CREATE INDEX."""
 
 from dataclasses import replace
 
@@ -11,8 +11,6 @@ from lesson_engine.sql.syntax.definitions import (
     ColumnDefinition,
     Constraint,
     CreateIndex,
-    CreateTable,
-    CreateTableAs,
     Exclusion,
     ForeignKey,
     Generation,
@@ -37,39 +35,11 @@ _ACTIONS: dict[str, Action] = {
 _TIMINGS = ("deferrable", "not deferrable", "initially deferred", "initially immediate")
 _ATTRIBUTES = (*_TIMINGS, "not valid", "no inherit", "enforced", "not enforced")
 _LIKE_PARTS = words("comments compression constraints defaults generated identity indexes statistics storage")
-_TABLE_CLAUSES = {
-    "inherits": "table inheritance",
-    "partition": "partitions",
-    "using": "table access methods",
-    "on": "temporary tables",
-    "tablespace": "tablespaces",
-}
 
 
 class Tables(Control):
     def if_not_exists(self) -> bool:
         return self.peek() == "not" and self.phrase("if", "not", "exists")
-
-    def create_table(self) -> Statement:
-        if_not_exists = self.if_not_exists()
-        name = self.qualified_name()
-        self.refuse({"of": "typed tables"})
-        if self.key != "(" or (self.peek(2) in (",", ")") and self.peek() != ")" and self.peek() not in self.not_names):
-            columns = self.optional_names()
-            options = self._table_options()
-            self.expect("as")
-            self.refuse({"execute": "CREATE TABLE AS EXECUTE"})
-            query = self.query()
-            with_data = self.choice({"data": True, "no data": False}) if self.accept("with") else True
-            return CreateTableAs(name, query, columns, if_not_exists, with_data, options)
-        elements = () if self.accept("(", ")") else self.bracketed(self.table_element)
-        return CreateTable(name, elements, if_not_exists, self._table_options())
-
-    def _table_options(self) -> Options:
-        self.refuse(_TABLE_CLAUSES)
-        options = self.storage_options() if not self.phrase("without", "oids") and self.accept("with") else ()
-        self.refuse(_TABLE_CLAUSES)
-        return options
 
     def storage_options(self) -> Options:
         return self.bracketed(self._storage_option)
@@ -111,6 +81,9 @@ class Tables(Control):
         position = self.token.start
         column = ColumnDefinition(self.name(), self.type_name(), position=position)
         self.refuse({"storage": "STORAGE", "compression": "COMPRESSION", "options": "foreign tables"})
+        return self.column_clauses(column)
+
+    def column_clauses(self, column: ColumnDefinition) -> ColumnDefinition:
         while (longer := self._column_clause(column)) is not None:
             column = longer
         return column
@@ -149,8 +122,8 @@ class Tables(Control):
         else:
             return None
         if isinstance(constraint, Check | NotNull):
-            self.phrase("no", "inherit")
-        else:
+            constraint = replace(constraint, no_inherit=self.phrase("no", "inherit"))
+        if not isinstance(constraint, NotNull):
             constraint = self.attributes(constraint, on_column=True)
         return replace(column, constraints=(*column.constraints, replace(constraint, name=name, position=position)))
 
@@ -290,16 +263,20 @@ class Tables(Control):
         deferred = "initially deferred" in typed
         deferrable = deferred or "deferrable" in typed
         is_check = isinstance(constraint, Check | NotNull)
-        if "not enforced" in typed:
-            raise self.lacks("NOT ENFORCED")
+        enforced = "not enforced" not in typed
         if (
             (deferrable and (is_check or "not deferrable" in typed))
             or (deferred and "initially immediate" in typed)
-            or (isinstance(constraint, Key | Exclusion) and typed & {"not valid", "enforced"})
+            or (isinstance(constraint, Key | Exclusion) and typed & {"not valid", "enforced", "not enforced"})
+            or (not enforced and ("enforced" in typed or isinstance(constraint, NotNull)))
+            or (is_check and on_column and typed & {*_TIMINGS})
             or ("no inherit" in typed and not is_check)
         ):
             raise self.lacks("that mix of constraint attributes, which PostgreSQL rejects too")
-        return replace(constraint, deferrable=deferrable, deferred=deferred, valid="not valid" not in typed)
+        valid, no_inherit = enforced and "not valid" not in typed, constraint.no_inherit or "no inherit" in typed
+        return replace(
+            constraint, deferrable=deferrable, deferred=deferred, valid=valid, enforced=enforced, no_inherit=no_inherit
+        )
 
     def create_index(self, unique: bool) -> Statement:
         concurrently = self.accept("concurrently")

@@ -122,3 +122,27 @@ class Deallocate(Statement):
 @dataclass(frozen=True, slots=True)
 class DiscardAll(Statement):
     pass
+
+
+@dataclass(frozen=True, slots=True)
+class DiscardTemporary(Statement):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Listen(Statement):
+    """LISTEN or UNLISTEN. `channel` is None for UNLISTEN *."""
+
+    channel: str | None
+    listens: bool
+
+
+@dataclass(frozen=True, slots=True)
+class PrepareTransaction(Statement):
+    identifier: str
+
+
+@dataclass(frozen=True, slots=True)
+class FinishPrepared(Statement):
+    command: Literal["COMMIT PREPARED", "ROLLBACK PREPARED"]
+    identifier: str

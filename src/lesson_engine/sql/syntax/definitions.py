@@ -8,7 +8,9 @@ from lesson_engine.sql.syntax.queries import Name, Query
 
 Action = Literal["no action", "restrict", "cascade", "set null", "set default"]
 Generation = Literal["always", "by default"]
-ObjectKind = Literal["TABLE", "INDEX", "SEQUENCE", "TYPE", "SCHEMA", "EXTENSION"]
+ObjectKind = Literal["TABLE", "VIEW", "MATERIALIZED VIEW", "INDEX", "SEQUENCE", "TYPE", "SCHEMA", "EXTENSION"]
+OnCommit = Literal["preserve rows", "delete rows", "drop"]
+CheckOption = Literal["local", "cascaded"]
 Options = tuple[tuple[str, str | None], ...]
 """Named options in the order typed. The value is None where none was given."""
 
@@ -33,6 +35,8 @@ class Constraint(Node):
     deferrable: bool = False
     deferred: bool = False
     valid: bool = True
+    enforced: bool = True
+    no_inherit: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +88,10 @@ class Identity(Node):
 
 @dataclass(frozen=True, slots=True)
 class ColumnDefinition(Node):
-    """NOT NULL is one of the `constraints`, and `nullable` says that NULL was typed."""
+    """NOT NULL is one of the `constraints`, and `nullable` says that NULL was typed.
+
+    In PARTITION OF, a column only adds to the parent's, and its type has no name.
+    """
 
     name: str
     type: TypeName
@@ -105,13 +112,37 @@ class Like(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class PartitionBy(Node):
+    strategy: str
+    keys: tuple[IndexKey, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class ForValues(Node):
+    """A list has only `values`, a range runs from those to `upper`, and a hash has a modulus and a remainder."""
+
+    strategy: Literal["list", "range", "hash", "default"]
+    values: tuple[Expression, ...] = ()
+    upper: tuple[Expression, ...] = ()
+    modulus: int = 0
+    remainder: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class CreateTable(Statement):
-    """`elements` are in the order typed, which decides the names that the server makes up."""
+    """`elements` are in the order typed, which decides the names that the server makes up.
+
+    A temporary table is named in the schema pg_temp. A partition has `bounds`, and one of `parents`.
+    """
 
     name: Name
     elements: tuple[ColumnDefinition | Constraint | Like, ...]
     if_not_exists: bool = False
     options: Options = ()
+    parents: tuple[Name, ...] = ()
+    bounds: ForValues | None = None
+    partition_by: PartitionBy | None = None
+    on_commit: OnCommit | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +153,26 @@ class CreateTableAs(Statement):
     if_not_exists: bool = False
     with_data: bool = True
     options: Options = ()
+    on_commit: OnCommit | None = None
+    kind: Literal["TABLE AS", "MATERIALIZED VIEW"] = "TABLE AS"
+
+
+@dataclass(frozen=True, slots=True)
+class CreateView(Statement):
+    """WITH CHECK OPTION is among the `options`, as check_option."""
+
+    name: Name
+    query: Query
+    columns: tuple[str, ...] = ()
+    or_replace: bool = False
+    options: Options = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Refresh(Statement):
+    name: Name
+    concurrently: bool = False
+    with_data: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -278,9 +329,34 @@ class ValidateConstraint(Alteration):
 
 @dataclass(frozen=True, slots=True)
 class AlterConstraint(Alteration):
+    """None leaves that attribute as it is."""
+
     name: str
-    deferrable: bool
+    deferrable: bool | None
     deferred: bool
+    enforced: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Attach(Alteration):
+    """The partition of an index has no `bounds`."""
+
+    partition: Name
+    bounds: ForValues | None
+
+
+@dataclass(frozen=True, slots=True)
+class Detach(Alteration):
+    partition: Name
+    how: Literal["at once", "concurrently", "finalize"]
+
+
+@dataclass(frozen=True, slots=True)
+class Inherit(Alteration):
+    """`inherits` is false for NO INHERIT."""
+
+    parent: Name
+    inherits: bool
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from lesson_engine.sql.syntax.expressions import Call, Expression, Node, SortKey, Statement, TypeName
@@ -13,8 +13,11 @@ Policy = Literal["wait", "skip locked", "nowait"]
 
 @dataclass(frozen=True, slots=True)
 class Name(Node):
+    """`only`: typed after ONLY, so it does not stand for the table's partitions or children too."""
+
     name: str
     schema: str | None = None
+    only: bool = field(default=False, kw_only=True)
 
     def __str__(self) -> str:
         return f"{self.schema}.{self.name}" if self.schema else self.name

@@ -10,7 +10,10 @@ from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+from lesson_engine.dialects.postgres.storage.partitioning import Bounds, PartitionKey
+from lesson_engine.sql.syntax.definitions import CheckOption, OnCommit
 from lesson_engine.sql.syntax.expressions import Expression
+from lesson_engine.sql.syntax.queries import Query
 from lesson_engine.sql.types import Type
 
 Action = Literal["no action", "restrict", "cascade", "set null", "set default"]
@@ -29,6 +32,8 @@ class Column:
     generated: Expression | None = None
     not_null_name: str = ""
     not_null_valid: bool = True
+    local: bool = True
+    """Whether the table has it in its own right, and not only because a parent does."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +41,9 @@ class Check:
     name: str
     expression: Expression
     valid: bool = True
+    enforced: bool = True
+    no_inherit: bool = False
+    local: bool = True
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -43,6 +51,19 @@ class Definition:
     oid: int
     schema: str
     name: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class StoredQuery:
+    """A view's query. Its relations are named by oid, so that no later search path or rename changes its meaning.
+
+    `columns` has, for each relation, the columns that it had then: what each is called now, and what the query calls
+    it. `reads` are those that the query uses, by oid and present name.
+    """
+
+    query: Query
+    columns: Mapping[int, Mapping[str, str]]
+    reads: frozenset[tuple[int, str]]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,6 +76,22 @@ class Table(Definition):
     fillfactor: int = 100
     had_long_rows: bool = False
     """Its TOAST table outlasts the columns that needed it, until a rewrite."""
+    parents: tuple[int, ...] = ()
+    """The tables that it inherits from or, if it has `bounds`, the one that it is a partition of."""
+    had_children: bool = False
+    partition_key: PartitionKey | None = None
+    """A partitioned table keeps no rows itself, so its heap stays empty."""
+    bounds: Bounds | None = None
+    detached_by: int = 0
+    """The transaction with which DETACH CONCURRENTLY began, until that has finished."""
+    view: StoredQuery | None = None
+    """What makes it a materialized view."""
+    populated: bool = True
+    on_commit: OnCommit | None = None
+
+    @property
+    def temporary(self) -> bool:
+        return self.schema.startswith("pg_temp")
 
     @property
     def reserve(self) -> int:
@@ -63,6 +100,14 @@ class Table(Definition):
 
     def position(self, column: str) -> int | None:
         return next((at for at, found in enumerate(self.columns) if found.name == column), None)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class View(Definition):
+    columns: tuple[Column, ...]
+    view: StoredQuery
+    check_option: CheckOption | None = None
+    security_barrier: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -87,6 +132,8 @@ class Index(Definition):
     deferred: bool = False
     ready: bool = True
     valid: bool = True
+    origin: int = 0
+    """The partitioned index that this one is a partition of."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -103,6 +150,10 @@ class ForeignKey(Definition):
     valid: bool = True
     cleared: tuple[str, ...] = ()
     """The columns that ON DELETE SET NULL or SET DEFAULT sets, if not all."""
+    enforced: bool = True
+    origin: int = 0
+    """The key that this one was copied from, for a partition of the table at one `side` of it."""
+    side: Literal["both", "referencing", "referenced"] = "both"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -134,7 +185,7 @@ class Extension(Definition):
     pass
 
 
-Relation = Table | Index | Sequence
+Relation = Table | View | Index | Sequence
 D = TypeVar("D", bound=Definition)
 
 
@@ -166,6 +217,19 @@ class Catalog:
     def every(self, kind: type[D]) -> Iterator[D]:
         """In order of creation, which is the order in which the server checks indexes and foreign keys."""
         return (found for _, found in sorted(self.definitions.items()) if isinstance(found, kind))
+
+    def children(self, table: Table) -> list[Table]:
+        """Its partitions, or the tables that inherit from it, in order of creation."""
+        if not table.had_children:
+            return []
+        if "children" not in self.derived:
+            by_parent: dict[int, list[Table]] = {}
+            for child in self.every(Table):
+                for parent in child.parents:
+                    by_parent.setdefault(parent, []).append(child)
+            self.derived["children"] = by_parent
+        children: list[Table] = self.derived["children"].get(table.oid, [])
+        return children
 
     def has_extension(self, name: str) -> bool:
         return any(found.name == name for found in self.every(Extension))

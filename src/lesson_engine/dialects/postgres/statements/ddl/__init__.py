@@ -10,9 +10,9 @@ from lesson_engine.dialects.postgres.statements.ddl.tables import alter
 from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.sql.bound import Task
-from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax import definitions as syntax
-from lesson_engine.sql.syntax.expressions import Statement
+from lesson_engine.sql.syntax.expressions import Statement, walk
 
 _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]] = {
     syntax.CreateTable: (tables.create_table, "CREATE TABLE"),
@@ -36,8 +36,21 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
 """What runs each statement, and the name under which a read-only transaction rejects it."""
 
 
+def _is_lacking(statement: Statement) -> bool:
+    fields = {"parents": (), "partition_by": None, "on_commit": None}
+    return type(statement) not in _COMMANDS or any(
+        isinstance(node, syntax.Attach | syntax.Detach | syntax.Inherit)
+        or getattr(node, "enforced", None) is False
+        or "VIEW" in getattr(node, "kind", "")
+        or any(getattr(node, name, usual) != usual for name, usual in fields.items())
+        for node in walk(statement)
+    )
+
+
 def execute(backend: Backend, statement: Statement, *, batched: bool) -> Task[str]:
     """Gives the command tag."""
+    if _is_lacking(statement):
+        raise not_modelled("views, partitions, inheritance, LISTEN or two-phase commit")
     run, name = _COMMANDS[type(statement)]
     if name and backend.current.read_only:
         raise SqlError("25006", f"cannot execute {name.format(statement)} in a read-only transaction")

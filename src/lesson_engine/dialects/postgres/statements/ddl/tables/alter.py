@@ -137,7 +137,7 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str) -> Ta
                 raise SqlError(
                     "42809", f'constraint "{name}" of relation "{table.name}" is not a foreign key constraint'
                 )
-            work.put(replace(key, deferrable=deferrable, deferred=deferred))
+            work.put(replace(key, deferrable=bool(deferrable), deferred=deferred))
         case syntax.Tune("options", _, options):
             work.put(methods.with_options(table, options))
         case syntax.Tune(what, index=str(name)):
