@@ -21,7 +21,10 @@ class Stamp:
 
 @dataclass(frozen=True, slots=True)
 class VersionState:
-    """`seen_by` names the sessions whose next plain SELECT would see this version."""
+    """`seen_by` names the sessions whose next plain SELECT would see this version.
+
+    PostgreSQL also gives what its `xmax` column prints, and the place of the `successor` that an update made.
+    """
 
     place: str
     key: str
@@ -29,6 +32,8 @@ class VersionState:
     made: Stamp
     ended: Stamp | None
     seen_by: tuple[str, ...]
+    xmax: int | None = None
+    successor: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +51,8 @@ class TableState:
     versions: tuple[VersionState, ...]
     omitted: int = 0
     indexes: tuple[IndexState, ...] = ()
+    booleans: tuple[str, ...] = ()
+    """The columns whose values are `t` and `f` for true and false."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,8 +77,17 @@ class SessionState:
 
 
 @dataclass(frozen=True, slots=True)
+class Horizon:
+    """VACUUM may remove the versions whose deleter committed with an id below `xid`. Only PostgreSQL has one."""
+
+    xid: int
+    held_by: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class State:
     sessions: tuple[SessionState, ...]
     tables: tuple[TableState, ...]
     locks: tuple[LockState, ...]
     waits: tuple[WaitEdge, ...]
+    horizon: Horizon | None = None

@@ -14,7 +14,17 @@ from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.model.events import Target, WaitEdge
-from lesson_engine.model.state import SHOWN_VERSIONS, LockState, SessionState, Stamp, State, TableState, VersionState
+from lesson_engine.model.state import (
+    SHOWN_VERSIONS,
+    Horizon,
+    LockState,
+    SessionState,
+    Stamp,
+    State,
+    TableState,
+    VersionState,
+)
+from lesson_engine.sql.types import BOOL
 
 
 def picture(database: Database) -> State:
@@ -28,7 +38,9 @@ def picture(database: Database) -> State:
         heap = database.heap(shape.table)
         shown = _most_telling(heap, database)
         versions = tuple(_version(database, shape, version, views) for version in shown)
-        tables.append(TableState(shape.table.name, shape.names, versions, len(heap.versions) - len(shown)))
+        booleans = tuple(name for name, kind in zip(shape.names, shape.types, strict=True) if kind == BOOL)
+        omitted = len(heap.versions) - len(shown)
+        tables.append(TableState(shape.table.name, shape.names, versions, omitted, booleans=booleans))
         locks += dict.fromkeys(lock for version in shown for lock in _row_locks(database, shape, version))
     waits: list[WaitEdge] = []
     for backend in backends:
@@ -38,7 +50,20 @@ def picture(database: Database) -> State:
         if (waiting := backend.waiting) and (want := waiting.want) and not waiting.over():
             locks.append(LockState(backend.name, backend.step, want.target(), want.mode, want.cause, False))
             waits += map(waiting.edge, waiting.blockers())
-    return State(tuple(map(_session, backends)), tuple(tables), tuple(locks), tuple(waits))
+    return State(tuple(map(_session, backends)), tuple(tables), tuple(locks), tuple(waits), _horizon(database))
+
+
+def _horizon(database: Database) -> Horizon:
+    def held(backend: Backend) -> list[int | None]:
+        own = backend.transaction.xid if backend.transaction and backend.transaction.levels else None
+        return [own, *(snapshot.xmin for snapshot in backend.snapshots())]
+
+    xid = database.horizon()
+    return Horizon(xid, tuple(name for name, backend in database.backends.items() if xid in held(backend)))
+
+
+def _place(tid: int) -> str:
+    return f"({tid // PAGE},{tid % PAGE})"
 
 
 def _session(backend: Backend) -> SessionState:
@@ -79,12 +104,14 @@ def _version(database: Database, shape: TableShape, version: Version, views: dic
         return Stamp(transactions.session(xid), step, xid, transactions.status(xid))
 
     return VersionState(
-        f"({version.tid // PAGE},{version.tid % PAGE})",
+        _place(version.tid),
         shape.target(version).key,
         texts(version.values, shape.types),
         stamp(version.xmin, version.step),
         xmax.writer and stamp(xmax.writer.xid, xmax.writer.step),
         tuple(name for name, view in views.items() if view.sees(version, xmax)),
+        xmax.shown,
+        "" if xmax.next is None else _place(xmax.next),
     )
 
 
