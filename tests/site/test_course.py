@@ -8,11 +8,15 @@ import pytest
 from mkdocs.structure.files import File, Files
 from psycopg.conninfo import make_conninfo
 
+from lesson_engine.explore.exercises import Break, Predict, arrange, load_exercise
+from lesson_engine.script import run_script
 from lesson_engine.site.downloads import remove_section_markers
 from lesson_engine.site.library import Library
+from lesson_engine.verify.command import compare
 
 DOCS = Path(__file__).parents[2] / "docs"
 PARTS = ["mvcc", "isolation-levels", "ssi", "row-locks", "phantoms", "vacuum"]
+EXERCISES = {path.stem: load_exercise(path.read_text(encoding="utf-8")) for path in DOCS.glob("*/exercises/*.toml")}
 
 
 def test_each_query_offered_for_copying_is_one_that_an_example_runs():
@@ -33,12 +37,20 @@ def test_a_recipe_downloads_whole_and_without_its_section_markers(name):
 
 
 def test_the_claim_with_in_exceeds_its_limit_on_a_real_server(postgres_dsn, postgres):
-    page = "".join(path.read_text(encoding="utf-8") for path in sorted(DOCS.glob("row-locks/*.md")))
+    page = (DOCS / "row-locks/job-claim.md").read_text(encoding="utf-8")
     script = re.search(r"why not with IN.*?```sql\n(.*?)```", page, re.DOTALL)[1]
     postgres.begin(script)
     with psycopg.connect(make_conninfo(postgres_dsn, dbname=postgres.name), autocommit=True) as connection:
         connection.execute(script)
         assert connection.execute("SELECT state FROM jobs").fetchall() == [("running",)] * 3
+
+
+@pytest.mark.parametrize("name", sorted(name for name in EXERCISES if isinstance(EXERCISES[name], Predict | Break)))
+def test_the_server_agrees_on_the_answer_to_an_exercise(request, name):
+    exercise = EXERCISES[name]
+    script = arrange(exercise, exercise.solution) if isinstance(exercise, Break) else exercise.script
+    verdict = compare(request.getfixturevalue(exercise.dialect), run_script(script, exercise.dialect))
+    assert not verdict.differences, "\n".join(map(str, verdict.differences))
 
 
 @pytest.mark.parametrize("part", PARTS)
