@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from lesson_engine import run_script
-from lesson_engine.explore.exercises import Break, Claim, Fix, Predict, load_exercise
+from lesson_engine.explore.exercises import Break, Claim, Fix, Predict, Range, load_exercise
 from lesson_engine.explore.grading import grade
 
 WORDS = {"title": "Debits", "task": "Lose none.", "hints": (), "explanation": ""}
@@ -49,12 +49,12 @@ def test_any_correct_fix_passes(answer):
     ("answer", "words"),
     [
         (LOST, "a Check fails: both debits count"),
-        (both("SELECT 1;"), "both debits count"),
-        (both(f"BEGIN; {IN_PLACE} ROLLBACK;"), "both debits count"),
+        (both("SELECT 1;"), "After A runs alone, with no overlap at all, accounts holds (1, 100) in place of (1, 90)"),
+        (both(f"BEGIN; {IN_PLACE} ROLLBACK;"), "not the task's work"),
         (both(f"BEGIN; LOCK accounts; {IN_PLACE} COMMIT;"), "takes a table lock"),
         (both(f"BEGIN; {READ} FOR SHARE; {IN_PLACE} COMMIT;"), "deadlock"),
         (both(f"BEGIN; {IN_PLACE}"), "leaves its transaction open"),
-        (f"A: {IN_PLACE} {IN_PLACE}\nB: SELECT 1;", "B never commits a write"),
+        (f"A: {IN_PLACE} {IN_PLACE}\nB: SELECT 1;", "(1, 80) in place of (1, 90)"),
         (f"A: {IN_PLACE} {IN_PLACE}", "Keep the labels"),
         (f"{both(IN_PLACE)}\nCheck: {IN_PLACE}", "Keep the labels"),
         (f"{IN_PLACE}\n{both(IN_PLACE)}", "needs a label"),
@@ -81,14 +81,34 @@ def test_retries_make_serializable_a_fix():
     assert grade(replace(FIX, retries=1), answer).passed
 
 
-def test_other_data_defeats_a_hard_coded_value():
-    exercise = replace(
-        FIX,
-        checks="Check: SELECT max(balance) - min(balance) = 20 FROM accounts;",
-        other_setups=(SETUP.replace("100", "50"),),
-    )
-    assert grade(exercise, both(IN_PLACE)).passed
-    assert "With other data" in grade(exercise, both("UPDATE accounts SET balance = 80 WHERE id = 1;")).message
+SEEDED = replace(
+    FIX, setup=SETUP.replace("(1, 100)", "(1, {n})"), data={"n": Range(100, 0, 10**6)}, checks="Check: SELECT true;"
+)
+
+
+@pytest.mark.parametrize(
+    "update",
+    [
+        "SET balance = CASE balance WHEN 100 THEN 90 ELSE 80 END WHERE id = 1",
+        "SET balance = balance - 10 WHERE id = 1 AND balance <> 4242",
+        "SET balance = balance - 10 WHERE id = 1 AND balance > 0",
+    ],
+)
+def test_other_data_defeats_an_answer_that_fits_only_the_data_shown(update):
+    assert grade(SEEDED, both(IN_PLACE)).passed
+    verdict = grade(SEEDED, both(f"UPDATE accounts {update};"))
+    assert not verdict.passed and "other data" in verdict.message
+    assert not run_script(verdict.script).refused
+
+
+def test_a_race_fails_even_where_no_check_sees_it():
+    assert "never would with one session at a time" in grade(SEEDED, LOST).message
+
+
+def test_a_race_inside_one_statement_is_found():
+    read_then_write = "UPDATE accounts SET balance = (SELECT balance FROM accounts WHERE id = 1) - 10 WHERE id = 1;"
+    assert grade(replace(FIX, grain="statement"), both(read_then_write)).passed
+    assert not grade(FIX, both(read_then_write)).passed
 
 
 def test_locking_every_row_blocks_a_bystander():

@@ -3,8 +3,8 @@
 import re
 import tomllib
 from collections import Counter, deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, get_args
 
 from lesson_engine.explore.outcomes import Grain
@@ -18,6 +18,14 @@ from lesson_engine.sql.errors import Refusal
 GOALS = ("check", "deadlock", "serialization failure", "endless wait")
 FORBIDDEN = ("deadlock", "serialization failure", "error", "wait", "blocking", "table lock", "advisory lock")
 """Besides these, a goal or a prohibition may be an error's code."""
+_ALIKE = (frozenset({"23505", "23P01", "1062"}), frozenset({"55P03", "3572", "1205"}), frozenset({"40P01", "1213"}))
+"""Errors that tell an application the same: the value is taken, the lock is busy, or there was a deadlock."""
+
+Value = int | str
+
+
+def same_meaning(code: str, other: str) -> bool:
+    return code == other or any({code, other} <= codes for codes in _ALIKE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,37 +96,65 @@ class WrongAnswer:
     because: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Range:
+    shown: int
+    low: int
+    high: int
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Fix(_Exercise):
-    """Edit `script` so that no order breaks a rule. The answer is the edited text."""
+    """Edit `script` so that no order breaks a rule. The answer is the edited text.
+
+    In `setup`, `given` and `checks`, `{name}` stands for a value from `data`.
+    """
 
     setup: str
     checks: str
     given: str = ""
     forbid: tuple[str, ...] = ()
     require: tuple[Claim, ...] = ()
-    each_writes: bool = True
     may_change_schema: bool = False
     retries: int = 0
-    grain: Grain = "statement"
-    other_setups: tuple[str, ...] = ()
+    grain: Grain = "row"
+    data: dict[str, Range | tuple[Value, ...]] = field(default_factory=dict, hash=False)
+    scratch: tuple[str, ...] = ()
+    """Columns, as `table.column`, that an answer may write for its own purposes."""
     solution: str
     second_solution: str
     wrong: tuple[WrongAnswer, ...]
 
-    def assemble(self, answer: str, setup: str | None = None) -> str:
-        """The whole script. The answer's last statement may lack its semicolon, as at the end of any script."""
-        answer = answer.rstrip()
-        try:
-            script = read_script(answer, self.dialect)
-        except Refusal:
-            pass
-        else:
-            last = (script.setup + script.items)[-1]
-            if isinstance(last, Statement) and last.end == last.start + len(last.text):
-                answer = f"{script.text[: last.end]};{script.text[last.end :]}"
-        parts = (self.setup if setup is None else setup).strip(), answer, self.given.strip(), self.checks.strip()
+    @property
+    def shown_values(self) -> dict[str, Value]:
+        return {name: each.shown if isinstance(each, Range) else each[0] for name, each in self.data.items()}
+
+    def as_shown(self) -> "Fix":
+        """With the values that the page shows in place."""
+        setup, given, checks = (filled(text, self.shown_values) for text in (self.setup, self.given, self.checks))
+        return replace(self, setup=setup, given=given, checks=checks)
+
+    def assemble(self, answer: str) -> str:
+        """The whole script, on the data that the page shows."""
+        shown = self.as_shown()
+        parts = shown.setup.strip(), terminated(answer, self.dialect), shown.given.strip(), shown.checks.strip()
         return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def filled(text: str, values: Mapping[str, Value]) -> str:
+    return re.sub(r"\{(\w+)\}", lambda place: str(values.get(place[1], place[0])), text)
+
+
+def terminated(answer: str, dialect: Dialect) -> str:
+    """An answer's last statement may lack its semicolon, as at the end of any script. More is to follow it."""
+    try:
+        script = read_script(answer.rstrip(), dialect)
+    except Refusal:
+        return answer.rstrip()
+    last = (script.setup + script.items)[-1]
+    if isinstance(last, Statement) and last.end == last.start + len(last.text):
+        return f"{script.text[: last.end]};{script.text[last.end :]}"
+    return script.text
 
 
 Exercise = Predict | Break | Fix
@@ -138,6 +174,8 @@ def load_exercise(text: str) -> Exercise:
             keys[key] = tuple(map(_claim, keys[key]))
         if kind == "fix" and "wrong" in keys:
             keys["wrong"] = tuple(WrongAnswer(**wrong) for wrong in keys["wrong"])
+        if "data" in keys:
+            keys["data"] = {name: _values(each) for name, each in keys["data"].items()}
         exercise = _KINDS[kind](**keys)
     except TypeError as error:
         raise ValueError(f"The keys do not suit an exercise of the kind {kind}: {error}") from None
@@ -149,6 +187,10 @@ def load_exercise(text: str) -> Exercise:
             _require_one_of(forbid, FORBIDDEN, or_code=True)
             _require_one_of([grain], get_args(Grain))
     return exercise
+
+
+def _values(given: dict[str, int] | list[Value]) -> Range | tuple[Value, ...]:
+    return Range(**given) if isinstance(given, dict) else tuple(given)
 
 
 def _claim(keys: dict[str, Any]) -> Claim:

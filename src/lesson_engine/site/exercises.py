@@ -100,8 +100,9 @@ def _exercise(text: str, key: str, context: Context) -> str:
             work, solution = _steps(exercise), _timeline(arrange(exercise, exercise.solution), exercise, context)
         case Fix():
             data |= {"file": text, "start": exercise.script.strip() + "\n"}
-            work = _code("Set-up", exercise.setup) + _code("Other sessions, which you cannot change", exercise.given)
-            work += _code("Your steps", exercise.script, "exercise-yours") + _code("The rules", exercise.checks)
+            shown = exercise.as_shown()
+            work = _code("Set-up", shown.setup) + _code("Other sessions, which you cannot change", shown.given)
+            work += _code("Your steps", exercise.script, "exercise-yours") + _code("The rules", shown.checks)
             solution = _code("One solution", exercise.solution)
     database = f'<span class="example-badge">{PRODUCTS["mysql"]}</span>' if exercise.dialect == "mysql" else ""
     hints = "".join(

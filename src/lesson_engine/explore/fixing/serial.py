@@ -1,0 +1,94 @@
+"""The first test of a fix: with the sessions run one at a time, it does what the task's own script does."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import permutations
+
+from lesson_engine.explore.fixing.trial import MISTAKE, Effect, Trial, effect_of
+from lesson_engine.script import commands, run_script
+from lesson_engine.script.items import Item, Script, Statement, is_check, write_script
+from lesson_engine.script.transcript import Ended, Transcript
+
+Order = tuple[str, ...]
+"""Sessions that run one after the other. Their names are in lower case, so that `a:` and `A:` are the same."""
+
+
+@dataclass(frozen=True, slots=True)
+class SerialRuns:
+    trial: Trial
+    effects: dict[Order, Effect]
+    """What the task's script leaves after every order of any of its sessions."""
+    behaviour: Hashable
+    """What each of the answer's statements did, less the values."""
+
+
+def run_serially(trial: Trial) -> SerialRuns:
+    """Raises `Wrong`."""
+    task, answer = trial.script(trial.exercise.script), trial.script(trial.answer.text)
+    sessions = [name.casefold() for name in task.sessions if not is_check(name)]
+    own = {name.casefold() for name in trial.answer.sessions}
+    effects: dict[Order, Effect] = {}
+    behaviour = []
+    for order in permutations(sessions):
+        wanted, found = _run(trial, task, order), _run(trial, answer, order)
+        _find_mistakes(trial, answer, order, found)
+        for count, (needs, has) in enumerate(zip(_effects(trial, wanted), _effects(trial, found), strict=True), 1):
+            # Where the task's script breaks the rule even so, it is no guide to what a given session should leave.
+            if wanted.failed and not own.issuperset(order[:count]):
+                break
+            if has != needs:
+                raise _other_work(trial, answer, order[:count], trial.difference(has, needs))
+            effects[order[:count]] = needs
+        steps = (step for step in found.steps if not is_check(step.session))
+        behaviour += [(step.status, step.tag, step.error and step.error.code) for step in steps]
+    return SerialRuns(trial, effects, tuple(behaviour))
+
+
+def _serial_script(trial: Trial, script: Script, order: Order, with_rules: bool = False) -> str:
+    """The tables are read after each session, so that one run tells of every beginning of the order too."""
+    checks = [item for item in script.items if is_check(item.session)]
+    rules, reads = checks[: -len(trial.tables)], checks[-len(trial.tables) :]
+    items: list[Item] = []
+    for session in order:
+        items += [item for item in script.items if item.session.casefold() == session and not _only_schedules(item)]
+        items += reads
+    return write_script(script, items + rules if with_rules else items)
+
+
+def _only_schedules(item: Item) -> bool:
+    return not isinstance(item, Statement) and item.name in commands.SCHEDULING
+
+
+def _run(trial: Trial, script: Script, order: Order) -> Transcript:
+    return run_script(_serial_script(trial, script, order, with_rules=True), script.dialect, schema=trial.setup)
+
+
+def _effects(trial: Trial, run: Transcript) -> list[Effect]:
+    reads = [step for step in run.steps if is_check(step.session) and f"Check: {step.text};" in trial.tables.values()]
+    size = len(trial.tables)
+    return [effect_of(reads[start : start + size]) for start in range(0, len(reads), size)]
+
+
+def _find_mistakes(trial: Trial, answer: Script, order: Order, run: Transcript) -> None:
+    if run.refused:
+        # The order has lines of its own. The answer as it was typed will be refused at the reader's.
+        refused = run_script(answer.text, answer.dialect, schema=trial.setup).refused
+        message = trial.at(refused.line, refused.message) if refused else run.refused.message
+        raise trial.wrong(message, _serial_script(trial, answer, order))
+    still_open = {event.session: event.in_transaction for event in run.timeline if isinstance(event, Ended)}
+    for session in trial.answer.sessions:
+        typed = [item for item in trial.answer.items if item.session == session and isinstance(item, Statement)]
+        steps = [step for step in run.steps if step.session == session]
+        for statement, step in zip(typed, steps, strict=True):
+            if step.error and MISTAKE.fullmatch(step.error.code):
+                raise trial.wrong(trial.at(statement.line, step.error.message), _serial_script(trial, answer, order))
+        if still_open.get(session):
+            message = f"{session} leaves its transaction open. End it with COMMIT or ROLLBACK."
+            raise trial.wrong(message, _serial_script(trial, answer, order))
+
+
+def _other_work(trial: Trial, answer: Script, order: Order, difference: str) -> Exception:
+    names = {name.casefold(): name for name in answer.sessions}
+    who = f"{names[order[0]]} runs alone" if len(order) == 1 else f"{', then '.join(map(names.__getitem__, order))} run"
+    message = f"After {who}, with no overlap at all, {difference}. That is not the task's work."
+    return trial.wrong(message, _serial_script(trial, answer, order))

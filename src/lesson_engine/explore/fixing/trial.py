@@ -1,0 +1,103 @@
+"""One answer on one set of data, and the effect that a run has on the tables."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Protocol
+
+from lesson_engine.explore.exercises import Fix, Value, filled, terminated
+from lesson_engine.model.events import TextRow
+from lesson_engine.model.server import Options
+from lesson_engine.script import setup
+from lesson_engine.script.items import Script
+from lesson_engine.script.reader import read_script
+from lesson_engine.script.transcript import Dialect
+
+MISTAKE = re.compile(r"42...|0A000|1054|1064|1146")
+"""Errors in the SQL itself, which no order of steps excuses."""
+SHOWN_ROWS = 3
+
+Effect = tuple[tuple[TextRow, ...], ...]
+"""The sorted rows of each table."""
+
+
+@dataclass(frozen=True, slots=True)
+class Grade:
+    """`script` is the schedule to show with the message, such as the one that broke the rule."""
+
+    passed: bool
+    message: str
+    script: str | None = None
+
+
+class Wrong(Exception):
+    def __init__(self, grade: Grade) -> None:
+        self.grade = grade
+
+
+class Read(Protocol):
+    @property
+    def rows(self) -> tuple[TextRow, ...] | None: ...
+
+
+@dataclass(frozen=True)
+class Trial:
+    exercise: Fix
+    values: Mapping[str, Value]
+    answer: Script
+
+    @cached_property
+    def setup(self) -> str:
+        """It is run as a schema, which is loaded once however many runs start from it."""
+        return filled(self.exercise.setup, self.values).strip()
+
+    @cached_property
+    def tables(self) -> dict[str, str]:
+        """Each table's name, with the Check that reads it."""
+        shown = filled(self.exercise.setup, self.exercise.shown_values).strip()
+        return _readers(shown, self.exercise.dialect, self.exercise.scratch)
+
+    def script(self, sessions: str) -> Script:
+        """These sessions, which keep their line numbers, then the given ones, the rules, and a read of each table."""
+        given, checks = (filled(text, self.values) for text in (self.exercise.given, self.exercise.checks))
+        text = "\n".join([terminated(sessions, self.exercise.dialect), given, checks, *self.tables.values()])
+        return read_script(text, self.exercise.dialect, schema=self.setup)
+
+    def wrong(self, message: str, script: str | None = None) -> Wrong:
+        opening = "" if self.values == self.exercise.shown_values else "This fails on other data, shown below. "
+        return Wrong(Grade(False, opening + message, f"{self.setup}\n\n{script}" if script else None))
+
+    def at(self, line: int, message: str) -> str:
+        is_the_readers = line <= self.answer.text.rstrip().count("\n") + 1
+        return f"Line {line}: {message}" if is_the_readers else message
+
+    def difference(self, found: Effect, wanted: Effect) -> str:
+        """Of the first table that differs."""
+        for table, has, needs in zip(self.tables, map(Counter, found), map(Counter, wanted), strict=True):
+            extra, missing = _listed(has - needs), _listed(needs - has)
+            if extra and missing:
+                return f"{table} holds {extra} in place of {missing}"
+            if extra or missing:
+                return f"{table} holds {extra}, which it should not" if extra else f"{table} lacks {missing}"
+        raise ValueError("The effects are the same.")
+
+
+def effect_of(reads: Iterable[Read]) -> Effect:
+    return tuple(tuple(sorted(read.rows or (), key=repr)) for read in reads)
+
+
+def _listed(rows: Counter[TextRow]) -> str:
+    texts = [f"({', '.join('NULL' if value is None else value for value in row)})" for row in rows.elements()]
+    return ", ".join(texts[:SHOWN_ROWS]) + (" and more" if len(texts) > SHOWN_ROWS else "")
+
+
+@lru_cache(maxsize=4)
+def _readers(schema: str, dialect: Dialect, scratch: tuple[str, ...]) -> dict[str, str]:
+    server, _ = setup.start(read_script("SELECT 1", dialect, schema=schema), Options())
+    readers = {}
+    for table in server.inspect().tables:
+        columns = [column for column in table.columns if f"{table.name}.{column}" not in scratch]
+        readers[table.name] = f"Check: SELECT {', '.join(columns)} FROM {table.name};"
+    return readers
