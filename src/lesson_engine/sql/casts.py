@@ -54,7 +54,7 @@ _RULES: dict[str, Conversion] = {
     "int4 > bool": bool,
     "bool > int4": int,
     "bool > text varchar bpchar": lambda value: "true" if value else "false",
-    "text varchar name char > text varchar bpchar": _same,
+    "text varchar name char citext > text varchar bpchar citext": _same,
     "bpchar > text varchar": lambda value: value.rstrip(" "),
     "bpchar > name": lambda value: forms.from_text(value, NAME).rstrip(" "),
     "int2 int4 > oid regclass": lambda value: value % 2**32,
@@ -98,7 +98,8 @@ def conversion(source: Type, target: Type) -> Conversion | None:
         if source.name in ("float4", "float8"):
             return lambda value: check(round(max(-1e30, min(value, 1e30))))
     through_text = source.category in "SX" or target.category == "S" or source.name in ("numeric", "json")
-    if {source.name, target.name} & {"regclass", "_regclass"} or not through_text:
+    # An inet prints its mask only when it is cast.
+    if {source.name, target.name} & {"regclass", "_regclass"} or source.name == "inet" or not through_text:
         raise not_modelled(f"the cast from {source.display} to {target.display}")
     return lambda value: forms.from_text(forms.to_text(value, source), target)
 

@@ -48,7 +48,7 @@ def common_type(types: Sequence[Type], construct: str) -> Type:
         return TEXT
     chosen = known[0]
     for type in known:
-        if type.category != chosen.category:
+        if type.category != chosen.category and not type.name == chosen.name == "record":
             raise SqlError("42804", f"{construct} types {chosen.display} and {type.display} cannot be matched")
         if type.name == chosen.name:
             if [field for _, field in type.fields] != [field for _, field in chosen.fields]:
@@ -79,6 +79,8 @@ def resolve(kind: Kind, name: str, types: tuple[Type, ...]) -> Resolved:
         exact = (exact[exact[0] == "unknown"],) * 2
     matches = [exact] if exact in candidates else _best([each for each in candidates if _accepts(each, types)], types)
     if len(matches) != 1:
+        if any((type.element or type).is_opaque for type in types):
+            raise not_modelled(f"the {kind} {describe(kind, name, types)}")
         raise _unresolved(kind, name, types, ambiguous=bool(matches))
     signature = candidates[matches[0]]
     elements = _elements(matches[0], types) or {}
@@ -156,7 +158,7 @@ def _elements(parameters: Parameters, types: Sequence[Type]) -> dict[str, Type] 
 
 def _actual(parameter: str, given: Type, elements: dict[str, Type], types: Sequence[Type]) -> Type:
     if parameter in ("any", given.name):
-        return given
+        return given if parameter == "any" or not given.domain else given.domain.underlying
     if polymorphism := _polymorphism(parameter):
         family, shape = polymorphism
         if family not in elements:

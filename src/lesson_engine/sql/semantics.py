@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from operator import itemgetter
 
-from lesson_engine.sql import casts, predicates, resolution, signatures
+from lesson_engine.sql import casts, predicates, resolution, signatures, user_types
 from lesson_engine.sql.bound import Bound, Scope, Value
 from lesson_engine.sql.closures import constant, derive_strict, is_known, retyped, settled, strict
 from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.library import calls, series
+from lesson_engine.sql.library import calls, records, series
 from lesson_engine.sql.library.aggregates import AGGREGATES, Aggregate
 from lesson_engine.sql.library.series import SetFunction
 from lesson_engine.sql.naming import column_name
@@ -29,6 +28,8 @@ from lesson_engine.sql.types import (
     INT4,
     INT8,
     NUMERIC,
+    RECORD,
+    REGTYPE,
     TIMESTAMPTZ,
     UNKNOWN,
     Type,
@@ -39,7 +40,6 @@ from lesson_engine.sql.values.intervals import DAY
 
 __all__ = ["POSTGRES", "Aggregate", "How", "Semantics", "SetFunction"]
 
-_TYPES = BY_NAME | ALWAYS_NULL
 _EXTENSION_TYPES = ("citext", "cube", "geography", "geometry", "hstore", "ltree", "vector")
 _EXTENSION_FUNCTIONS = (
     *("uuid_generate_", "gen_random_bytes", "gen_salt", "crypt", "digest", "hmac", "pgp_", "pgrowlocks", "pgstat"),
@@ -82,16 +82,16 @@ class Semantics:
 
     def resolve_type(self, name: TypeName, scope: Scope) -> Type:
         built_in = name.schema in (None, "pg_catalog")
-        type = _TYPES.get(name.name) if built_in else None
-        type = type or scope.user_type(replace(name, array=False))
+        type = BY_NAME.get(name.name) if built_in else None
+        type = type or scope.user_type(replace(name, array=False)) or (ALWAYS_NULL.get(name.name) if built_in else None)
         if type is None:
             if (built_in and signatures.has_type(name.name)) or name.name in _EXTENSION_TYPES:
                 raise not_modelled(f"the type {name.name}", name.position)
             written = (f"{name.schema}." if name.schema else "") + name.name + ("[]" if name.array else "")
             raise SqlError("42704", f'type "{written}" does not exist', position=name.position)
-        if type.name in ("record", "unknown", "regtype") or (name.array and type.name == "void"):
+        if type in (RECORD, UNKNOWN, REGTYPE) or (name.array and type.name == "void"):
             raise not_modelled(f"the type {name.name} in a cast or a column", name.position)
-        if name.modifiers:
+        if name.modifiers and not type.is_opaque:
             type = replace(type, modifiers=casts.checked_modifiers(type, name.modifiers))
         return array_of(type) if name.array else type
 
@@ -109,9 +109,36 @@ class Semantics:
             return bound
         if bound.typed_as is not None:
             bound.typed_as(type)
+        if type.domain or type.fields or (type.element and (type.element.domain or type.element.fields)):
+            return self._to_user_type(bound, type, how)
+        return self._convert(bound, type, how)
+
+    def _to_user_type(self, bound: Bound, type: Type, how: How) -> Bound | None:
+        source = bound.type
+        if source == type:
+            return bound
+        if type.domain:
+            underlying = self.convert(bound, type.domain.underlying, how)
+            return underlying and user_types.in_domain(underlying, type, type.domain)
+        if type.category == "C" and source.name == "record":
+            if source.category == "C" and source.display != type.display:
+                return None
+            return user_types.as_composite(bound, type, lambda field, wanted: self.convert(field, wanted, how))
+        if type.is_array and source.is_array and type.item.category == source.item.category == "C":
+            return retyped(bound, type) if source.item.fields == type.item.fields else None
+        if type.is_array and source.is_array and type.item.category == "C":
+            raise not_modelled(f"the cast from {source.display} to {type.display}; cast each row")
+        if user_types.has_hidden_domain(type) and not (is_known(bound) and bound.value in (None, "{}")):
+            raise not_modelled(f"the cast from {source.display} to {type.display}, which holds a domain")
+        return self._convert(bound, type, how)
+
+    def _convert(self, bound: Bound, type: Type, how: How) -> Bound | None:
+        source = bound.type
         if source.name == "unknown" and is_known(bound):
             bound = self._read_literal(bound.value, type)
         elif not resolution.can_cast(source, type, how):
+            if source.is_opaque or type.is_opaque:
+                raise not_modelled(f"the cast from {source.display} to {type.display}")
             return None
         elif conversion := casts.conversion(source, type):
             bound = _converted(bound, type, conversion)
@@ -146,10 +173,12 @@ class Semantics:
     def operator(self, name: str, left: Bound | None, right: Bound) -> Bound:
         """Two rows are compared field by field, as `(a, b) IN (SELECT …)` compares them."""
         if left and left.type.fields and right.type.fields:
-            return settled(predicates.compare_rows(self, name, _fields(left), _fields(right)))
+            return settled(predicates.compare_rows(self, name, user_types.fields_of(left), user_types.fields_of(right)))
         return settled(self.apply_operator(name, left, right))
 
     def apply_operator(self, name: str, left: Bound | None, right: Bound) -> Bound:
+        if left and "citext" in (left.type.name, right.type.name):
+            name, left, right = user_types.ignoring_case(name, left, right)
         call, build = _operator(name, (left.type, right.type) if left else (right.type,))
         return build(self._arguments(call, (left, right) if left else (right,)))
 
@@ -214,10 +243,14 @@ class Semantics:
                 message = error.message.replace("function unnest", "function pg_catalog.unnest")
                 raise SqlError(error.code, message, detail=error.detail, hint=error.hint) from None
         call = _resolve("function", name, arguments)
-        return series.set_function(call, tuple(map(settled, self._arguments(call, arguments))))
+        given = tuple(map(settled, self._arguments(call, arguments)))
+        if name in records.POPULATING_SETS and len(given) == 2:
+            return records.populating(name, *given)
+        return series.set_function(call, given)
 
 
 def _resolve(kind: Kind, name: str, arguments: Sequence[Bound]) -> Resolved:
+    user_types.refuse_citext(name, arguments)
     return resolution.resolve(kind, name, tuple(argument.type for argument in arguments))
 
 
@@ -233,10 +266,6 @@ def _converted(bound: Bound, type: Type, conversion: casts.Conversion) -> Bound:
         run = calls.metered(conversion, [bound], rate, strict=True, in_session=False)
         return derive_strict(type, run, [bound], immutable=immutable)
     return strict(type, conversion, [bound], immutable=immutable)
-
-
-def _fields(row: Bound) -> list[Bound]:
-    return [strict(type, itemgetter(index), [row]) for index, (_, type) in enumerate(row.type.fields)]
 
 
 POSTGRES = Semantics()

@@ -57,6 +57,8 @@ def flags(function: str) -> frozenset[str]:
 @lru_cache(maxsize=1024)
 def casts_from(type_name: str) -> dict[str, str]:
     """For each target: i if the cast is implicit, a if it is made on assignment, e if it must be written."""
+    if type_name == "citext":
+        return {"text": "i", "varchar": "i", "bpchar": "a"}
     return {entry[:-2]: entry[-1] for entry in _line("cast", type_name)}
 
 

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.keywords import quote_name
+from lesson_engine.sql.syntax.expressions import Expression
+
+if TYPE_CHECKING:
+    from lesson_engine.sql.bound import Bound
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +19,7 @@ class Type:
     """`name` and `category` are pg_type's, and `display` is how an error message words the type.
 
     `element` is what an array or a range holds, `labels` are an enum's, and `fields` are a record's.
+    A composite type is a record with a `display` of its own. A domain is its underlying type, with `domain` set.
     """
 
     name: str
@@ -21,10 +29,13 @@ class Type:
     element: Type | None = None
     labels: tuple[str, ...] = ()
     fields: tuple[tuple[str, Type], ...] = ()
+    domain: Domain | None = None
 
     @property
     def base(self) -> Type:
-        """The type without its length, precision or scale."""
+        """The type without its length, precision or scale, and without a domain's constraints."""
+        if self.domain:
+            return self.domain.underlying.base
         if not self.modifiers:
             return self
         return replace(self, modifiers=(), element=self.element and self.element.base)
@@ -32,6 +43,11 @@ class Type:
     @property
     def is_array(self) -> bool:
         return self.category == "A"
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether the model only stores a value's text, and gives it back."""
+        return self.category == "O"
 
     @property
     def item(self) -> Type:
@@ -42,13 +58,23 @@ class Type:
     @property
     def declared(self) -> str:
         """The type as a column's definition shows it, modifiers included."""
-        if not self.modifiers:
+        if self.domain or not self.modifiers:
             return self.display
         if self.is_array:
             return f"{self.item.declared}[]"
         modifiers = f"({','.join(map(str, self.modifiers))})"
         first, _, rest = self.display.partition(" ")
         return f"{first}{modifiers} {rest}" if self.category == "D" else self.display + modifiers
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Domain:
+    """Each check has a name, and makes the condition that a value must not fail."""
+
+    underlying: Type
+    not_null: bool = False
+    checks: tuple[tuple[str, Callable[[Bound], Bound]], ...] = ()
+    default: Expression | None = None
 
 
 BOOL = Type("bool", "boolean", "B")
@@ -82,6 +108,8 @@ XID8 = Type("xid8", "xid8")
 TID = Type("tid", "tid")
 VOID = Type("void", "void", "P")
 RECORD = Type("record", "record", "P")
+CITEXT = Type("citext", "citext", "S")
+"""From the extension of that name, which so many schemas use for e-mail addresses that the model has it."""
 
 RANGES = tuple(
     Type(name, name, "R", element=element)
@@ -124,8 +152,19 @@ def array_of(element: Type) -> Type:
 
 
 def enum_type(name: str, labels: tuple[str, ...]) -> Type:
-    plain = name.isascii() and name.isidentifier() and name == name.lower()
-    return Type(name, name if plain else '"' + name.replace('"', '""') + '"', "E", labels=tuple(labels))
+    return Type(name, quote_name(name), "E", labels=tuple(labels))
+
+
+def composite_type(name: str, fields: tuple[tuple[str, Type], ...]) -> Type:
+    return Type("record", quote_name(name), "C", fields=fields)
+
+
+def domain_type(name: str, domain: Domain) -> Type:
+    return replace(domain.underlying, display=quote_name(name), domain=domain)
+
+
+def opaque_type(name: str) -> Type:
+    return Type(name, quote_name(name), "O")
 
 
 def record_of(fields: tuple[tuple[str, Type], ...]) -> Type:

@@ -174,7 +174,9 @@ class Backend:
     def define(self, changes: Mapping[int, Definition | None]) -> None:
         """Adds, replaces or, for None, drops definitions. Others see the change once it is committed."""
         self.xid()
+        catalog = self.catalog.changed(changes)
         self.current.changes = {**self.current.changes, **changes}
+        self._overlay = self.database.catalog, self.current.changes, catalog
 
     @property
     def names(self) -> Names:

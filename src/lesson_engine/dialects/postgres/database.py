@@ -27,7 +27,7 @@ class Database:
         self.now = START_OF_TIME
         self.events: list[Event] = []
         self.work = 0
-        self.catalog = Catalog({PUBLIC.oid: PUBLIC})
+        self.catalog = Catalog().changed({PUBLIC.oid: PUBLIC})
         """The committed definitions. A backend's `catalog` has its own transaction's changes too."""
         self.files: dict[int, Heap] = {}
         self.sequences: dict[int, tuple[int, bool]] = {}

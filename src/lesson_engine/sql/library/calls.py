@@ -20,6 +20,7 @@ from lesson_engine.sql.library import (
     jsonb,
     patterns,
     pictures,
+    records,
     strings,
 )
 from lesson_engine.sql.library.table import Definition, InSession, Table, Typed
@@ -30,7 +31,7 @@ from lesson_engine.sql.values.sizes import check_size, size
 
 Builder = Callable[[Sequence[Bound]], Bound]
 
-_PARTS = (comparison, arithmetic, calendar, strings, patterns, pictures, hashes, collections, jsonb)
+_PARTS = (comparison, arithmetic, calendar, strings, patterns, pictures, hashes, collections, jsonb, records)
 _SCALARS = Table[Definition](*(part.DEFINITIONS for part in _PARTS))
 _RESULT_CHECKS: dict[str, Function] = {**numbers.RANGE_CHECKS, "numeric": numbers.normal}
 _FREE_CHARACTERS = 256

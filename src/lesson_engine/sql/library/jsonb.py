@@ -23,6 +23,8 @@ _MISSING = object()
 def to_json(value: Value, type: Type) -> str:
     if value is None or type.name == "bool":
         return json.dumps(value)
+    if type.is_opaque and type.name in ("hstore", "geometry"):
+        raise not_modelled(f"the cast from {type.display} to json")
     if type.is_array:
         return "[" + ",".join(to_json(item, type.item) for item in value) + "]"
     if type.name == "record":

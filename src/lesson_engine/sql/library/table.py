@@ -59,7 +59,7 @@ class Table(Generic[T]):
         return index
 
     def find(self, call: Resolved) -> T:
-        if all(map(_is_modelled, (*call.parameters, call.result))):
+        if call.name == "count" or all(map(_is_modelled, (*call.parameters, call.result))):
             for patterns, definition in self._by_name.get(call.name, ()):
                 if _matches(patterns, call.signature.parameters):
                     return definition
@@ -68,7 +68,7 @@ class Table(Generic[T]):
 
 
 def _is_modelled(type: Type) -> bool:
-    return _is_modelled(type.item) if type.is_array else type.name in BY_NAME or type.category == "E"
+    return _is_modelled(type.item) if type.is_array else type.name in BY_NAME or type.category in "ES"
 
 
 def _matches(patterns: list[str], parameters: tuple[str, ...]) -> bool:

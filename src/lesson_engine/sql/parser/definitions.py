@@ -4,7 +4,10 @@ from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.keywords import RESERVED, words
 from lesson_engine.sql.parser.alterations import Alterations
 from lesson_engine.sql.syntax.definitions import (
+    ColumnDefinition,
     Comment,
+    CreateComposite,
+    CreateDomain,
     CreateEnum,
     CreateExtension,
     CreateSchema,
@@ -24,6 +27,7 @@ _KINDS: dict[str, ObjectKind] = {
     "index": "INDEX",
     "sequence": "SEQUENCE",
     "type": "TYPE",
+    "domain": "DOMAIN",
     "schema": "SCHEMA",
     "extension": "EXTENSION",
 }
@@ -33,7 +37,6 @@ _LACKING_OBJECTS = {
     **dict.fromkeys(("role", "user", "group"), "roles"),
     "policy": "row security",
     "foreign": "foreign tables",
-    "domain": "domains",
     "rule": "rules",
 }
 _OTHER_OBJECTS = words("""
@@ -81,7 +84,11 @@ class Definitions(Alterations):
                 if_not_exists = self.if_not_exists()
                 return CreateSequence(self.new_name(temporary), *self.sequence_options(), if_not_exists)
             case "type":
-                return self._create_enum()
+                return self._create_type()
+            case "domain":
+                self.certain, domain = False, self.qualified_name()
+                self.accept("as")
+                return CreateDomain(domain, self.column_clauses(ColumnDefinition("value", self.type_name())))
             case "schema":
                 self.certain = False
                 if_not_exists = self.if_not_exists()
@@ -98,14 +105,23 @@ class Definitions(Alterations):
         self.accept("cascade")
         return CreateExtension(name, if_not_exists)
 
-    def _create_enum(self) -> Statement:
+    def _create_type(self) -> Statement:
         name = self.qualified_name()
-        if self.at_end() or self.key == "(" or (self.accept("as") and self.key in ("(", "range")):
-            raise self.lacks("user-defined types other than enums")
+        if self.at_end() or self.key == "(" or (self.accept("as") and self.key == "range"):
+            raise self.lacks("user-defined base types or range types")
         if self.tokens[self.index - 1].key != "as":
             raise self.unexpected()
+        if self.key == "(":
+            self.certain = False
+            return CreateComposite(name, self.bracketed(self._field))
         self.expect("enum")
         return CreateEnum(name, () if self.accept("(", ")") else self.bracketed(self.string))
+
+    def _field(self) -> ColumnDefinition:
+        position, name, type = self.token.start, self.name(), self.type_name()
+        return ColumnDefinition(
+            name, type, collation=self.dotted()[-1] if self.accept("collate") else None, position=position
+        )
 
     def alter(self) -> Statement:
         self.advance()

@@ -56,6 +56,9 @@ class TypeNames(Cursor):
         qualified = self.name_from(tuple(parts), position)
         if qualified.name == "char":
             raise self.lacks('the type "char"')
+        if qualified.name in ("geometry", "geography") and self.accept("("):  # As in geometry(Point, 4326).
+            self.listed(self.advance)
+            self.expect(")")
         return TypeName(qualified.name, self._modifiers(), schema=qualified.schema, position=position)
 
     def _keyword_type(self) -> tuple[str, tuple[int, ...]]:

@@ -8,7 +8,7 @@ from lesson_engine.sql.syntax.queries import Name, Query
 
 Action = Literal["no action", "restrict", "cascade", "set null", "set default"]
 Generation = Literal["always", "by default"]
-ObjectKind = Literal["TABLE", "VIEW", "MATERIALIZED VIEW", "INDEX", "SEQUENCE", "TYPE", "SCHEMA", "EXTENSION"]
+ObjectKind = Literal["TABLE", "VIEW", "MATERIALIZED VIEW", "INDEX", "SEQUENCE", "TYPE", "DOMAIN", "SCHEMA", "EXTENSION"]
 OnCommit = Literal["preserve rows", "delete rows", "drop"]
 CheckOption = Literal["local", "cascaded"]
 Options = tuple[tuple[str, str | None], ...]
@@ -215,6 +215,20 @@ class AlterSequence(Statement):
 class CreateEnum(Statement):
     name: Name
     labels: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CreateComposite(Statement):
+    name: Name
+    fields: tuple[ColumnDefinition, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class CreateDomain(Statement):
+    """`definition` has its type, default and constraints, as if it were a column named `value`."""
+
+    name: Name
+    definition: ColumnDefinition
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
 from lesson_engine.sql.values.numbers import SPACE
 
 _ELEMENT = r'(?sa)\s*+(?:"((?:[^"\\]|\\.)*+)"\s*+|((?:[^"\\{},]|\\.)*+))(.?)'
+_FIELD = r'(?s)((?:[^",)\\]|\\.|"(?:[^"\\]|\\.)*+")*+)(.?)'
 
 
 def many_dimensions() -> Refusal:
@@ -44,6 +45,32 @@ def parse(text: str, read: Callable[[str], Value]) -> tuple[Value, ...]:
                 raise malformed("Junk after closing right brace.")
             break
     return tuple(items)
+
+
+def parse_record(text: str, width: int) -> list[str | None]:
+    def malformed(detail: str) -> SqlError:
+        return SqlError("22P02", f'malformed record literal: "{text}"', detail=detail)
+
+    body = text.strip(SPACE)
+    if not body.startswith("("):
+        raise malformed("Missing left parenthesis.")
+    fields: list[str | None] = []
+    for match in re.compile(_FIELD).finditer(body, 1):
+        raw, following = match.groups()
+        if following not in (",", ")"):
+            raise malformed("Unexpected end of input.")
+        fields.append(re.sub(r'(?s)\\(.)|"((?:[^"\\]|""|\\.)*+)"', _unquoted, raw) if raw else None)
+        if (following == ")") != (len(fields) == width):
+            raise malformed("Too few columns." if following == ")" else "Too many columns.")
+        if following == ")":
+            if match.end() < len(body):
+                raise malformed("Junk after right parenthesis.")
+            break
+    return fields
+
+
+def _unquoted(part: re.Match[str]) -> str:
+    return part[1] or re.sub(r'(?s)\\(.)|"(")', r"\1\2", part[2])
 
 
 def array_text(items: Iterable[str | None]) -> str:

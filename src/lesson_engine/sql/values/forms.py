@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from lesson_engine.sql.bound import Value
-from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.errors import NotModelled, SqlError, not_modelled
 from lesson_engine.sql.types import Type
 from lesson_engine.sql.values import arrays, documents, intervals, moments, numbers, ranges
 from lesson_engine.sql.values.numbers import SPACE, invalid_input
 from lesson_engine.sql.values.sizes import check_size, size
 
 Key = Callable[[Value], Any]
+
+
+@dataclass(frozen=True, slots=True)
+class NotComputed:
+    """Stands for a value of an opaque type that the model could not compute. Only showing it is refused."""
+
+    reason: str
 
 
 def _boolean(text: str, type: Type) -> bool:
@@ -84,7 +92,7 @@ def _tid(text: str, type: Type) -> tuple[int, int]:
 
 
 _READERS: dict[str, Callable[[str, Type], Value]] = {
-    **dict.fromkeys(("text", "varchar", "bpchar", "unknown"), lambda text, _: text),
+    **dict.fromkeys(("text", "varchar", "bpchar", "citext", "unknown"), lambda text, _: text),
     **dict.fromkeys(("int2", "int4", "int8"), numbers.parse_integer),
     **dict.fromkeys(("float4", "float8"), numbers.parse_float),
     **dict.fromkeys(("date", "time", "timestamp", "timestamptz"), moments.parse),
@@ -118,6 +126,7 @@ _WRITERS: dict[str, Callable[[Value, Type], str]] = {
 
 _KEYS: dict[str, Key] = {
     "bpchar": lambda value: value.rstrip(" "),
+    "citext": lambda value: value.encode().lower().decode(),
     "interval": lambda value: value.span,
     "jsonb": documents.sort_key,
 }
@@ -129,6 +138,14 @@ def from_text(text: str, type: Type) -> Value:
             return arrays.parse(text, lambda item: from_text(item, type.item))
         case "R":
             return ranges.parse(text, type, lambda bound: from_text(bound, type.item))
+        case "C":
+            texts = arrays.parse_record(text, len(type.fields))
+            return tuple(
+                item if item is None else from_text(item, field)
+                for item, (_, field) in zip(texts, type.fields, strict=True)
+            )
+        case "O":
+            return text
         case "E" if text in type.labels:
             return text
         case "E":
@@ -139,6 +156,8 @@ def from_text(text: str, type: Type) -> Value:
 
 
 def to_text(value: Value, type: Type) -> str:
+    if isinstance(value, NotComputed):
+        raise NotModelled(value.reason)
     if writer := _WRITERS.get(type.name):
         return writer(value, type)
     if type.category == "R":
@@ -159,6 +178,8 @@ def to_text(value: Value, type: Type) -> str:
 
 def sort_key(type: Type) -> Key | None:
     match type.category:
+        case "O":
+            raise not_modelled(f"comparison of values of the type {type.display}")
         case "E":
             return {label: index for index, label in enumerate(type.labels)}.__getitem__
         case "R":

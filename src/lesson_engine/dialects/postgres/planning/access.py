@@ -14,7 +14,7 @@ from lesson_engine.dialects.postgres.statements.merge import plan_merge
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
 from lesson_engine.dialects.postgres.statements.update import plan_update
 from lesson_engine.dialects.postgres.storage import catalog
-from lesson_engine.dialects.postgres.storage.catalog import Catalog, Enum, Table
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Table, UserType
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.names import Names, no_such_relation
 from lesson_engine.dialects.postgres.storage.version import Version
@@ -28,7 +28,7 @@ from lesson_engine.sql.keywords import words
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, Statement, TypeName
 from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, Name, TableRef, Update
-from lesson_engine.sql.types import OID, TEXT, TID, XID, Type
+from lesson_engine.sql.types import CITEXT, OID, TEXT, TID, XID, Type, composite_type
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.backend import Backend
@@ -135,10 +135,12 @@ class Access:
 
     def user_type(self, name: TypeName) -> Type | None:
         wanted = Name(name.name, name.schema)
-        if self.names.find(Table, wanted):
-            raise not_modelled("a table's row type", name.position)
-        enum = self.names.find(Enum, wanted)
-        return enum.type if enum else None
+        for found in self.names.every(Definition, wanted):
+            if isinstance(found, UserType):
+                return found.type
+            if isinstance(found, Table):
+                return composite_type(found.name, tuple((column.name, column.type) for column in found.columns))
+        return CITEXT if name.name == "citext" and self.catalog.has_extension("citext") else None
 
 
 def access_of(backend: Backend, small: frozenset[int] = frozenset()) -> Access:

@@ -26,7 +26,7 @@ from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
-from lesson_engine.sql.types import INT8, Type
+from lesson_engine.sql.types import INT8, UNKNOWN, Type
 
 
 def assigned(bound: Bound, column: Column, what: str = "expression") -> Bound:
@@ -149,6 +149,8 @@ class TableShape:
                 return next_value(run.backend, sequence)
 
             return assigned(effect(INT8, draw), column)
+        if domain := column.type.domain:
+            return assigned(self.scope.bind(domain.default) if domain.default else constant(UNKNOWN, None), column)
         return constant(column.type, None)
 
     def run(self, context: Context, values: Row) -> Run:

@@ -6,11 +6,15 @@ over it, which is all that transactional DDL needs, because table locks keep two
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 from typing import Any, Literal, TypeVar
 
 from lesson_engine.dialects.postgres.storage.partitioning import Bounds, PartitionKey
+from lesson_engine.dialects.postgres.storage.shared_map import SharedMap
 from lesson_engine.sql.syntax.definitions import CheckOption, OnCommit
 from lesson_engine.sql.syntax.expressions import Expression
 from lesson_engine.sql.syntax.queries import Query
@@ -52,6 +56,12 @@ class Definition:
     schema: str
     name: str
 
+    def labels(self) -> Iterator[Hashable]:
+        """What the catalog files it under, so that no look-up has to pass over a large schema."""
+        yield self.schema, self.name
+        if table := getattr(self, "table", None):
+            yield "on", table
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class StoredQuery:
@@ -92,6 +102,13 @@ class Table(Definition):
     @property
     def temporary(self) -> bool:
         return self.schema.startswith("pg_temp")
+
+    def labels(self) -> Iterator[Hashable]:
+        yield from Definition.labels(self)
+        yield "file", self.file
+        for name in (*(check.name for check in self.checks), *(column.not_null_name for column in self.columns)):
+            if name:
+                yield "constraint", self.schema, name
 
     @property
     def reserve(self) -> int:
@@ -150,6 +167,11 @@ class ForeignKey(Definition):
     valid: bool = True
     cleared: tuple[str, ...] = ()
     """The columns that ON DELETE SET NULL or SET DEFAULT sets, if not all."""
+
+    def labels(self) -> Iterator[Hashable]:
+        yield from Definition.labels(self)
+        yield "to", self.parent
+
     enforced: bool = True
     origin: int = 0
     """The key that this one was copied from, for a partition of the table at one `side` of it."""
@@ -169,10 +191,22 @@ class Sequence(Definition):
     type: str = "int8"
     file: int = 0
 
+    def labels(self) -> Iterator[Hashable]:
+        yield from Definition.labels(self)
+        if self.owner:
+            yield "on", self.owner[0]
+
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Enum(Definition):
+class UserType(Definition):
+    """A domain or a composite type, unless it is an `Enum`."""
+
     type: Type
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Enum(UserType):
+    pass
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -187,24 +221,49 @@ class Extension(Definition):
 
 Relation = Table | View | Index | Sequence
 D = TypeVar("D", bound=Definition)
+_NOTHING: SharedMap[Any, Any] = SharedMap()
+_OID = attrgetter("oid")
 
 
 class Catalog:
-    def __init__(self, definitions: dict[int, Definition]) -> None:
-        self.definitions = definitions
+    def __init__(self) -> None:
+        self.definitions: SharedMap[int, Definition] = _NOTHING
         self.derived: dict[Hashable, Any] = {}
         """Whatever is computed from this catalog alone, such as plans. Copies of a server share it."""
-        self._by_name: dict[tuple[str, str], list[Definition]] = {}
-        for found in definitions.values():
-            self._by_name.setdefault((found.schema, found.name), []).append(found)
+        self._filed: SharedMap[Hashable, tuple[Definition, ...]] = _NOTHING
+        self._by_kind: dict[type, SharedMap[int, Definition]] = {}
 
     def changed(self, changes: Mapping[int, Definition | None]) -> Catalog:
         """A catalog with these definitions added, replaced or, for None, dropped."""
-        merged = {**self.definitions, **changes}
-        return Catalog({oid: found for oid, found in merged.items() if found is not None})
+        filed: dict[Hashable, tuple[Definition, ...]] = {}
+        kinds: defaultdict[type, dict[int, Definition | None]] = defaultdict(dict)
+        for oid, new in changes.items():
+            if old := self.definitions.get(oid):
+                kinds[type(old)][oid] = None
+                for label in old.labels():
+                    filed[label] = tuple(one for one in filed.get(label, self.filed(label)) if one is not old)
+            if new:
+                kinds[type(new)][oid] = new
+                for label in new.labels():
+                    filed[label] = tuple(sorted((*filed.get(label, self.filed(label)), new), key=_OID))
+        twin = Catalog()
+        twin.definitions = self.definitions.changed(changes)
+        twin._filed = self._filed.changed({label: found or None for label, found in filed.items()})
+        twin._by_kind = self._by_kind | {
+            kind: self._by_kind.get(kind, _NOTHING).changed(changed) for kind, changed in kinds.items()
+        }
+        return twin
 
-    def named(self, schema: str, name: str) -> list[Definition]:
-        return self._by_name.get((schema, name), [])
+    def filed(self, label: Hashable) -> tuple[Definition, ...]:
+        """The definitions that have this among their `labels`, in order of creation."""
+        return self._filed.get(label) or ()
+
+    def named(self, schema: str, name: str) -> tuple[Definition, ...]:
+        return self.filed((schema, name))
+
+    def on(self, table: int, kind: type[D]) -> list[D]:
+        """What belongs to a table, in order of creation, which is the order in which the server checks them."""
+        return [found for found in self.filed(("on", table)) if isinstance(found, kind)]
 
     def relation(self, schema: str, name: str) -> Relation | None:
         return next((found for found in self.named(schema, name) if isinstance(found, Relation)), None)
@@ -215,30 +274,18 @@ class Catalog:
         return found
 
     def every(self, kind: type[D]) -> Iterator[D]:
-        """In order of creation, which is the order in which the server checks indexes and foreign keys."""
-        return (found for _, found in sorted(self.definitions.items()) if isinstance(found, kind))
-
-    def children(self, table: Table) -> list[Table]:
-        """Its partitions, or the tables that inherit from it, in order of creation."""
-        if not table.had_children:
-            return []
-        if "children" not in self.derived:
-            by_parent: dict[int, list[Table]] = {}
-            for child in self.every(Table):
-                for parent in child.parents:
-                    by_parent.setdefault(parent, []).append(child)
-            self.derived["children"] = by_parent
-        children: list[Table] = self.derived["children"].get(table.oid, [])
-        return children
+        """In order of creation."""
+        maps = (found for each, found in self._by_kind.items() if issubclass(each, kind))
+        return (one for one in sorted(chain(*(found.values() for found in maps)), key=_OID) if isinstance(one, kind))
 
     def has_extension(self, name: str) -> bool:
-        return any(found.name == name for found in self.every(Extension))
+        return any(isinstance(found, Extension) for found in self.named("", name))
 
     def indexes(self, table: int) -> list[Index]:
-        return [index for index in self.every(Index) if index.table == table]
+        return self.on(table, Index)
 
     def foreign_keys(self, table: int) -> list[ForeignKey]:
-        return [key for key in self.every(ForeignKey) if key.table == table]
+        return self.on(table, ForeignKey)
 
     def referencing(self, table: int) -> list[ForeignKey]:
-        return [key for key in self.every(ForeignKey) if key.parent == table]
+        return [key for key in self.filed(("to", table)) if isinstance(key, ForeignKey)]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from lesson_engine.dialects.postgres.backend import Backend
-from lesson_engine.dialects.postgres.statements.ddl import drop, enums, objects, sequences, vacuum
+from lesson_engine.dialects.postgres.statements.ddl import drop, enums, objects, sequences, types, vacuum
 from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter
 from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
@@ -20,6 +20,8 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
     syntax.CreateIndex: (concurrently.create_index, "CREATE INDEX"),
     syntax.CreateSequence: (sequences.create_sequence, "CREATE SEQUENCE"),
     syntax.CreateEnum: (enums.create_enum, "CREATE TYPE"),
+    syntax.CreateComposite: (types.create_composite, "CREATE TYPE"),
+    syntax.CreateDomain: (types.create_domain, "CREATE DOMAIN"),
     syntax.CreateSchema: (objects.create_schema, "CREATE SCHEMA"),
     syntax.CreateExtension: (objects.create_extension, "CREATE EXTENSION"),
     syntax.AlterTable: (alter.alter_table, "ALTER {0.kind}"),
@@ -55,6 +57,7 @@ def execute(backend: Backend, statement: Statement, *, batched: bool) -> Task[st
     if name and backend.current.read_only:
         raise SqlError("25006", f"cannot execute {name.format(statement)} in a read-only transaction")
     work = Work(backend, batched)
-    work.forget_files()
+    if backend.name or isinstance(statement, syntax.Drop | syntax.Truncate):  # Not for each statement of a dump.
+        work.forget_files()
     outcome = run(work, statement)
     return outcome if isinstance(outcome, str) else (yield from outcome)

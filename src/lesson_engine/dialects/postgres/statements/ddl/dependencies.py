@@ -21,6 +21,7 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Schema,
     Sequence,
     Table,
+    UserType,
 )
 from lesson_engine.dialects.postgres.storage.layout import has_toast_table
 from lesson_engine.sql.bound import Task
@@ -37,7 +38,7 @@ class Member:
 
 
 Thing = Definition | Member
-_KINDS = {Table: "table", Index: "index", Sequence: "sequence", Enum: "type", Schema: "schema"}
+_KINDS = {Table: "table", Index: "index", Sequence: "sequence", Enum: "type", UserType: "type", Schema: "schema"}
 
 
 def kind_of(definition: Definition) -> str:
@@ -63,11 +64,11 @@ def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
         case Table(oid):
             yield from catalog.foreign_keys(oid)
             yield from catalog.indexes(oid)
-            yield from (sequence for sequence in catalog.every(Sequence) if sequence.owner and sequence.owner[0] == oid)
+            yield from catalog.on(oid, Sequence)
         case Member(table, column, "column"):
             yield from (key for key in catalog.foreign_keys(table) if column in key.columns)
             yield from (index for index in catalog.indexes(table) if column in index_columns(index))
-            yield from (sequence for sequence in catalog.every(Sequence) if sequence.owner == (table, column))
+            yield from (sequence for sequence in catalog.on(table, Sequence) if sequence.owner == (table, column))
 
 
 def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
@@ -92,7 +93,7 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
             for table, column in columns:
                 if thing in in_default(work, column):
                     yield Member(table, column.name, "default")
-        case Enum():
+        case UserType():
             yield from (
                 Member(table, column.name)
                 for table, column in columns
@@ -103,7 +104,7 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
             yield from (
                 found
                 for found in inside
-                if isinstance(found, Table | Enum) or (isinstance(found, Sequence) and not found.owner)
+                if isinstance(found, Table | UserType) or (isinstance(found, Sequence) and not found.owner)
             )
 
 

@@ -41,7 +41,7 @@ def drop(work: Work, statement: Drop) -> Task[str]:
 
 
 def _target(work: Work, statement: Drop, name: Name) -> Task[Definition | None]:
-    kind = statement.kind.lower()
+    kind = statement.kind.lower().replace("domain", "type")
     mode = "SHARE UPDATE EXCLUSIVE" if statement.concurrently else "ACCESS EXCLUSIVE"
     found: Definition | None
     if name.schema and not work.has_schema(name.schema):

@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from lesson_engine.dialects.postgres.statements.ddl.indexes import building as indexes
+from lesson_engine.dialects.postgres.statements.ddl.types import claim_type
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Enum, Index, Table
+from lesson_engine.dialects.postgres.storage.catalog import Enum, Index, Table, UserType
 from lesson_engine.executor.scope import rewrite
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
@@ -25,9 +26,7 @@ def create_enum(work: Work, statement: syntax.CreateEnum) -> Task[str]:
 
 
 def _claim(work: Work, schema: str, name: str) -> Task[None]:
-    if work.find_enum(Name(name, schema)) or isinstance(work.catalog.relation(schema, name), Table):
-        raise SqlError("42710", f'type "{name}" already exists')
-    yield from work.claim_in("pg_type", schema, name)
+    yield from claim_type(work, schema, name)
     if any(other.name == name for other in work.catalog.every(Enum)):
         raise not_modelled("enums of one name in two schemas")
 
@@ -43,9 +42,9 @@ def _check_labels(labels: tuple[str, ...]) -> None:
 
 
 def _named(work: Work, name: Name) -> Enum:
-    if enum := work.find_enum(name):
-        return enum
-    if work.backend.names.relation(name):
+    if isinstance(found := work.find_type(name), Enum):
+        return found
+    if found or work.backend.names.relation(name):
         raise not_modelled(f"ALTER TYPE on {name}, which is not an enum")
     raise SqlError("42704", f'type "{name}" does not exist')
 
@@ -54,8 +53,14 @@ def _retyping(enum: Enum, type: Type) -> dict[Type, Type]:
     return {enum.type: type, array_of(enum.type): array_of(type)}
 
 
+def _holds(type: Type, enum: Type) -> bool:
+    return (type.element or type).base == enum or any(_holds(field, enum) for _, field in type.fields)
+
+
 def _redefine(work: Work, enum: Enum, type: Type) -> list[Table]:
     """Gives the tables that have a column of the type."""
+    if any(other is not enum and _holds(other.type, enum.type) for other in work.catalog.every(UserType)):
+        raise not_modelled("a change to an enum that a domain or a composite type holds")
     work.put(replace(enum, name=type.name, type=type))
     retyped = _retyping(enum, type)
     users = [table for table in work.catalog.every(Table) if any(column.type in retyped for column in table.columns)]

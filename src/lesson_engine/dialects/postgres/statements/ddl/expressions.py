@@ -78,12 +78,12 @@ class RowExpression:
 
 
 def _pinned(work: Work, node: Expression) -> Expression:
-    """With enums by schema and sequences by oid, so that no later search path or rename changes its meaning."""
+    """With types by schema and sequences by oid, so that no later search path or rename changes its meaning."""
 
     def change(part: Node) -> Node | None:
         match part:
-            case TypeName(name, schema=None) if name not in BY_NAME and (enum := work.find_enum(Name(name))):
-                return replace(part, schema=enum.schema)
+            case TypeName(name, schema=None) if name not in BY_NAME and (type := work.find_type(Name(name))):
+                return replace(part, schema=type.schema)
             case Call("nextval", (Constant("string", text) | Cast(Constant("string", text), TypeName("regclass")),)):
                 found = work.named_by(text)
                 return replace(part, arguments=(Constant("string", str(found.oid)),)) if found else None

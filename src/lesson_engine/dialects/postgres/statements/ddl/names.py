@@ -1,16 +1,16 @@
 """The names that the server makes up for indexes, constraints and sequences."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count
 
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, ForeignKey, Index, Table
 from lesson_engine.sql.lexer import NAME_BYTES, clip_name
 
 
-def made_up(table: str, columns: Iterable[str], label: str, taken: Container[str]) -> str:
+def made_up(table: str, columns: Iterable[str], label: str, is_taken: Callable[[str], bool]) -> str:
     """table_columns_label, with a number after it if that is taken."""
     candidates = (_fitted(table, "_".join(columns), f"{label}{number or ''}") for number in count())
-    return next(name for name in candidates if name not in taken)
+    return next(name for name in candidates if not is_taken(name))
 
 
 def _fitted(first: str, second: str, label: str) -> str:
@@ -37,14 +37,9 @@ def constraint_names(catalog: Catalog, table: Table) -> Iterator[str]:
     yield from (key.name for key in catalog.foreign_keys(table.oid))
 
 
-def schema_constraint_names(catalog: Catalog, schema: str) -> set[str]:
+def has_constraint(catalog: Catalog, schema: str, name: str) -> bool:
     """A constraint's name need only be its table's own, but one that the server makes up is new to the schema."""
-    names: set[str] = set()
-    for found in catalog.definitions.values():
-        if found.schema != schema:
-            continue
-        if isinstance(found, Table):
-            names.update([check.name for check in found.checks], [column.not_null_name for column in found.columns])
-        elif isinstance(found, ForeignKey) or (isinstance(found, Index) and found.constraint):
-            names.add(found.name)
-    return names
+    return bool(catalog.filed(("constraint", schema, name))) or any(
+        isinstance(found, ForeignKey) or (isinstance(found, Index) and found.constraint)
+        for found in catalog.named(schema, name)
+    )

@@ -17,18 +17,19 @@ EXTENSIONS = words("""
 
 
 def find_object(work: Work, kind: str, name: Name) -> Definition | None:
-    if kind == "TYPE":
-        return work.find_enum(name)
-    return next(
-        (found for found in work.catalog.every(Schema if kind == "SCHEMA" else Extension) if found.name == name.name),
-        None,
-    )
+    if kind in ("TYPE", "DOMAIN"):
+        return work.find_type(name)
+    wanted = Schema if kind == "SCHEMA" else Extension
+    return next((found for found in work.catalog.named("", name.name) if isinstance(found, wanted)), None)
 
 
 def require_object(work: Work, kind: str, name: Name) -> None:
     built_in = work.has_schema(name.name) if kind == "SCHEMA" else (kind, name.name) == ("EXTENSION", "plpgsql")
     if not built_in and not find_object(work, kind, name):
-        raise SqlError("3F000" if kind == "SCHEMA" else "42704", f'{kind.lower()} "{name}" does not exist')
+        raise SqlError(
+            "3F000" if kind == "SCHEMA" else "42704",
+            f'{kind.lower().replace("domain", "type")} "{name}" does not exist',
+        )
 
 
 def create_schema(work: Work, statement: syntax.CreateSchema) -> Task[str]:
@@ -56,7 +57,7 @@ def create_extension(work: Work, statement: syntax.CreateExtension) -> Task[str]
 
 def comment(work: Work, statement: syntax.Comment) -> Task[str]:
     kind, name, member = statement.kind, statement.name, statement.member
-    if kind in ("TYPE", "SCHEMA", "EXTENSION"):
+    if kind in ("TYPE", "DOMAIN", "SCHEMA", "EXTENSION"):
         require_object(work, kind, name)
     elif member is None:
         relation = yield from work.open(name, "SHARE UPDATE EXCLUSIVE")

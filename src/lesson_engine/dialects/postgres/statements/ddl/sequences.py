@@ -1,6 +1,7 @@
 """CREATE and ALTER SEQUENCE, and the sequences behind serial and identity columns."""
 
 from dataclasses import replace
+from functools import partial
 
 from lesson_engine.dialects.postgres.locks.tables import use_sequence
 from lesson_engine.dialects.postgres.statements.ddl import names
@@ -34,7 +35,7 @@ def check_identity_type(type: Type) -> None:
 def for_column(work: Work, table: Table, column: str, type: Type, options: Options = ()) -> Task[int]:
     check_identity_type(type)
     name = dict(options).get("name")
-    name = name or names.made_up(table.name, [column], "seq", work.relation_names(table.schema))
+    name = name or names.made_up(table.name, [column], "seq", partial(work.has_relation, table.schema))
     yield from work.claim(table.schema, name)
     sequence = yield from _new(work, table.schema, name, (("as", type.name), *options))
     work.put(replace(sequence, owner=(table.oid, column)))

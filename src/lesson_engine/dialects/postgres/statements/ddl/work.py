@@ -18,7 +18,6 @@ from lesson_engine.dialects.postgres.statements.shapes import TableShape
 from lesson_engine.dialects.postgres.storage.catalog import (
     Catalog,
     Definition,
-    Enum,
     Extension,
     ForeignKey,
     Index,
@@ -26,6 +25,7 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Schema,
     Sequence,
     Table,
+    UserType,
 )
 from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.layout import row_size
@@ -43,7 +43,7 @@ COPY_WORK = 3
 BIND_WORK = 20
 _NAME_KEYS: dict[str, tuple[tuple[type, ...], str, str]] = {
     "pg_class": ((Table, Index, Sequence), "rel", "pg_class_relname_nsp_index"),
-    "pg_type": ((Table, Enum), "typ", "pg_type_typname_nsp_index"),
+    "pg_type": ((Table, UserType), "typ", "pg_type_typname_nsp_index"),
     "pg_namespace": ((Schema,), "nsp", "pg_namespace_nspname_index"),
     "pg_extension": ((Extension,), "ext", "pg_extension_name_index"),
 }
@@ -52,7 +52,7 @@ _NAME_KEYS: dict[str, tuple[tuple[type, ...], str, str]] = {
 
 def _rests_on(definition: Definition | None, base: Definition | None) -> bool:
     """Whether `base` is the definition's schema, or the type of one of its columns."""
-    if isinstance(base, Enum) and isinstance(definition, Table):
+    if isinstance(base, UserType) and isinstance(definition, Table):
         return any(base.type in (column.type, column.type.element) for column in definition.columns)
     return isinstance(base, Schema) and definition is not None and definition.schema == base.name
 
@@ -112,8 +112,8 @@ class Work:
             raise SqlError("3F000", fault, position=name.position)
         return found
 
-    def find_enum(self, name: Name) -> Enum | None:
-        return self.backend.names.find(Enum, name)
+    def find_type(self, name: Name) -> UserType | None:
+        return self.backend.names.find(UserType, name)
 
     def named_by(self, text: str) -> Relation | None:
         return self.backend.names.relation(relation_name(text))
@@ -131,7 +131,7 @@ class Work:
         if self.catalog.relation(schema, name):
             self.already_exists("42P07", f'relation "{name}"', skip)
             return False
-        if has_type and self.find_enum(Name(name, schema)):
+        if has_type and self.find_type(Name(name, schema)):
             hint = (
                 "A relation has an associated type of the same name, "
                 "so you must use a name that doesn't conflict with any existing type."
@@ -161,11 +161,10 @@ class Work:
                 message = f'duplicate key value violates unique constraint "{index}"'
                 raise SqlError("23505", message, detail=f"Key {key} already exists.")
 
-    def relation_names(self, schema: str) -> set[str]:
+    def has_relation(self, schema: str, name: str) -> bool:
         """A name that the server makes up also avoids those that other transactions have not yet committed."""
         catalogs = [self.catalog, *(other.catalog for other in self.other_definers())]
-        every = (found for catalog in catalogs for found in catalog.definitions.values())
-        return {found.name for found in every if isinstance(found, Relation) and found.schema == schema}
+        return any(catalog.relation(schema, name) for catalog in catalogs)
 
     def _await_name(self, rival: Backend, xid: int, key: Target) -> Task[None]:
         holders = (Holder(rival.name, rival.step, "key", "insert"),)
@@ -234,14 +233,14 @@ class Work:
         committed = self.database.catalog.definitions
         for other in self.other_definers():
             for users, bases in ((changes, other.current.changes), (other.current.changes, changes)):
-                changed = [base for oid in bases if isinstance(base := committed.get(oid), Schema | Enum)]
+                changed = [base for oid in bases if isinstance(base := committed.get(oid), Schema | UserType)]
                 if any(_rests_on(user, base) for base in changed for user in users.values()):
                     raise not_modelled("a change to a schema or a type that another open transaction builds on")
             for oid, theirs in other.current.changes.items():
                 if oid in changes or (theirs and (type(theirs), theirs.name) in unlocked):
                     raise not_modelled("two open transactions that change the definition of one object")
         columns = sum(len(new.columns) for new in changes.values() if isinstance(new, Table))
-        self.backend.spend(columns + len(self.catalog.definitions) // 8)
+        self.backend.spend(columns + len(changes))
         self.backend.define(changes)
 
     # Files.
@@ -291,13 +290,14 @@ class Work:
 
     def forget_files(self) -> None:
         """Frees the files that no commit or rollback can bring back into use."""
-        known: list[Definition | None] = [*self.database.catalog.definitions.values()]
+        known: list[Definition | None] = []
         for backend in self.database.backends.values():
             if transaction := backend.transaction:
                 for changes in (transaction.changes, *(level.changes for level in transaction.levels)):
                     known += changes.values()
         for file in self.database.files.keys() - {found.file for found in known if isinstance(found, Table)}:
-            del self.database.files[file]
+            if not self.database.catalog.filed(("file", file)):
+                del self.database.files[file]
 
     def restart(self, sequence: Sequence, value: int, used: bool = False) -> Sequence:
         sequence = replace(sequence, file=self.new_oid())

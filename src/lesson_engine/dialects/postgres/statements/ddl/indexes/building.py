@@ -65,14 +65,15 @@ def described(work: Work, table: Table, index: Index, keys: tuple[IndexKey, ...]
 
 
 def named(work: Work, table: Table, index: Index) -> Index:
-    taken = work.relation_names(table.schema)
-    if index.constraint:
-        taken |= names.schema_constraint_names(work.catalog, table.schema)
+    def is_taken(name: str) -> bool:
+        clashes = index.constraint and names.has_constraint(work.catalog, table.schema, name)
+        return clashes or work.has_relation(table.schema, name)
+
     parts = names.numbered(
         [*(POSTGRES.column_name(key).replace("?column?", "expr") for key in index.keys), *index.include]
     )
     label = "pkey" if index.primary else "excl" if index.exclusion else "key" if index.constraint else "idx"
-    return replace(index, name=names.made_up(table.name, [] if index.primary else parts, label, taken))
+    return replace(index, name=names.made_up(table.name, [] if index.primary else parts, label, is_taken))
 
 
 def register(work: Work, index: Index) -> Task[Index]:

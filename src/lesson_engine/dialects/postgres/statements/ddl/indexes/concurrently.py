@@ -176,7 +176,7 @@ def reindex(work: Work, statement: Reindex) -> Task[str]:
 
 def _replace(work: Work, table: Table, old: list[Index]) -> Task[None]:
     def renamed(index: Index, label: str) -> Index:
-        name = names.made_up(index.name, [], label, work.relation_names(index.schema))
+        name = names.made_up(index.name, [], label, partial(work.has_relation, index.schema))
         return replace(index, name=name, primary=False, constraint=False, valid=False)
 
     new = []

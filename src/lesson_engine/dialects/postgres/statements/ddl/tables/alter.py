@@ -50,7 +50,7 @@ def _pass(action: syntax.Alteration) -> int:
 
 def alter_table(work: Work, statement: syntax.AlterTable) -> Task[str]:
     tag, first = f"ALTER {statement.kind}", statement.actions[0]
-    if statement.kind in ("TYPE", "SCHEMA"):
+    if statement.kind in ("TYPE", "DOMAIN", "SCHEMA"):
         require_object(work, statement.kind, statement.name)
         return tag
     mode = max((_lock_mode(action, statement.kind) for action in statement.actions), key=_BY_STRENGTH.index)

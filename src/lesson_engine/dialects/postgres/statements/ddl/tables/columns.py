@@ -8,10 +8,11 @@ from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Column, Table
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.closures import constant
-from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.definitions import ColumnDefinition, Constraint, Key, NotNull
 from lesson_engine.sql.syntax.expressions import Cast, Constant, Expression, TypeName
+from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import INT2, INT4, INT8, Type
 
 MOST_COLUMNS = 1600
@@ -20,6 +21,8 @@ _SERIALS = {"smallserial": INT2, "serial2": INT2, "serial": INT4, "serial4": INT
 
 def column_type(work: Work, column: str, name: TypeName) -> Type:
     type = POSTGRES.resolve_type(name, work.planner().root)
+    if (type.element or type).category == "C" and not work.find_type(Name(name.name, name.schema)):
+        raise not_modelled("a column whose type is a table's row type", name.position)
     if type.category == "P":
         raise SqlError("42P16", f'column "{column}" has pseudo-type {type.display}')
     return type

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.expressions import RowExpression, column_of, columns_in, with_column
@@ -18,7 +19,7 @@ VALIDATE_HINT = "You might need to validate it using ALTER TABLE ... VALIDATE CO
 
 def constraint_name(work: Work, table: Table, typed: str | None, columns: list[str], label: str) -> str:
     if typed is None:
-        return names.made_up(table.name, columns, label, names.schema_constraint_names(work.catalog, table.schema))
+        return names.made_up(table.name, columns, label, partial(names.has_constraint, work.catalog, table.schema))
     if typed in names.constraint_names(work.catalog, table):
         raise SqlError("42710", f'constraint "{typed}" for relation "{table.name}" already exists')
     return typed
@@ -32,17 +33,21 @@ def add_check(work: Work, table: Table, check: syntax.Check) -> None:
 
 
 def add_not_nulls(work: Work, table: Table, constraints: Iterable[syntax.NotNull]) -> None:
-    taken = names.schema_constraint_names(work.catalog, table.schema)
+    added: set[str] = set()
+
+    def is_taken(name: str) -> bool:
+        return name in added or names.has_constraint(work.catalog, table.schema, name)
+
     for constraint in constraints:
         column, name = column_of(table, constraint.column), constraint.name
         if not column.not_null:
             name = (
                 constraint_name(work, table, name, [], "")
                 if name
-                else names.made_up(table.name, [column.name], "not_null", taken)
+                else names.made_up(table.name, [column.name], "not_null", is_taken)
             )
             column = replace(column, not_null=True, not_null_name=name, not_null_valid=constraint.valid)
-            taken.add(name)
+            added.add(name)
         elif constraint.valid and not column.not_null_valid:
             message = f'incompatible NOT VALID constraint "{column.not_null_name}" on relation "{table.name}"'
             raise SqlError("55000", message, hint=VALIDATE_HINT)

@@ -1,0 +1,25 @@
+CREATE DOMAIN year AS integer CONSTRAINT year_check CHECK (VALUE >= 1901 AND VALUE <= 2155);
+CREATE DOMAIN code varchar(3) NOT NULL DEFAULT 'new' CHECK (VALUE = lower(VALUE));
+CREATE DOMAIN recent AS year CHECK (VALUE > 2000);
+CREATE DOMAIN required AS text NOT NULL;
+CREATE TABLE films (id year PRIMARY KEY, state code, seen recent);
+CREATE TABLE notes (id int, body required);
+INSERT INTO films (id) VALUES (1999), (2001);
+
+A: INSERT INTO films VALUES (1800);
+A: INSERT INTO films VALUES (2002, NULL);
+A: INSERT INTO films VALUES (2002, 'OLD');
+A: INSERT INTO films VALUES (2002, 'older');
+A: INSERT INTO films VALUES (2002, 'old', 1950);
+A: INSERT INTO films VALUES (2002, 'old', 3000);
+A: INSERT INTO notes (id) VALUES (1);
+A: UPDATE films SET id = id + 200 WHERE id = 2001;
+A: BEGIN;
+A: SELECT *, id + 1, pg_typeof(id), pg_typeof(id + 1), coalesce(seen, 1) FROM films WHERE id = 1999 FOR UPDATE;
+B: UPDATE films SET seen = 2020 WHERE id IN (1999, 2001) AND state = 'new' RETURNING *;
+A: COMMIT;
+A: SELECT 5::year WHERE false;
+A: SELECT '2000'::year, NULL::year, max(id), min(state) FROM films;
+A: DROP DOMAIN code;
+A: DROP DOMAIN code CASCADE;
+A: DROP DOMAIN code;
