@@ -3,6 +3,7 @@
 import pytest
 
 from lesson_engine.report.explain import explain
+from lesson_engine.report.story import story
 from lesson_engine.script import run_script
 
 SEATS = "CREATE TABLE seats (id int PRIMARY KEY, n int); INSERT INTO seats VALUES (1, 0), (2, 0), (9, 0);\n"
@@ -35,7 +36,39 @@ CASES = {
     "stale subquery": (
         HELD + "B: UPDATE seats SET n = 2 WHERE id = (SELECT min(id) FROM seats WHERE n = 0); A: COMMIT;",
         3,
-        ["It still matches", "The subquery still answers from the snapshot"],
+        ["It still matches", "other read of seats still answers from the snapshot"],
+    ),
+    "joined": (
+        HELD + "B: SELECT 1 FROM seats a JOIN seats b ON b.n = a.n WHERE a.id = 1 AND b.id = 2 FOR UPDATE; A: END;",
+        3,
+        ["first joined to", "no other partner"],
+    ),
+    "merge": (
+        HELD + "B: MERGE INTO seats USING (VALUES (0)) AS v (m) ON id = 1 AND n = m "
+        "WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (5, 5); A: COMMIT;",
+        3,
+        ["goes on to its WHEN NOT MATCHED"],
+    ),
+    "duplicate with no wait": (
+        SEATS + "A: INSERT INTO seats VALUES (3, 0); B: INSERT INTO seats VALUES (3, 0);",
+        2,
+        ["A's INSERT in step 1 wrote a row that conflicts with seats id=3"],
+    ),
+    "upgrade": (
+        SEATS + "A: BEGIN; TABLE seats; B: BEGIN; TABLE seats; A: LOCK seats; B: LOCK seats;",
+        6,
+        ["with no timer", "asks second"],
+    ),
+    "cycle through a queue": (
+        HELD + "B: BEGIN; DELETE FROM seats WHERE id = 2; C: BEGIN; DELETE FROM seats WHERE id = 1;"
+        "B: DELETE FROM seats WHERE id = 1; A: DELETE FROM seats WHERE id = 2;",
+        8,
+        ["B needs FOR UPDATE on seats id=1, and is behind C in the queue"],
+    ),
+    "old snapshot": (
+        SEATS + "A: BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1; B: CREATE INDEX CONCURRENTLY ON seats (n);",
+        3,
+        ["A's SELECT in step 2 took a snapshot"],
     ),
     "foreign key": (
         SEATS + "CREATE TABLE tickets (seat int REFERENCES seats);\n"
@@ -68,7 +101,20 @@ CASES = {
         ["A's SELECT in step 2 read", "B's SELECT in step 4 read", "step 5 wrote to seats id=1", "B the pivot"],
     ),
 }
+HEAVIER_CLOSES = CROSSED.replace("B: BEGIN;", "B: BEGIN; DELETE FROM seats WHERE id = 9;")
 MYSQL_CASES = {
+    "another is the victim": (HEAVIER_CLOSES, 7, ["closes a cycle", "picks A as the victim"]),
+    "named locks": (
+        "A: DO GET_LOCK('a', 9); B: BEGIN; DO GET_LOCK('b', 9); A: DO GET_LOCK('b', 9); B: DO GET_LOCK('a', 9);",
+        5,
+        ["fails B's statement", "keeps its locks"],
+    ),
+    "timeout": (
+        HELD + "B: SET innodb_lock_wait_timeout = 1; BEGIN; DELETE FROM seats;",
+        5,
+        ["ran out before A gave up seats id=1", "transaction stays open"],
+    ),
+    "duplicate with no wait": (SEATS + "A: INSERT INTO seats VALUES (1, 0);", 1, ["The set-up wrote", "seats id=1"]),
     "gap": (
         SEATS + "A: BEGIN; SELECT * FROM seats WHERE id = 5 FOR UPDATE; B: INSERT INTO seats VALUES (4, 0);",
         3,
@@ -85,6 +131,31 @@ def test_the_explanation_names_the_cause(dialect, name):
     script, step, phrases = (CASES if dialect == "postgres" else MYSQL_CASES)[name]
     text = " ".join(each.text for each in explain(run_script(script, dialect))[step])
     assert [phrase for phrase in phrases if phrase not in text] == [], text
+
+
+@pytest.mark.parametrize(
+    ("script", "false_claim"),
+    [
+        (
+            HELD + "B: UPDATE seats SET n = (SELECT seats.n + m FROM (VALUES (1)) AS v (m)) WHERE id = 1; A: COMMIT;",
+            "snapshot",
+        ),
+        (
+            SEATS + "A: WITH batch AS (SELECT id FROM seats ORDER BY id LIMIT 2 FOR UPDATE SKIP LOCKED) "
+            "UPDATE seats SET n = 1 FROM batch WHERE seats.id = batch.id;",
+            "No ORDER BY",
+        ),
+    ],
+)
+def test_a_caveat_is_left_out_where_it_does_not_hold(script, false_claim):
+    transcript = run_script(script)
+    assert all(step.error is None for step in transcript.steps)
+    assert not [each for found in explain(transcript).values() for each in found if false_claim in each.text]
+
+
+def test_the_victim_stands_between_the_closing_wait_and_its_result():
+    rows = story(run_script(HEAVIER_CLOSES, "mysql"))[-3:]
+    assert [(row.session, row.state) for row in rows] == [("B", "waits"), ("A", "ended"), ("B", "ended")]
 
 
 def test_a_step_that_meets_no_obstacle_needs_no_explanation():

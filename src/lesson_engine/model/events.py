@@ -21,6 +21,9 @@ Cause = Literal[
 """Why a lock was wanted. `statement` is the table lock that a statement takes unasked, and `explicit` is LOCK TABLE or
 an advisory lock function. `scan` and `inherited` are InnoDB's."""
 
+Setting = Literal["alone", "join", "merge"]
+"""What a row is checked again with: only its own conditions, the rows it was joined to, or MERGE's source row."""
+
 TextRow = tuple[str | None, ...]
 
 
@@ -102,7 +105,10 @@ class RowWritten(Event):
 
 @dataclass(frozen=True, slots=True)
 class RowRechecked(Event):
-    """The row had changed since the snapshot, so its newest version was checked against the query again."""
+    """The row had changed since the snapshot, so its newest version was checked against the query again.
+
+    `read_elsewhere`: the statement also reads that table without locking, in a subquery or a self-join.
+    """
 
     target: Target
     verdict: Literal["kept", "dropped", "deleted"]
@@ -110,6 +116,18 @@ class RowRechecked(Event):
     writer_step: int
     columns: tuple[str, ...] = ()
     newest: TextRow | None = None
+    setting: Setting = "alone"
+    read_elsewhere: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class KeyTaken(Event):
+    """A unique or exclusion constraint found a rival row, and raised the error `code`. Something may yet catch that."""
+
+    target: Target
+    writer: str
+    writer_step: int
+    code: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,10 +179,14 @@ class WaitEdge:
 
 @dataclass(frozen=True, slots=True)
 class DeadlockFound(Event):
-    """`session` is the victim, and the cycle starts with its wait. InnoDB adds the weights that it chose by."""
+    """`session` is the victim, and the cycle starts with its wait. InnoDB adds the weights that it chose by.
+
+    `is_upgrade`: both hold the lock and want it stronger, which PostgreSQL sees with no search and no timer.
+    """
 
     cycle: tuple[WaitEdge, ...]
     weights: tuple[tuple[str, int], ...] = ()
+    is_upgrade: bool = False
 
 
 @dataclass(frozen=True, slots=True)

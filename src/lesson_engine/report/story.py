@@ -129,10 +129,21 @@ class _Teller:
                 row.resumed, row.blockers = True, blockers
             case _ if step.number in self.latest:
                 row = self.latest[step.number]
+                if isinstance(event, LockRequest) and event.outcome in ("granted", "cancelled"):
+                    row = self._end_brief_wait(row)
                 if row.state == "ended":
                     self._tell_of_idle(event)
                 else:
                     (row.events if row.state == "running" else self.unplaced.setdefault(step.number, [])).append(event)
+
+    def _end_brief_wait(self, row: StepRow) -> StepRow:
+        """A wait can end before anyone comes to rest, as when it closes a cycle whose victim is another. What ended it
+        stands in between, so the rest of this step needs a row below that."""
+        last = row.events[-1] if row.events else None
+        if row.state != "running" or not isinstance(last, LockRequest) or last.outcome != "waiting":
+            return row
+        row.state, row.blockers = "waits", tuple(dict.fromkeys(holder.session for holder in last.holders))
+        return self._running(row.step)
 
     def _tell_of_idle(self, event: Event) -> None:
         match event, self.rows[-1]:

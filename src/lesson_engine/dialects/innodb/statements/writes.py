@@ -15,7 +15,7 @@ from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
 from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Key, Layout, Row
 from lesson_engine.dialects.innodb.storage.records import Author, Record, Table, Tree
-from lesson_engine.model.events import RowWritten
+from lesson_engine.model.events import KeyTaken, RowWritten
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import Refusal
 
@@ -111,7 +111,10 @@ class Writer:
             if (yield from lock_record(self.run, tree, at, mode, "unique")) == "look again":
                 return False
             if same and not tree.records[at].deleted:
-                raise Duplicate(layout, row)
+                author, duplicate = tree.records[at].author, Duplicate(layout, row)
+                taken = mode.target(tree, at), author.session, author.step, duplicate.code
+                self.run.database.emit(KeyTaken(self.run.name, self.run.step, *taken))
+                raise duplicate
             if not same or layout.is_clustered:
                 return True
             at = tree.after(at)

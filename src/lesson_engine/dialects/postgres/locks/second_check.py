@@ -14,12 +14,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from lesson_engine.dialects.postgres.locks.modes import RowMode
+from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, RowMode
 from lesson_engine.dialects.postgres.locks.row_locks import RowLock, Verdict
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import texts
+from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED
 from lesson_engine.executor.plan import Item, Recheck
-from lesson_engine.model.events import RowRechecked, UnorderedLocks, UpdateConflict
+from lesson_engine.model.events import RowRechecked, Setting, UnorderedLocks, UpdateConflict
 from lesson_engine.sql.bound import Task, on_own_frame
 from lesson_engine.sql.errors import SqlError
 
@@ -52,7 +53,7 @@ def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> R
             return True
         kept = yield from still_matches(run)  # The second check.
         for row in changed:
-            report_checked(row, kept)
+            report_checked(row, kept, "join" if len(items) > 1 else "alone")
         return kept
 
     # --8<-- [end:select]
@@ -60,7 +61,7 @@ def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> R
     return on_own_frame(lock)
 
 
-def catch_up(row: RowLock, verdict: Verdict) -> Task[Verdict]:
+def catch_up(row: RowLock, verdict: Verdict, setting: Setting = "alone") -> Task[Verdict]:
     """For an UPDATE, DELETE or MERGE whose row another transaction has changed.
 
     After "ok", the newest version is locked and is in `row.version`. The caller checks it, and tries its write again.
@@ -74,7 +75,7 @@ def catch_up(row: RowLock, verdict: Verdict) -> Task[Verdict]:
         if row.want.waited_for is not None or (verdict == "ok" and not was_reported):
             row.want.report("granted")
     if verdict == "deleted":
-        report_deleted(row)
+        report_deleted(row, setting)
     return verdict
 
 
@@ -87,19 +88,20 @@ def serialization_failure(row: RowLock, change: str = "update") -> SqlError:
     return SqlError("40001", f"could not serialize access due to concurrent {change}")
 
 
-def report_deleted(row: RowLock) -> None:
+def report_deleted(row: RowLock, setting: Setting = "alone") -> None:
     if row.backend.recording:
         deleter = row.marks.writer(row.version)
         who = (row.marks.transactions.session(deleter.xid), deleter.step) if deleter else _first_writer(row)
-        row.backend.emit(RowRechecked, row.want.target(), "deleted", *who)
+        row.backend.emit(RowRechecked, row.want.target(), "deleted", *who, (), None, setting)
 
 
-def report_checked(row: RowLock, kept: bool) -> None:
+def report_checked(row: RowLock, kept: bool, setting: Setting = "alone", *, read_elsewhere: bool = False) -> None:
     if row.backend.recording:
         newest, shape = row.version, row.shape
         who = row.marks.transactions.session(newest.xmin), newest.step
         outcome = "kept" if kept else "dropped"
-        row.backend.emit(RowRechecked, row.want.target(), outcome, *who, shape.names, texts(newest.values, shape.types))
+        values = texts(newest.values, shape.types)
+        row.backend.emit(RowRechecked, row.want.target(), outcome, *who, shape.names, values, setting, read_elsewhere)
 
 
 def _first_writer(row: RowLock) -> tuple[str, int]:
@@ -110,7 +112,13 @@ def _first_writer(row: RowLock) -> tuple[str, int]:
 
 
 def note_unordered(run: Execution, item: Item) -> None:
-    """Call for each row that a statement locks in no fixed order. The second one is worth a word."""
+    """Call for each row that a statement locks in no fixed order. The second one is worth a word.
+
+    A row that the transaction has locked for writing already, as a batch claim's WITH query does, cannot make it wait.
+    """
+    marks = run.backend.database.heap(item.table.table).xmax.get(run.rows[item.slot + 1].tid, UNTOUCHED).members
+    if any(mark.xid in run.view.own and mark.mode >= FOR_NO_KEY_UPDATE for mark in marks):
+        return
     run.cache[item] = count = run.cache.get(item, 0) + 1
     if count == 2 and run.cause is None:
         run.backend.emit(UnorderedLocks, item.table.table.name)

@@ -143,7 +143,7 @@ class Waiting:
                 )
                 if self.request.rival is not None:
                     rival = backend.database.locks.waiting[self.request.rival]
-                    self._deadlocked((Edge(self.request, rival.session), Edge(rival, backend.name)))
+                    self._deadlocked((Edge(self.request, rival.session), Edge(rival, backend.name)), is_upgrade=True)
                 elif not self.unchecked:
                     self.check_deadlock()
             if not self.over():
@@ -179,7 +179,7 @@ class Waiting:
         if verdict.cycle:
             self._deadlocked(verdict.cycle)
 
-    def _deadlocked(self, cycle: tuple[Edge, ...]) -> None:
+    def _deadlocked(self, cycle: tuple[Edge, ...], *, is_upgrade: bool = False) -> None:
         backends = self.backend.database.backends
         self.backend.database.deadlocks += 1
         detail = "\n".join(
@@ -191,7 +191,8 @@ class Waiting:
             SqlError("40P01", "deadlock detected", detail=detail, hint="See server log for query details."), "deadlock"
         )
         waits = ((backends[edge.waiter.session].waiting, edge.blocker) for edge in cycle)
-        self.backend.emit(DeadlockFound, tuple(wait.edge(blocker) for wait, blocker in waits if wait))
+        edges = tuple(wait.edge(blocker) for wait, blocker in waits if wait)
+        self.backend.emit(DeadlockFound, edges, (), is_upgrade)
 
 
 def advisory_ids(tag: Tag) -> tuple[int, int, int]:

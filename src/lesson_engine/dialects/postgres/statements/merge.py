@@ -105,7 +105,7 @@ class MergePlan:
                 break
             if verdict != "self-modified":
                 row.mode = self.update_mode
-                verdict = yield from catch_up(row, verdict)
+                verdict = yield from catch_up(row, verdict, "merge")
             if verdict == "self-modified":
                 hint = "Ensure that not more than one source row matches any one target row."
                 raise SqlError("21000", "MERGE command cannot affect row a second time", hint=hint)
@@ -114,7 +114,7 @@ class MergePlan:
             self.target.place(run, row.version)
             if matched:
                 matched = self.joins is None or bool((yield from evaluate(self.joins, run)))
-                report_checked(row, matched)
+                report_checked(row, matched, "merge")
         return has_source and not matched
 
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from lesson_engine.dialects.postgres.locks.second_check import catch_up, note_unordered, report_checked
-from lesson_engine.dialects.postgres.planning.claims import may_exceed_limit
+from lesson_engine.dialects.postgres.planning.claims import may_exceed_limit, reads_target_again
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
 from lesson_engine.dialects.postgres.statements.writes import Writer
@@ -33,7 +33,7 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
     assignments = Assignments(target, statement.assignments, scope) if isinstance(statement, Update) else None
     scan = Joiner(scope.planner.access, group).group(group)
     still_matches = recheck(scan.node, group)
-    uncertain = may_exceed_limit(statement, scope)
+    uncertain, reads_twice = may_exceed_limit(statement, scope), reads_target_again(statement)
 
     def change(run: Execution, writer: Writer) -> Iterator[Wait | Row]:
         while True:
@@ -51,7 +51,7 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
                 return
             target.place(run, row.version)
             kept = yield from still_matches(run)
-            report_checked(row, kept)
+            report_checked(row, kept, "join" if statement.sources else "alone", read_elsewhere=reads_twice)
             if not kept:
                 return
 

@@ -14,7 +14,7 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableShape
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.plan import Row
-from lesson_engine.model.events import Cause, Holder, Target
+from lesson_engine.model.events import Cause, Holder, KeyTaken, Target
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
 
@@ -25,6 +25,9 @@ class KeyCheck:
     def __init__(self, run: Execution, shape: TableShape, index: IndexShape, values: Row, own: Version | None) -> None:
         self.run, self.shape, self.index, self.values, self.own = run, shape, index, values, own
         self.heap = run.backend.database.heap(shape.table)
+
+    def _target(self) -> Target:
+        return Target("key", self.shape.table.name, self.index.label(self.values), self.index.index.name)
 
     def _values(self, version: Version) -> Row:
         return self.index.values(self.shape.run(self.run.backend, version.values)) or ()
@@ -58,9 +61,8 @@ class KeyCheck:
         want, holder = None, None
         while (found := self.first_rival()) is not None and (holder := found[1]) is not None:
             if want is None:
-                target = Target("key", self.shape.table.name, self.index.label(self.values), self.index.index.name)
                 cause = cause or ("exclusion" if self.index.index.exclusion else "unique")
-                want = Want(self.run.backend, lambda: target, "key", cause)  # noqa: B023 (set once)
+                want = Want(self.run.backend, self._target, "key", cause)
             want.holders = partial(tuple, [holder])
             yield from want.transaction(found[2])
         if want is not None:
@@ -69,8 +71,10 @@ class KeyCheck:
 
     def violation(self, rival: Version) -> SqlError:
         name, key = self.index.index.name, self.index.text(self.values)
+        backend, code = self.run.backend, "23P01" if self.index.index.exclusion else "23505"
+        backend.emit(KeyTaken, self._target(), backend.database.transactions.session(rival.xmin), rival.step, code)
         if self.index.index.exclusion:
             detail = f"Key {key} conflicts with existing key {self.index.text(self._values(rival))}."
-            return SqlError("23P01", f'conflicting key value violates exclusion constraint "{name}"', detail=detail)
+            return SqlError(code, f'conflicting key value violates exclusion constraint "{name}"', detail=detail)
         detail = f"Key {key} already exists."
-        return SqlError("23505", f'duplicate key value violates unique constraint "{name}"', detail=detail)
+        return SqlError(code, f'duplicate key value violates unique constraint "{name}"', detail=detail)
