@@ -101,6 +101,17 @@ nav:
       - One-hour interview path: interview.md
       - Cheat sheet: cheat-sheet.md
       - Glossary: glossary.md
+  - How the engine works:
+      - Overview: engine/index.md
+      - Row locks: engine/row-locks.md
+      - Visibility: engine/visibility.md
+      - Deadlocks: engine/deadlocks.md
+      - SERIALIZABLE: engine/serializable.md
+      - InnoDB: engine/innodb.md
+      - SQL: engine/sql.md
+      - The executor: engine/executor.md
+      - The scheduler: engine/scheduler.md
+      - The search: engine/search.md
   - Reference:
       - Scripts: reference/scripts.md
       - The sandbox: reference/sandbox.md
