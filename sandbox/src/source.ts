@@ -6,6 +6,8 @@ export interface Source {
   script: string;
   dialect: Dialect;
   language: "sql" | "python";
+  /** A dump or an install script that runs before the script. */
+  schema?: string;
 }
 
 export interface Preset extends Source {
@@ -15,14 +17,16 @@ export interface Preset extends Source {
 
 export const DIALECTS: Record<Dialect, string> = { postgres: "PostgreSQL", mysql: "MySQL" };
 
-/** The engine's own limit. The page applies it too, to what it would have to read before the engine could refuse. */
+/** The engine's own limits. The page applies them too, to what it would have to read before the engine could refuse. */
 export const SCRIPT_BYTES = 1_000_000;
+export const SCHEMA_BYTES = 10_000_000;
 
 /** The source in data from outside, such as a link or storage, without anything else that the data holds. */
 export function sourceIn(data: unknown): Source | undefined {
-  const { script, dialect, language } = Object(data);
+  const { script, dialect, language, schema = "" } = Object(data);
   const valid = typeof script === "string" && Object.hasOwn(DIALECTS, dialect) && ["sql", "python"].includes(language);
-  return valid ? { script, dialect, language } : undefined;
+  if (!valid || typeof schema !== "string") return undefined;
+  return schema ? { script, dialect, language, schema } : { script, dialect, language };
 }
 
 /** A script that no longer starts as its original did has become another, and goes by its own first line. */
@@ -34,5 +38,9 @@ export function titleOf({ script }: Source, original: Preset): string {
 }
 
 export function sameSource(one: Source, other: Source): boolean {
-  return one.script === other.script && one.dialect === other.dialect && one.language === other.language;
+  return sameText(one, other) && one.dialect === other.dialect && one.language === other.language;
+}
+
+export function sameText(one: Source, other: Source): boolean {
+  return one.script === other.script && (one.schema ?? "") === (other.schema ?? "");
 }

@@ -194,7 +194,7 @@ class Sandbox:
 
     def open_file(self, name, content):
         file = {"name": name, "mimeType": "text/plain", "buffer": content}
-        self.page.locator(".sb-root input[type=file]").set_input_files(file)
+        self.page.locator(".sb-menu input[type=file]").set_input_files(file)
 
     def text(self):
         """The lines that the editor has drawn, which is all of a short script."""

@@ -93,7 +93,7 @@ def test_a_bad_link_says_so_and_changes_nothing(page, open_sandbox):
         ("#v1.!!!", "damaged"),
         (link(script=1, dialect="postgres", language="sql"), "damaged"),
         (link(script=" " * 7_000_000, dialect="postgres", language="sql"), "damaged"),
-        (FROZEN_LINK.replace("#v1.", "#v2."), "format that this page does not know"),
+        (FROZEN_LINK.replace("#v1.", "#v3."), "format that this page does not know"),
     ):
         sandbox = open_sandbox(page, fragment)
         expect(page.locator(".sb-notice")).to_contain_text(complaint)

@@ -17,12 +17,16 @@ export interface Mistake {
   start: number;
   end: number;
   message: string;
+  /** Whether the offsets are into the schema, and not the script. */
+  inSchema?: boolean;
 }
 
 export interface EditorOptions {
   text: string;
   language: Language;
   label: string;
+  /** What an empty SQL editor shows. */
+  hint?: string;
   onRun?: () => void;
   onChange?: (text: string) => void;
 }
@@ -39,10 +43,10 @@ export interface Editor {
 }
 
 const SQL_HINT = "CREATE TABLE …;\n\nA: BEGIN;\nB: …";
-const LANGUAGES: Record<Language, () => Extension> = {
-  postgres: () => [postgres, sessionLabels, placeholder(SQL_HINT)],
-  mysql: () => [mysql, sessionLabels, placeholder(SQL_HINT)],
-  python,
+const LANGUAGES: Record<Language, (hint?: string) => Extension> = {
+  postgres: (hint = SQL_HINT) => [postgres, sessionLabels, placeholder(hint)],
+  mysql: (hint = SQL_HINT) => [mysql, sessionLabels, placeholder(hint)],
+  python: () => python(),
 };
 
 const colours = HighlightStyle.define([
@@ -63,7 +67,7 @@ export function createEditor(parent: HTMLElement, options: EditorOptions): Edito
     doc: options.text,
     extensions: [
       keymap.of([{ key: "Mod-Enter", run }, { key: "Ctrl-Enter", run }, ...defaultKeymap, ...historyKeymap]),
-      language.of(LANGUAGES[options.language]()),
+      language.of(LANGUAGES[options.language](options.hint)),
       history(),
       lineNumbers(),
       bracketMatching(),
@@ -97,7 +101,7 @@ export function createEditor(parent: HTMLElement, options: EditorOptions): Edito
       while (from < old.length && old[from] === text[from]) from++;
       view.dispatch({ changes: { from, to: old.length, insert: text.slice(from) } });
     },
-    setLanguage: (name) => view.dispatch({ effects: language.reconfigure(LANGUAGES[name]()) }),
+    setLanguage: (name) => view.dispatch({ effects: language.reconfigure(LANGUAGES[name](options.hint)) }),
     underline(mistakes) {
       const within = (offset: number) => Math.min(offset, view.state.doc.length);
       const diagnostics = mistakes.map(({ start, end, message }) => ({

@@ -12,15 +12,16 @@ export interface Draft extends Preset {
   original: Source;
 }
 
-const VERSION = 1;
+/** Version 2 adds the schema. A draft without one stays at version 1, which an older tab can still read. */
+const VERSIONS = [1, 2];
 const DRAFT = "lessons.draft.";
 const PLACE = "lessons.place.v1.";
 
 export function readDraft(id: string): Draft | undefined {
   try {
     const data = JSON.parse(localStorage.getItem(DRAFT + id) ?? "");
-    const [source, original] = [sourceIn(data), sourceIn(data.original)];
-    if (data.version !== VERSION || !source || !original) return undefined;
+    const [source, original] = [sourceIn(data), sourceIn({ schema: data.schema, ...data.original })];
+    if (!VERSIONS.includes(data.version) || !source || !original) return undefined;
     return { ...source, id, original, title: String(data.title), saved: Number(data.saved) };
   } catch {
     return undefined;
@@ -43,7 +44,13 @@ export function saveDraft(source: Source, original: Preset, previous: Draft | un
   const stored = previous && readDraft(previous.id);
   const id = stored && sameSource(stored, previous) ? stored.id : crypto.getRandomValues(new Uint32Array(2)).join("");
   const content = { ...source, title: original.title, saved: Date.now(), original: sourceIn(original) ?? source };
-  localStorage.setItem(DRAFT + id, JSON.stringify({ version: VERSION, ...content }));
+  const [schema, firstSchema] = [source.schema ?? "", original.schema ?? ""];
+  // A schema is large, so the original holds its own only if that differs.
+  const kept = {
+    ...content,
+    original: { ...content.original, schema: firstSchema === schema ? undefined : firstSchema },
+  };
+  localStorage.setItem(DRAFT + id, JSON.stringify({ version: schema || firstSchema ? 2 : 1, ...kept }));
   return { ...content, id };
 }
 

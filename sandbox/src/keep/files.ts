@@ -1,13 +1,24 @@
 /** The reader's own files, in and out. */
-import { type Dialect, type Preset, SCRIPT_BYTES } from "../source.ts";
+import { type Dialect, type Preset, SCHEMA_BYTES, SCRIPT_BYTES } from "../source.ts";
 
 /** Rejects with a sentence for the reader. */
 export async function readScriptFile(file: File, dialect: Dialect): Promise<Preset> {
-  if (file.size > SCRIPT_BYTES) throw new Error(`${file.name} is larger than 1 MB, the most that a script may be.`);
-  const script = new TextDecoder().decode(await file.arrayBuffer());
-  if (/[\0\uFFFD]/.test(script)) throw new Error(`${file.name} is not UTF-8 text. Save it as UTF-8 and open it again.`);
+  if (file.size > SCRIPT_BYTES) {
+    throw new Error(`${file.name} is larger than 1 MB, the most that a script may be. Open a dump under Schema.`);
+  }
   const language = /\.py$/i.test(file.name) ? "python" : "sql";
-  return { title: file.name.replace(/\.\w+$/, ""), script: script.replace(/\r\n?/g, "\n"), dialect, language };
+  return { title: file.name.replace(/\.\w+$/, ""), script: await readText(file), dialect, language };
+}
+
+export async function readSchemaFile(file: File): Promise<string> {
+  if (file.size > SCHEMA_BYTES) throw new Error(`${file.name} is larger than 10 MB, the most that a schema may be.`);
+  return readText(file);
+}
+
+async function readText(file: File): Promise<string> {
+  const text = new TextDecoder().decode(await file.arrayBuffer());
+  if (/[\0\uFFFD]/.test(text)) throw new Error(`${file.name} is not UTF-8 text. Save it as UTF-8 and open it again.`);
+  return text.replace(/\r\n?/g, "\n");
 }
 
 export function saveFile(title: string, extension: string, text: string): void {

@@ -21,7 +21,7 @@ interface Props {
 export function Inspector({ task, run, frame, goTo }: Props) {
   const [chosen, setChosen] = useState<Panel>();
   const [answer, setAnswer] = useState<{ state: State; sessions: string[]; index: number } | Error>();
-  const { script, dialect } = task.source;
+  const { script, dialect, schema } = task.source;
   const live = task.view === "live";
   const names = (Object.keys(PANELS) as Panel[]).filter((name) => name !== "Indexes" || dialect === "mysql");
   const ready = run !== undefined && run.frames.length > 0;
@@ -36,7 +36,7 @@ export function Inspector({ task, run, frame, goTo }: Props) {
   useLayoutEffect(() => {
     if (!run || !panel) return setAnswer(undefined);
     let wanted = true;
-    engine.call<State>("state", { script, dialect, live, frame: index }).then(
+    engine.call<State>("state", { script, dialect, schema, live, frame: index }).then(
       (state) => wanted && setAnswer({ state, sessions: run.sessions, index }),
       (error: Error) => wanted && setAnswer(error),
     );

@@ -23,7 +23,7 @@ interface Props {
 export function FileMenu({ document: { source, original, draft }, choose, onNotice }: Props) {
   const menu = useRef<HTMLDetailsElement>(null);
   const chooser = useRef<HTMLInputElement>(null);
-  const { script, dialect, language } = source;
+  const { script, dialect, language, schema } = source;
   const extension = language === "sql" ? "sql" : "py";
   const complain = (error: Error) => onNotice({ text: error.message, error: true });
 
@@ -62,7 +62,7 @@ export function FileMenu({ document: { source, original, draft }, choose, onNoti
   }
 
   function exportAs({ format, extension }: (typeof EXPORTS)[number]): void {
-    const exported = engine.call<string>("export", { script, dialect, format });
+    const exported = engine.call<string>("export", { script, dialect, schema, format });
     exported.then((text) => saveFile(titleOf(source, original), extension, text), complain);
   }
 
@@ -80,6 +80,7 @@ export function FileMenu({ document: { source, original, draft }, choose, onNoti
         {item("New Python snippet", () => choose(fromPreset({ ...BLANK, title: "New snippet", language: "python" })))}
         {item("Open…", () => chooser.current?.click())}
         {item(`Save as .${extension}`, () => saveFile(titleOf(source, original), extension, script))}
+        {schema && item("Save the schema", () => saveFile("schema", "sql", schema))}
         {draft && item("Delete this draft", () => remove(draft.id))}
         {language === "sql" && <p>Export</p>}
         {language === "sql" && EXPORTS.map((each) => item(each.label, () => exportAs(each)))}

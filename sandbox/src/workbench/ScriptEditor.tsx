@@ -6,9 +6,11 @@ import type { Source } from "../source.ts";
 
 interface Props {
   source: Source;
+  label?: string;
+  hint?: string;
   mistakes: Mistake[];
-  lines: Lines | undefined;
-  takeFocus: boolean;
+  lines?: Lines;
+  takeFocus?: boolean;
   onChange(text: string): void;
   onRun(): void;
 }
@@ -26,7 +28,8 @@ export function ScriptEditor(props: Props) {
     const created = createEditor(parent.current, {
       text: source.script,
       language,
-      label: "Script",
+      label: props.label ?? "Script",
+      hint: props.hint,
       onChange: (text) => latest.current.onChange(text),
       onRun: () => latest.current.onRun(),
     });

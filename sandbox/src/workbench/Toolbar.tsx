@@ -39,7 +39,9 @@ export function Toolbar({ kind, presets, document, running, choose, onRun, onSto
     const link = await shareLink(source);
     try {
       await navigator.clipboard.writeText(link);
-      onNotice({ text: "Link copied. The script is inside the link, and nothing was uploaded." });
+      onNotice({
+        text: `Link copied. The script ${source.schema ? "and its schema are" : "is"} inside the link, and nothing was uploaded.`,
+      });
     } catch {
       onNotice({ text: "Copy this link:", link });
     }
@@ -76,7 +78,11 @@ export function Toolbar({ kind, presets, document, running, choose, onRun, onSto
         </fieldset>
       )}
       <div class="sb-group sb-ways-out">
-        <button type="button" class="le-button" onClick={share}>
+        <button
+          type="button"
+          class="le-button"
+          onClick={() => share().catch((error) => onNotice({ text: error.message, error: true }))}
+        >
           Share
         </button>
         <FileMenu {...{ document, choose, onNotice }} />

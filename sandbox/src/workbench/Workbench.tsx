@@ -10,6 +10,7 @@ import { Prompts } from "../views/Prompts.tsx";
 import { Stepper } from "../views/Stepper.tsx";
 import { type Notice, NoticeLine } from "./Notice.tsx";
 import { ResultPane, ViewSwitch } from "./ResultPane.tsx";
+import { SchemaPane } from "./SchemaPane.tsx";
 import { ScriptEditor } from "./ScriptEditor.tsx";
 import { Toolbar } from "./Toolbar.tsx";
 import { type Document, forgetLink, fromPreset, useDocument } from "./useDocument.ts";
@@ -68,7 +69,10 @@ export function Workbench({ kind, presets, editor, first, opening }: Props) {
   const aim = stepped?.task === shown.task ? stepped : undefined;
   const frame = aim?.frame ?? (asked < 0 ? undefined : asked);
   const at = frame === undefined ? undefined : run?.frames[frame];
-  const mistakes = useMemo(() => mistakesIn(shown.result, shown.task.source), [shown]);
+  const mistakes = useMemo(() => {
+    const all = mistakesIn(shown.result, shown.task.source);
+    return { schema: all.filter(({ inSchema }) => inSchema), script: all.filter(({ inSchema }) => !inSchema) };
+  }, [shown]);
 
   const goTo = (index: number, row?: number) => setStepped({ task: shown.task, frame: index, row });
   const complain = (error: Error) => setNotice({ text: error.message, error: true });
@@ -154,15 +158,25 @@ export function Workbench({ kind, presets, editor, first, opening }: Props) {
       />
       <NoticeLine notice={notice} unsaved={document.unsaved} onClose={() => setNotice(undefined)} />
       <div class="sb-panes">
-        <ScriptEditor
-          key={opened}
-          source={source}
-          mistakes={stale ? NO_MISTAKES : mistakes}
-          lines={(!stale && at?.lines) || undefined}
-          takeFocus={kind === "example" && opened <= 1}
-          onChange={(script) => script !== current().script && edit({ script })}
-          onRun={runAsked}
-        />
+        <div class="sb-sources" key={opened}>
+          {isSql && (kind !== "example" || source.schema) && (
+            <SchemaPane
+              source={source}
+              mistakes={stale ? NO_MISTAKES : mistakes.schema}
+              onChange={(schema) => schema !== (current().schema ?? "") && edit({ schema })}
+              onRun={runAsked}
+              onError={complain}
+            />
+          )}
+          <ScriptEditor
+            source={source}
+            mistakes={stale ? NO_MISTAKES : mistakes.script}
+            lines={(!stale && at?.lines) || undefined}
+            takeFocus={kind === "example" && opened <= 1}
+            onChange={(script) => script !== current().script && edit({ script })}
+            onRun={runAsked}
+          />
+        </div>
         <section class="sb-result" ref={resultPane} aria-label="Transcript" aria-busy={job.status === "running"}>
           {isSql && <ViewSwitch view={job.task.view} summary={run?.summary} onChange={(view) => perform({ view })} />}
           {origin && job.task.view === "timeline" && (
@@ -181,7 +195,7 @@ export function Workbench({ kind, presets, editor, first, opening }: Props) {
             <Prompts
               prompts={run.prompts}
               sessions={run.sessions}
-              send={(session, text) => change("send", { session, text })}
+              send={(session, text) => change("send", { session, text, schema: source.schema })}
               onClear={() => clearSteps().catch(complain)}
             />
           )}

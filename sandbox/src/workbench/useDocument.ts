@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { type Draft, listDrafts, readDraft, recallPlace, rememberPlace, saveDraft } from "../keep/drafts.ts";
 import { isShareLink } from "../keep/share.ts";
-import { type Preset, type Source, sourceIn } from "../source.ts";
+import { type Preset, type Source, sameText, sourceIn } from "../source.ts";
 
 export interface Document {
   source: Source;
@@ -54,7 +54,7 @@ export function useDocument(editor: string, first: Document) {
     const source = { ...latest.document.source, ...change };
     try {
       // Only flipping the database leaves nothing to keep.
-      const untouched = !draft && source.script === original.script;
+      const untouched = !draft && sameText(source, original);
       show({ source, original, draft: untouched ? undefined : saveDraft(source, original, draft) });
     } catch {
       show({ source, original, draft, unsaved: true });

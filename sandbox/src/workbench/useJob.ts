@@ -36,7 +36,7 @@ export interface Job {
 }
 
 async function perform(task: Task, signal: AbortSignal, show: (partial: Result) => void): Promise<Result> {
-  const { script, dialect, language } = task.source;
+  const { script, dialect, language, schema } = task.source;
   if (language === "python") {
     const printed = await runSnippet(script, signal, (sofar) => show({ kind: "printed", printed: sofar }));
     return { kind: "printed", printed };
@@ -44,17 +44,17 @@ async function perform(task: Task, signal: AbortSignal, show: (partial: Result) 
   switch (task.view) {
     case "timeline":
     case "live": {
-      const values = { script, dialect, root: siteUrl, live: task.view === "live" };
+      const values = { script, dialect, schema, root: siteUrl, live: task.view === "live" };
       return { kind: "run", run: await engine.call("run", values, { signal }) };
     }
     case "orders": {
       const onProgress = (search: Search) => show({ kind: "search", search });
-      const values = { script, dialect, ...task.options };
+      const values = { script, dialect, schema, ...task.options };
       return { kind: "search", search: await engine.call<Search, Search>("search", values, { signal, onProgress }) };
     }
     case "levels":
     case "databases":
-      return { kind: "comparison", comparison: await engine.call(task.view, { script, dialect }, { signal }) };
+      return { kind: "comparison", comparison: await engine.call(task.view, { script, dialect, schema }, { signal }) };
   }
 }
 

@@ -32,7 +32,7 @@ def move(script: str, dialect: Dialect, step: int, by: int) -> dict[str, object]
     return {"script": _reordered(read, first, order[first : last + 2]), "step": number}
 
 
-def send(script: str, dialect: Dialect, session: str, text: str) -> dict[str, object]:
+def send(script: str, dialect: Dialect, session: str, text: str, schema: str = "") -> dict[str, object]:
     """Add what was typed at a session's prompt, unless the script could then not run."""
     before = normalise(script).rstrip()
     try:
@@ -41,7 +41,9 @@ def send(script: str, dialect: Dialect, session: str, text: str) -> dict[str, ob
     except Refusal:
         before += "\n" if before else ""  # It is empty, or the refusal is met again below.
     after = _terminated(read_script(f"{before}{session}: {text}", dialect, finished=False)) + "\n"
-    if refused := run_script(after, dialect, finish=False).refused:
+    if refused := run_script(after, dialect, finish=False, schema=schema).refused:
+        if refused.in_schema:
+            raise Refusal(f"Line {refused.line} of the schema: {refused.message}")
         earlier = refused.line <= before.count("\n")
         raise Refusal(f"Line {refused.line} of the script: {refused.message}" if earlier else refused.message)
     return {"script": after}

@@ -25,7 +25,9 @@ IN_A_SENTENCE = {
 }
 
 
-def search(script: str, dialect: Dialect, grain: Grain, retries: int, progress: Callable[[Json], None]) -> Json:
+def search(
+    script: str, dialect: Dialect, grain: Grain, retries: int, progress: Callable[[Json], None], schema: str = ""
+) -> Json:
     try:
         sessions = wording.in_order(read_script(script, dialect).sessions)
     except Refusal:
@@ -35,14 +37,20 @@ def search(script: str, dialect: Dialect, grain: Grain, retries: int, progress: 
     def report(state: Progress) -> None:
         nonlocal due
         if (started := time.monotonic()) >= due:
-            progress(_described(state.so_far(), script, sessions, state.spent / state.budget))
+            progress(_described(state.so_far(), script, schema, sessions, state.spent / state.budget))
             # However many outcomes there are, describing them takes a tenth of the time at most.
             due = started + max(REPORT_SECONDS, 10 * (time.monotonic() - started))
 
-    return _described(explore(script, dialect, grain=grain, retries=retries, progress=report), script, sessions, None)
+    return _described(
+        explore(script, dialect, grain=grain, retries=retries, progress=report, schema=schema),
+        script,
+        schema,
+        sessions,
+        None,
+    )
 
 
-def _described(found: Exploration, script: str, sessions: tuple[str, ...], spent: float | None) -> Json:
+def _described(found: Exploration, script: str, schema: str, sessions: tuple[str, ...], spent: float | None) -> Json:
     shown = sorted(found.outcomes, key=lambda outcome: (not outcome.failed, not _marks(outcome)))[:OUTCOMES_SHOWN]
     everywhere = Counter(step for outcome in shown for step in set(outcome.steps))
     verdict, tone = _verdict(found, spent is not None)
@@ -53,13 +61,13 @@ def _described(found: Exploration, script: str, sessions: tuple[str, ...], spent
         "spent": spent,
         "sessions": sessions,
         "outcomes": [_outcome(outcome, lambda step: everywhere[step] == len(shown)) for outcome in shown],
-        "mistakes": refusal_marks(script, found.refused),
+        "mistakes": refusal_marks(script, schema, found.refused),
     }
 
 
 def _verdict(found: Exploration, running: bool) -> tuple[str, str]:
     if found.refused:
-        return f"Stopped at line {found.refused.line}. {found.refused.message}", "bad"
+        return f"Stopped at {found.refused.place}. {found.refused.message}", "bad"
     if running:
         return "Searching…", "open"
     if found.failed:

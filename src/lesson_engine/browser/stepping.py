@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import asdict, is_dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Any
 
 from lesson_engine.browser.editing import awaiting_steps
@@ -32,38 +32,38 @@ MISTAKE_CODES = re.compile(r"42...|0A000|22P02|1052|1054|1064|1093|1136|1146|130
 _WORD = re.compile(r"\w+|\S")
 
 
-def run(script: str, dialect: Dialect, root: str = "", live: bool = False) -> Json:
+def run(script: str, dialect: Dialect, root: str = "", live: bool = False, schema: str = "") -> Json:
     check_length(script, dialect)
-    transcript = _recorded(script, dialect, live) if live else run_script(script, dialect)
+    transcript = _recorded(script, dialect, live, schema) if live else run_script(script, dialect, schema=schema)
     mistakes = [*islice(_step_mistakes(transcript), MISTAKES_SHOWN)]
     refused = transcript.refused
     return {
         "html": transcript_html(transcript, root),
-        "summary": f"Stopped at line {refused.line}. {refused.message}" if refused else story.summary(transcript),
+        "summary": f"Stopped at {refused.place}. {refused.message}" if refused else story.summary(transcript),
         "sessions": wording.in_order(transcript.sessions),
         "frames": [_frame(transcript, frame) for frame in transcript.frames],
         "highlight": _highlight(transcript),
         "deadlock": _first_frame(transcript, DeadlockFound),
         "landmarks": [*map(asdict, landmarks(transcript))],
-        "mistakes": refusal_marks(transcript.script, refused) + mistakes,
+        "mistakes": refusal_marks(transcript.script, schema, refused) + mistakes,
         "prompts": [*_prompts(transcript)] if live else [],
     }
 
 
-def state(script: str, dialect: Dialect, live: bool, frame: int) -> Json:
+def state(script: str, dialect: Dialect, live: bool, frame: int, schema: str = "") -> Json:
     """A deadlock is broken before anything comes to rest, so its cycle is added from the events."""
-    transcript = _recorded(script, dialect, live)
+    transcript = _recorded(script, dialect, live, schema)
     deadlocks = [event for event in _events(transcript, frame) if isinstance(event, DeadlockFound)]
     picture: Json = _plain(transcript.frames[frame].state)
     return picture | {"deadlocks": _plain(tuple(deadlocks))}
 
 
-def export(script: str, dialect: Dialect, format: str) -> str:
+def export(script: str, dialect: Dialect, format: str, schema: str = "") -> str:
     from lesson_engine.report.exports import EXPORTS
 
-    transcript = run_script(script, dialect)
+    transcript = run_script(script, dialect, schema=schema)
     if refused := transcript.refused:
-        raise Refusal(f"Only a script that runs can be exported. Line {refused.line}: {refused.message}")
+        raise Refusal(f"Only a script that runs can be exported. {refused.place.capitalize()}: {refused.message}")
     return EXPORTS[format](transcript)
 
 
@@ -76,19 +76,25 @@ def check_length(script: str, dialect: Dialect) -> None:
         raise Refusal(f"The page shows up to {STEPS_SHOWN:,} steps. Run a longer script with lesson-engine run.")
 
 
-def refusal_marks(script: str, refused: Refused | None) -> list[Json]:
-    if refused is None:
+def refusal_marks(script: str, schema: str, first: Refused | None) -> list[Json]:
+    if first is None:
         return []
-    line_start = sum(len(line) + 1 for line in script.split("\n")[: refused.line - 1])
-    return [_mark(script, line_start + refused.column - 1, None, refused.message)]
+    text = schema if first.in_schema else script
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    marks = (
+        _mark(text, line_starts[min(refused.line, len(line_starts)) - 1] + refused.column - 1, None, refused.message)
+        for refused in (first, *first.others)
+    )
+    return [mark | {"inSchema": True} if first.in_schema else mark for mark in marks]
 
 
 @lru_cache(maxsize=1)
-def _recorded(script: str, dialect: Dialect, live: bool) -> Transcript:
+def _recorded(script: str, dialect: Dialect, live: bool, schema: str) -> Transcript:
     """Picturing every step takes time, so it is done once, and only when a reader asks for a state."""
     if live and not script.strip():
         return Transcript(script, dialect)
-    return run_script(awaiting_steps(script, dialect) if live else script, dialect, states=True, finish=not live)
+    text = awaiting_steps(script, dialect) if live else script
+    return run_script(text, dialect, states=True, finish=not live, schema=schema)
 
 
 def _plain(value: object) -> Any:
@@ -155,7 +161,7 @@ def _prompts(transcript: Transcript) -> Iterator[Json]:
     picture = (transcript.frames[-1].state if transcript.frames else None) or State((), (), (), ())
     states = {session.name: session.state for session in picture.sessions}
     waiting = {step.session: step for step in transcript.steps if step.status == "waiting"}
-    finished = run_script(transcript.script, transcript.dialect) if waiting else transcript
+    finished = run_script(transcript.script, transcript.dialect, schema=transcript.schema) if waiting else transcript
     timed = {event.session for event in finished.timeline[len(transcript.timeline) :] if isinstance(event, TimePassed)}
     for name in transcript.sessions:
         said = states.get(name, "idle")

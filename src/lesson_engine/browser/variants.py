@@ -40,14 +40,14 @@ class _Column:
     """One for each of the reader's steps. None where the run did not get that far."""
 
 
-def levels(script: str, dialect: Dialect) -> Json:
-    read = _read(script, dialect)
+def levels(script: str, dialect: Dialect, schema: str = "") -> Json:
+    read = _read(script, dialect, schema)
     columns = [_level_column(read, level) for level in DIALECTS[dialect].levels]
     return _comparison(read, columns, "Every session runs at the column's level, whatever the script says.")
 
 
-def databases(script: str, dialect: Dialect) -> Json:
-    read = _read(script, dialect)
+def databases(script: str, dialect: Dialect, schema: str = "") -> Json:
+    read = _read(script, dialect, schema)
     columns = [_column(each.product, read, name, _spelled_for(each)) for name, each in DIALECTS.items()]
     defaults = wording.listed(f"{each.product} runs at {each.default_level}" for each in DIALECTS.values())
     note = f"Unless the script sets a level, {defaults}."
@@ -56,10 +56,10 @@ def databases(script: str, dialect: Dialect) -> Json:
     return _comparison(read, columns, note)
 
 
-def _read(script: str, dialect: Dialect) -> Script:
+def _read(script: str, dialect: Dialect, schema: str) -> Script:
     check_length(script, dialect)
     try:
-        return read_script(script, dialect)
+        return read_script(script, dialect, schema=schema)
     except Refusal as refusal:
         raise Refusal(f"Stopped at line {refusal.line}. {refusal.message}") from None
 
@@ -107,9 +107,9 @@ def _column(title: str, script: Script, dialect: Dialect, rewrite: Rewrite, open
             copied = item.start + len(item.text)
             numbers.append(numbers[-1] + len(texts))
     text = "".join(parts) + script.text[copied:]
-    transcript = run_script(text, dialect)
+    transcript = run_script(text, dialect, schema=script.schema)
     ran, refused = {step.number: step for step in transcript.steps}, transcript.refused
-    refusal = f"stopped at line {refused.line}. {refused.message}" if refused else None
+    refusal = f"stopped at {refused.place}. {refused.message}" if refused else None
     return _Column(title, text, dialect, refusal, [ran.get(number) for number in numbers[1:]])
 
 

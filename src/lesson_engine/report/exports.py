@@ -15,8 +15,9 @@ from lesson_engine.sql.errors import Refusal
 
 def markdown(transcript: Transcript) -> str:
     """For a bug report. The reader's text is all inside code fences, where Markdown means nothing."""
+    schema = f"### Schema\n\n{_fenced(transcript.schema.strip(), 'sql')}\n\n" if transcript.schema else ""
     return (
-        f"### Script\n\n{_fenced(transcript.script.strip(), 'sql')}\n\n"
+        f"{schema}### Script\n\n{_fenced(transcript.script.strip(), 'sql')}\n\n"
         f"### What happens, on lesson-engine's model of {DIALECTS[transcript.dialect].product}\n\n"
         f"{_fenced(transcript_text(transcript), 'text')}\n"
     )
@@ -39,6 +40,8 @@ def psql(transcript: Transcript) -> str:
     lines = [
         _comment(f"Open one {client} window for each session, on an empty database: {', '.join(transcript.sessions)}.")
     ]
+    if transcript.schema:
+        lines += ["", _comment(f"Load your schema into it, with a {client} that you then close.")]
     if transcript.setup:
         lines += ["", "-- First, in any window:", *(_terminated(statement.sql) for statement in transcript.setup)]
     for row in story.story(transcript):
@@ -65,6 +68,8 @@ def _terminated(sql: str) -> str:
 
 def _replayable_spec(transcript: Transcript) -> str:
     _require_replayable(transcript)
+    if transcript.schema:
+        raise Refusal("A spec has no place for a schema. Put the tables that the steps use in the script's set-up.")
     return spec(transcript)
 
 
