@@ -13,3 +13,5 @@ WORK = 3_000_000
 """Units that one script may spend. Visiting one row costs one unit."""
 SCHEMA_WORK = 20_000_000
 """Units that loading a schema may spend. They do not count against the script."""
+CALL_DEPTH = 32
+"""Functions, procedures and triggers that are running inside one another."""

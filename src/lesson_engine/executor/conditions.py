@@ -46,12 +46,14 @@ def combined(conditions: Sequence[Condition]) -> Bound | None:
     return all_of([condition.test for condition in sorted(conditions, key=_cost)])
 
 
-def _cost(condition: Condition) -> tuple[int, bool]:
-    cost = 0
+def _cost(condition: Condition) -> tuple[float, bool]:
+    cost, costs = 0.0, condition.scope.planner.costs
     for part in syntax.walk(condition.node, subqueries=False):
         match part:
             case syntax.Subquery():
                 cost += 100
+            case syntax.Call(name) if name in costs:
+                cost += costs[name]
             case syntax.Call(name, (FieldRef(field),)) if "advisory" in name and field.bound.type.name != "int8":
                 cost += 2
             case Operator() | syntax.Call() | syntax.InList() | syntax.Between() | syntax.Cast(FieldRef()):

@@ -7,18 +7,17 @@ represented by its first row, so a grouped column is read like any other.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby
 from typing import TypeVar
 
-from lesson_engine.executor.plan import Field, Node, Row, Run, keep, restore, row_key, slot_reader
+from lesson_engine.executor.plan import Field, Invocation, Node, Row, Rows, Run, keep, restore, row_key, slot_reader
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.sorting import Entry, Sorter
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate, evaluate_all
 from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.semantics import SetFunction
 from lesson_engine.sql.syntax.expressions import Call, Expression, SortKey, Window, walk
-from lesson_engine.sql.types import INT8
+from lesson_engine.sql.types import INT8, Type
 
 T = TypeVar("T")
 RANKINGS: dict[str, Callable[[int, int, int], int]] = {
@@ -92,7 +91,7 @@ class Computed:
         self.key_bounds = [scope.bind(key, "GROUP BY") for key in keys or ()]
         self.aggregates: list[AggregateCall] = []
         self.windows: list[Callable[[Node, list[int]], Node]] = []
-        self.set_functions: list[SetFunction] = []
+        self.set_functions: dict[Call, Rows] = {}
         self.aggregate_slot, self.set_slot = scope.planner.slot(), scope.planner.slot()
 
     def _ungrouped(self, work: Callable[[], T]) -> T:
@@ -119,9 +118,20 @@ class Computed:
             function = scope.semantics.set_function(node.name, arguments)
             if len(function.columns) != 1:
                 raise not_modelled(f"{node.name}() outside FROM", node.position)
-            self.set_functions.append(function)
-            return slot_reader(self.set_slot, len(self.set_functions) - 1, function.columns[0][1])
+
+            def rows(run: Run) -> Iterator[Wait | Row]:
+                yield from function.rows(*(yield from evaluate_all(function.arguments, run)))
+
+            return self._each_of(node, rows, function.columns[0][1])
         return None
+
+    def of_set(self, call: Call, invocation: Invocation) -> Bound:
+        return self._each_of(call, lambda run: invocation.rows(run, invocation.type), invocation.type)
+
+    def _each_of(self, call: Call, rows: Rows, type: Type) -> Bound:
+        """A call that is written twice runs once."""
+        self.set_functions.setdefault(call, rows)
+        return slot_reader(self.set_slot, list(self.set_functions).index(call), type)
 
     def require_grouped(self, field: Field, node: Expression, *, from_subquery: bool) -> None:
         if self.keys is None or field.item not in self.scope.items or FieldRef(field) in self.keys:
@@ -219,12 +229,20 @@ class Computed:
                 if wait is not None:
                     yield wait
                     continue
-                streams = []
-                for function in self.set_functions:
-                    streams.append(function.rows(*(yield from evaluate_all(function.arguments, run))))
-                for parts in zip_longest(*streams, fillvalue=(None,)):
+                streams = [function(run) for function in self.set_functions.values()]
+                while any(parts := (yield from _next_of_each(streams))):
                     run.context.spend(1)
-                    run.rows[self.set_slot] = tuple(part[0] for part in parts)
+                    run.rows[self.set_slot] = tuple(part and part[0] for part in parts)
                     yield None
 
         return rows
+
+
+def _next_of_each(streams: Sequence[Iterator[Wait | Row]]) -> Task[list[Row | None]]:
+    """None for a stream that has ended."""
+    rows = []
+    for stream in streams:
+        while isinstance(row := next(stream, None), Wait):
+            yield row
+        rows.append(row)
+    return rows

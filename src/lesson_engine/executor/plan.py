@@ -15,7 +15,7 @@ from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, evaluate
 from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.semantics import Semantics
-from lesson_engine.sql.syntax.expressions import Call, Expression, Statement, TypeName
+from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Expression, Statement, TypeName
 from lesson_engine.sql.syntax.queries import Locking, TableRef
 from lesson_engine.sql.types import BOOL, Type
 
@@ -120,6 +120,31 @@ class Field:
     bound: Bound
     item: Item
     position: int | None = None
+
+
+Precedence = Literal["error", "variable", "column"]
+
+
+class Variables(Protocol):
+    """The variables of a routine, as its statements see them."""
+
+    precedence: Precedence
+    """What a name means if it is both a variable's and a column's."""
+
+    def meaning(self, ref: ColumnRef, *, is_column: bool) -> Expression | None:
+        """The parameter, or the field of one, that the name stands for."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Invocation(Bound):
+    """A call of a routine. In FROM, or if it `is_set`, its `rows` are read in place of `run`.
+
+    Each has one value, of the type that `rows` is given. `column` is the routine's own name for that value.
+    """
+
+    rows: Callable[[Frame, Type], Iterator[Wait | Row]]
+    is_set: bool
+    column: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -76,6 +76,8 @@ class Planning(ABC):
         """One that is `unknown` takes the type of its first use."""
         self.untyped: list[Parameter] = []
         """The parameters that had no type yet where they stand, in a place that gives them none."""
+        self.costs: dict[str, float] = {}
+        """What a call of each routine costs, in comparisons."""
         self.slots = 0
         self.touched: set[int] = set()
         self.writers: list[CommonTablePlan] = []

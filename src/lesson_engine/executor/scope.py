@@ -6,11 +6,20 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from lesson_engine.executor.plan import LACKING, CommonTablePlan, Field, Item, NameFault, slot_reader
+from lesson_engine.executor.plan import (
+    LACKING,
+    CommonTablePlan,
+    Field,
+    Invocation,
+    Item,
+    NameFault,
+    Variables,
+    slot_reader,
+)
 from lesson_engine.executor.planning import Planning
 from lesson_engine.sql.binder import bind
 from lesson_engine.sql.bound import Bound, Frame, Value
-from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.semantics import Semantics
 from lesson_engine.sql.syntax.expressions import (
@@ -71,6 +80,7 @@ class Grouping(Protocol):
     """What a query's aggregates, windows and GROUP BY make of its outputs, while those are bound."""
 
     def resolve(self, node: Expression, scope: Scope) -> Bound | None: ...
+    def of_set(self, call: Call, invocation: Invocation) -> Bound: ...
     def require_grouped(self, field: Field, node: Expression, *, from_subquery: bool) -> None: ...
 
 
@@ -80,6 +90,7 @@ class Scope:
     def __init__(self, planner: Planning, parent: Scope | None = None) -> None:
         self.planner = planner
         self.parent = parent
+        self.variables: Variables | None = parent.variables if parent else None
         self.items: dict[Item, list[Field]] = {}
         self.fields: list[Field] = []
         self.bare_items: list[Item] = []
@@ -125,7 +136,9 @@ class Scope:
 
     def canonical(self, node: Expression) -> Expression:
         def resolved(part: Node) -> Node | None:
-            return FieldRef(self.find(part)[1], position=part.position) if isinstance(part, ColumnRef) else None
+            if not isinstance(part, ColumnRef):
+                return None
+            return self.variable(part) or FieldRef(self.find(part)[1], position=part.position)
 
         result: Expression = rewrite(node, resolved)
         return result
@@ -135,6 +148,8 @@ class Scope:
         found: list[tuple[str, Expression]] = []
         for output in outputs:
             node = output.expression
+            if isinstance(node, Star) and (record := self._record(node)):
+                node = FieldOf(record, None, position=node.position)
             if isinstance(node, FieldOf) and node.name is None and (row := self.bind(node.operand).type.fields):
                 found += [(name, replace(node, name=name)) for name, _ in row]
                 continue
@@ -200,6 +215,33 @@ class Scope:
         shown = f"{ref.table}.{ref.name}" if ref.table else f'"{ref.name}"'
         raise self._fault("42703", f"column {shown} does not exist", ref, self._near_miss(ref))
 
+    def variable(self, ref: ColumnRef) -> Expression | None:
+        """What the name stands for, if it is a routine's variable."""
+        if self.variables is None:
+            return None
+        is_column = self.variables.precedence != "variable" and self._has_column(ref)
+        if is_column and self.variables.precedence == "column":
+            return None
+        meaning = self.variables.meaning(ref, is_column=is_column)
+        if meaning and is_column:
+            name = f"{ref.table}.{ref.name}" if ref.table else ref.name
+            detail = "It could refer to either a PL/pgSQL variable or a table column."
+            raise SqlError("42702", f'column reference "{name}" is ambiguous', detail=detail)
+        return meaning
+
+    def _has_column(self, ref: ColumnRef) -> bool:
+        try:
+            return bool(self.find(ref))
+        except NameFault as fault:
+            return fault.code == "42702"
+
+    def _record(self, star: Star) -> Expression | None:
+        """The variable in `NEW.*`."""
+        is_table = any(item.alias == star.table for scope in self.chain() for item in scope.items)
+        if self.variables is None or star.table is None or is_table:
+            return None
+        return self.variables.meaning(ColumnRef(star.table), is_column=False)
+
     def _near_miss(self, ref: ColumnRef) -> str | None:
         """The server suggests the one or two columns that are closest, if they are close enough."""
         scored = [
@@ -227,7 +269,8 @@ class Scope:
             return bound
         match node:
             case ColumnRef():
-                return self._read(*self.find(node), node)
+                variable = self.variable(node)
+                return self.bind(variable) if variable else self._read(*self.find(node), node)
             case FieldRef(field):
                 return self._read(next((at for at in self.chain() if field.item in at.items), self), field, node)
             case Subquery():
@@ -237,6 +280,8 @@ class Scope:
             case Default():
                 raise SqlError("42601", "DEFAULT is not allowed in this context", position=node.position)
             case Star(table):
+                if record := self._record(node):
+                    return self.bind(record)
                 if table is None or not self.planner.has_whole_rows:
                     raise not_modelled("* in this place", node.position)
                 owner, _, item = self._item(table, node)
@@ -249,24 +294,36 @@ class Scope:
                 self._reject_misplaced(node)
                 if name in TAKE_ANY_TYPE:
                     self._note_untyped(arguments[name in ("concat_ws", "format") :])
-        return self.planner.access.special_form(node, self)
+        bound = self.planner.access.special_form(node, self)
+        if isinstance(bound, Invocation) and bound.is_set and isinstance(node, Call):
+            if self.computed is not None and self.clause == "SELECT":
+                return self.computed.of_set(node, bound)
+            if self.clause not in ("SELECT", "functions in FROM"):
+                raise self._misplaced_set(node)
+        return bound
 
     def _note_untyped(self, nodes: Sequence[Expression]) -> None:
         parameters = (node for node in nodes if isinstance(node, Parameter))
         self.planner.untyped += [node for node in parameters if self.bind(node).type == UNKNOWN]
 
+    @property
+    def _place(self) -> str:
+        return {"JOIN/ON": "JOIN conditions", "CHECK": "check constraints"}.get(self.clause, self.clause)
+
     def _reject_misplaced(self, call: Call) -> None:
-        place = {"JOIN/ON": "JOIN conditions", "CHECK": "check constraints"}.get(self.clause, self.clause)
         if call.over is not None:
-            raise SqlError("42P20", f"window functions are not allowed in {place}", position=call.position)
+            raise SqlError("42P20", f"window functions are not allowed in {self._place}", position=call.position)
         if self.semantics.is_aggregate(call.name):
             nested = self.clause == "aggregate"
-            fault = "function calls cannot be nested" if nested else f"functions are not allowed in {place}"
+            fault = "function calls cannot be nested" if nested else f"functions are not allowed in {self._place}"
             raise SqlError("42803", f"aggregate {fault}", position=call.position, fault="misplaced aggregate")
         if self.semantics.is_set_function(call.name):
-            if self.clause not in ("WHERE", "JOIN/ON", "HAVING", "UPDATE", "RETURNING", "LIMIT", "OFFSET", "CHECK"):
-                raise not_modelled(f"{call.name}() in this place", call.position)
-            raise SqlError("0A000", f"set-returning functions are not allowed in {place}", position=call.position)
+            raise self._misplaced_set(call)
+
+    def _misplaced_set(self, call: Call) -> SqlError | Refusal:
+        if self.clause not in ("WHERE", "JOIN/ON", "HAVING", "UPDATE", "RETURNING", "LIMIT", "OFFSET", "CHECK"):
+            return not_modelled(f"{call.name}() in this place", call.position)
+        return SqlError("0A000", f"set-returning functions are not allowed in {self._place}", position=call.position)
 
     def _read(self, owner: Scope, field: Field, node: Expression) -> Bound:
         if field.bound.type is LACKING:

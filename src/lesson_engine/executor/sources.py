@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from lesson_engine.executor.common_tables import renamed
 from lesson_engine.executor.conditions import split
-from lesson_engine.executor.plan import Columns, Condition, Field, Item, QueryPlan, Row, Run
+from lesson_engine.executor.plan import Columns, Condition, Field, Invocation, Item, QueryPlan, Row, Rows, Run, gather
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import evaluate_all
@@ -15,7 +15,7 @@ from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.library import records
 from lesson_engine.sql.syntax.expressions import And, Call, Operator
 from lesson_engine.sql.syntax.queries import Derived, FunctionRef, Join, Source, TableRef
-from lesson_engine.sql.types import INT8
+from lesson_engine.sql.types import INT8, RECORD, record_of
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -112,13 +112,17 @@ def _leaf(source: Source, outside: Scope, earlier: Scope) -> Leaf:
 
 def _function(source: FunctionRef, scope: Scope) -> QueryPlan:
     call, semantics, clause = source.call, scope.semantics, "functions in FROM"
-    if not source.types and not semantics.is_set_function(call.name):
+    if not semantics.is_set_function(call.name) and not (source.types and call.name in records.FUNCTIONS):
         single = scope.bind(call, clause)
+        if isinstance(single, Invocation):
+            return _routine(source, single, scope)
+        if source.types:
+            raise not_modelled("a column definition list in this place", source.position)
 
         def one_row(run: Run) -> Iterator[Wait | Row]:
-            yield (*(yield from evaluate_all([single], run)), *([1] * source.ordinality))
+            yield (yield from evaluate_all([single], run))
 
-        return QueryPlan(_function_columns(source, ((call.name, single.type),)), one_row)
+        return _function_plan(source, ((call.name, single.type),), one_row)
     arguments = [scope.bind(argument, clause) for argument in call.arguments]
     if not source.types:
         function = semantics.set_function(call.name, arguments)
@@ -131,16 +135,48 @@ def _function(source: FunctionRef, scope: Scope) -> QueryPlan:
         raise not_modelled("a column definition list in this place", source.position)
 
     def rows(run: Run) -> Iterator[Wait | Row]:
-        for number, row in enumerate(function.rows(*(yield from evaluate_all(function.arguments, run))), 1):
-            yield (*row, *([number] * source.ordinality))
+        yield from function.rows(*(yield from evaluate_all(function.arguments, run)))
 
-    return QueryPlan(_function_columns(source, function.columns), rows)
+    return _function_plan(source, function.columns, rows)
 
 
-def _function_columns(source: FunctionRef, columns: Columns) -> Columns:
-    if len(columns) == 1 and source.alias and columns[0][0] == source.call.name:
+def _routine(source: FunctionRef, invocation: Invocation, scope: Scope) -> QueryPlan:
+    """It runs to its end before the first row is read, and once only unless its arguments come from another item."""
+    result = invocation.type
+    if (result == RECORD) != bool(source.types):
+        if source.types:
+            raise not_modelled("a column definition list for a function that names its own columns", source.position)
+        raise SqlError("42601", 'a column definition list is required for functions returning "record"')
+    if source.types:
+        types = (scope.semantics.resolve_type(name, scope) for name in source.types)
+        result = record_of(tuple(zip(source.columns, types, strict=True)))
+    is_lateral = bool(scope.planner.tracking(lambda: scope.bind(source.call, "functions in FROM"))[1])
+
+    def rows(run: Run) -> Iterator[Wait | Row]:
+        if is_lateral or rows not in run.cache:
+            run.cache[rows] = yield from gather(invocation.rows(run, result))
+        yield from run.cache[rows]
+
+    return _function_plan(source, ((invocation.column or source.call.name, result),), rows)
+
+
+def _function_plan(source: FunctionRef, columns: Columns, rows: Rows) -> QueryPlan:
+    """A function that gives whole rows gives their fields as columns."""
+    fields = columns[0][1].fields if len(columns) == 1 else ()
+    if not fields and len(columns) == 1 and source.alias and columns[0][0] == source.call.name:
         columns = ((source.alias, columns[0][1]),)
-    return (*columns, ("ordinality", INT8)) if source.ordinality else columns
+
+    def numbered(run: Run) -> Iterator[Wait | Row]:
+        number = 0
+        for row in rows(run):
+            if isinstance(row, Wait):
+                yield row
+                continue
+            number += 1
+            cells = (row[0] or (None,) * len(fields)) if fields else row
+            yield (*cells, number) if source.ordinality else cells
+
+    return QueryPlan((*(fields or columns), *([("ordinality", INT8)] * source.ordinality)), numbered)
 
 
 def _join(join: Join, level: Scope, earlier: Scope) -> tuple[Scope, Group]:

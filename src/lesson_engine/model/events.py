@@ -10,6 +10,7 @@ Cause = Literal[
     "update",
     "delete",
     "on conflict",
+    "before trigger",
     "foreign key",
     "unique",
     "exclusion",

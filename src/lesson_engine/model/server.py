@@ -16,13 +16,14 @@ from lesson_engine.sql.bound import Wait as Wait
 
 START_OF_TIME = 820_573_200_000_000
 """2026-01-01 09:00 UTC, in microseconds since 2000-01-01."""
+Severity = Literal["FATAL", "ERROR", "WARNING", "NOTICE", "INFO", "LOG", "DEBUG"]
 
 
 @dataclass(frozen=True, slots=True)
 class Message:
     """An error, a warning or a notice. `position` is a 0-based offset into the text that was sent."""
 
-    severity: Literal["FATAL", "ERROR", "WARNING", "NOTICE"]
+    severity: Severity
     code: str
     message: str
     detail: str | None = None

@@ -263,6 +263,8 @@ class _Binder:
 
     def _call(self, call: e.Call) -> Bound:
         name, semantics = call.name, self.semantics
+        if call.variadic:
+            raise not_modelled(f"VARIADIC in a call of {name}")
         arguments = self._all(call.arguments)
         if call.named:
             arguments += self._named(call)

@@ -1,5 +1,6 @@
 """The two answers that are not a result: the server's own error, and the model's refusal."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 Fault = Literal[
@@ -31,6 +32,7 @@ class SqlError(Exception):
         position: int | None = None,
         fault: Fault | None = None,
         subject: str = "",
+        objects: Mapping[str, str] | None = None,
     ) -> None:
         super().__init__(message)
         self.code = code
@@ -39,6 +41,8 @@ class SqlError(Exception):
         self.hint = hint
         self.fault = fault
         self.subject = subject
+        self.objects = objects
+        """The schema, table, column or constraint that it is about, for a routine that catches it."""
         self.position = position
 
 
@@ -50,6 +54,8 @@ class Refusal(Exception):
         self.message = message
         self.position = position
         self.line = line
+        self.inside: str | None = None
+        """The place in stored code that it came from, once the message says so."""
 
 
 class NotModelled(Refusal):

@@ -77,7 +77,7 @@ def resolve(kind: Kind, name: str, types: tuple[Type, ...]) -> Resolved:
     exact = tuple(type.name for type in types)
     if kind == "operator" and len(exact) == 2 and exact.count("unknown") == 1:
         exact = (exact[exact[0] == "unknown"],) * 2
-    matches = [exact] if exact in candidates else _best([each for each in candidates if _accepts(each, types)], types)
+    matches = [exact] if exact in candidates else best_fits(list(candidates), types)
     if len(matches) != 1:
         if any((type.element or type).is_opaque for type in types):
             raise not_modelled(f"the {kind} {describe(kind, name, types)}")
@@ -89,6 +89,16 @@ def resolve(kind: Kind, name: str, types: tuple[Type, ...]) -> Resolved:
         for parameter, type in zip((*matches[0], signature.result), (*types, UNKNOWN), strict=True)
     )
     return Resolved(name, signature, tuple(actual), result)
+
+
+def best_fits(candidates: Sequence[Parameters], types: Sequence[Type]) -> list[Parameters]:
+    """None if no candidate takes such arguments, and several if the choice is ambiguous."""
+    return _best([each for each in candidates if _accepts(each, types)], types)
+
+
+def instance_of(polymorphic: str, parameters: Parameters, types: Sequence[Type]) -> Type:
+    """What a name such as anyelement stands for in one call."""
+    return _actual(polymorphic, UNKNOWN, _elements(parameters, types) or {}, types)
 
 
 def describe(kind: Kind, name: str, types: Sequence[Type]) -> str:

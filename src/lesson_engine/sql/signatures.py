@@ -68,8 +68,8 @@ def has_type(name: str) -> bool:
 
 @cache
 def category(type_name: str) -> tuple[str, bool]:
-    """A built-in type's category, and whether it is the one that its category prefers."""
+    """A type's category, and whether it is the one that its category prefers."""
     if type_name.startswith("_"):
         return "A", False
-    letter, preferred, *_ = _line("type", type_name)
+    letter, preferred, *_ = _line("type", type_name) or ("U", "f")
     return letter, preferred == "t"

@@ -8,7 +8,10 @@ PACKAGE = "lesson_engine.dialects.postgres."
 RECURSION = {
     ("database", "backend"): "a database has its connections, and each of them has its database",
     ("backend", "locks.waits"): "a backend has its wait, and the wait has its backend",
+    ("routines.calls", "routines.plpgsql.interpreter"): "a call runs a body, which has calls",
 }
+ROUTINES = "routines"
+"""Statements run routines, and routines run statements. So any file may call into this package."""
 
 
 def test_imports_go_one_way():
@@ -18,6 +21,9 @@ def test_imports_go_one_way():
         module: {name.removeprefix(PACKAGE) for name in graph.find_modules_directly_imported_by(PACKAGE + module)}
         for module in modules
     }
+    for module in modules:
+        if not module.startswith(ROUTINES):
+            imports[module] = {name for name in imports[module] if not name.startswith(ROUTINES)}
     for importer, imported in RECURSION:
         imports[importer].remove(imported)
     assert modules <= set(TopologicalSorter(imports).static_order())  # A circle raises CycleError, which lists it.

@@ -71,11 +71,7 @@ def test_common_mistakes(text, message, rest):
     ("text", "named"),
     [
         ("EXPLAIN SELECT 1", "EXPLAIN"),
-        ("DO $$ BEGIN END $$", "PL/pgSQL"),
-        ("CREATE OR REPLACE FUNCTION f()", "PL/pgSQL"),
-        ("CREATE TRIGGER x", "triggers"),
         ("CREATE TABLE t OF pair", "typed tables"),
-        ("DECLARE c CURSOR FOR SELECT 1", "cursors"),
         ("ALTER INDEX i SET TABLESPACE x", 'at "SET"'),
         *[
             (form.format(placeholder), f"placeholder {placeholder} has no value")

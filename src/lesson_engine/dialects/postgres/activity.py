@@ -4,12 +4,19 @@ One statement can run others before it ends. A foreign key runs a query on the o
 runs its body. So the running statements make a stack, and each has a snapshot of its own.
 """
 
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Protocol
 
 from lesson_engine.dialects.postgres.storage.catalog import Index
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
+from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
+from lesson_engine.executor.scope import Scope
+from lesson_engine.model.events import Caller
+from lesson_engine.sql.bound import Task, Value
+from lesson_engine.sql.types import Type
 
 
 @dataclass(slots=True)
@@ -25,19 +32,57 @@ class Activity:
     statement_deadline: int | None = None
 
 
-@dataclass(slots=True, eq=False)
+class Bindings(Protocol):
+    """What a routine adds to a statement: variables as parameters, and the `hidden` names of its own tables."""
+
+    types: tuple[Type, ...]
+    parameters: tuple[Value, ...]
+    hidden: frozenset[str]
+    key: Hashable
+    """All that a plan depends on."""
+
+    def surround(self, root: Scope) -> None: ...
+
+
+@dataclass(eq=False)
 class Running:
-    """An INSERT has ROW EXCLUSIVE on its `open_indexes`. Only pg_locks cares: the table lock bars any conflict."""
+    """A statement or, if it has a `caller`, the call of a routine. `tables` are those that it has open.
+
+    An INSERT has ROW EXCLUSIVE on its `open_indexes`. Only pg_locks cares: the table lock bars any conflict.
+    """
 
     snapshot: Snapshot | None = None
+    view: Viewpoint | None = None
+    tables: frozenset[int] = frozenset()
     open_indexes: Sequence[Index] = ()
+    bindings: Bindings | None = None
+    caller: Caller | None = None
+    is_shown: bool = True
+
+    def finish(self) -> None:
+        """What is left to do, such as the commit, no longer runs inside this query."""
+        self.view, self.tables, self.open_indexes = None, frozenset(), ()
+
+
+@dataclass(eq=False)
+class Suspended(Running, ABC):
+    """A cursor. It belongs to the transaction's `level` that opened it, or with 0 to the session."""
+
+    level: int = 0
+    with_hold: bool = False
+
+    @abstractmethod
+    def hold(self) -> Task[None]:
+        """Reads the rest, so that the cursor needs nothing more of its transaction."""
 
 
 class StatementStack:
-    """Empty between statements, so it is no part of a server's copy or its fingerprint."""
+    """Nothing runs between statements, but `cursors` may stay open. A server that has one cannot be copied."""
 
-    def __init__(self) -> None:
+    def __init__(self, unnamed_cursors: int = 0) -> None:
         self.running: list[Running] = []
+        self.cursors: dict[str, Suspended] = {}
+        self.unnamed_cursors = unnamed_cursors
 
     @property
     def top(self) -> Running:
@@ -51,13 +96,25 @@ class StatementStack:
         finally:
             self.running.remove(statement)
 
-    def snapshots(self) -> list[Snapshot]:
-        return [statement.snapshot for statement in self.running if statement.snapshot is not None]
+    def unfinished(self) -> list[Running]:
+        return [*self.running, *self.cursors.values()]
 
-    def drop_snapshots(self) -> None:
-        """For a statement that outlives its transaction, as VACUUM does."""
-        for statement in self.running:
-            statement.snapshot = None
+    def snapshots(self) -> list[Snapshot]:
+        return [statement.snapshot for statement in self.unfinished() if statement.snapshot is not None]
+
+    def view(self) -> Viewpoint | None:
+        """What the innermost query sees."""
+        return next((statement.view for statement in reversed(self.running) if statement.view), None)
+
+    def callers(self) -> list[Caller]:
+        return [one.caller for one in self.running if one.caller]
+
+    def end_level(self, level: int, *, is_transaction: bool) -> None:
+        """Closes the cursors opened since. A statement that outlives its transaction loses its snapshot."""
+        if self.cursors:
+            self.cursors = {name: cursor for name, cursor in self.cursors.items() if cursor.level < level}
+        for statement in self.running if is_transaction else ():
+            statement.snapshot, statement.view, statement.tables = None, None, frozenset()
 
     def open_indexes(self) -> list[Index]:
         return [index for statement in self.running for index in statement.open_indexes]

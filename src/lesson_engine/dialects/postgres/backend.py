@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from copy import copy
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
 from lesson_engine import limits
 from lesson_engine.dialects.postgres.activity import Activity, StatementStack
@@ -25,13 +25,15 @@ from lesson_engine.dialects.postgres.system.settings import DEFAULTS, MESSAGE_LE
 from lesson_engine.dialects.postgres.transaction import Transaction
 from lesson_engine.executor.plan import Columns
 from lesson_engine.model.events import Event
-from lesson_engine.model.server import Message
+from lesson_engine.model.server import Message, Severity
 from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.syntax.expressions import Statement
 from lesson_engine.sql.types import Type
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.locks.waits import Waiting
+
+P = ParamSpec("P")
 
 
 class Backend:
@@ -61,18 +63,19 @@ class Backend:
     def copy(self, database: Database) -> Backend:
         twin = copy(self)
         twin.database, twin.transaction = database, self.transaction and self.transaction.copy()
-        twin.activity, twin.stack = copy(self.activity), StatementStack()
+        twin.activity, twin.stack = copy(self.activity), StatementStack(self.stack.unnamed_cursors)
         return twin
 
-    def emit(self, event: Callable[..., Event], *details: Any) -> None:
+    def emit(self, event: Callable[Concatenate[str, int, P], Event], *details: P.args, **named: P.kwargs) -> None:
         if self.recording:
-            self.database.events.append(event(self.name, self.step, *details))
+            self.database.events.append(event(self.name, self.step, *details, **named))
 
     def notice(
-        self, severity: Literal["NOTICE", "WARNING"], code: str, message: str, detail: str | None = None
+        self, severity: Severity, code: str, message: str, detail: str | None = None, hint: str | None = None
     ) -> None:
-        if MESSAGE_LEVELS.index(severity.lower()) >= MESSAGE_LEVELS.index(self.settings["client_min_messages"]):
-            self.notices.append(Message(severity, code, message, detail))
+        least, level = self.settings["client_min_messages"], severity.lower().replace("debug", "debug1")
+        if severity == "INFO" or MESSAGE_LEVELS.index(level) >= MESSAGE_LEVELS.index(least):
+            self.notices.append(Message(severity, code, message, detail, hint))
 
     def start_timer(self) -> int:
         self.database.timers_started += 1

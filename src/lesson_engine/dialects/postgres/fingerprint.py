@@ -90,7 +90,7 @@ def _backend(backend: Backend) -> Hashable:
         _settings(backend.settings),
         _settings(backend.lasting_settings),
         tuple(backend.prepared.items()),
-        (backend.closed, backend.pending and backend.pending.code, backend.draws),
+        (backend.closed, backend.pending and backend.pending.code, backend.draws, backend.stack.unnamed_cursors),
         tuple([timer.at for _, timer in waits.timers(backend)]),
     )
     if (now := backend.transaction) is None:

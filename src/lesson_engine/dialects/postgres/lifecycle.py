@@ -12,6 +12,9 @@ from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE
 from lesson_engine.dialects.postgres.transaction import Level, Transaction
 from lesson_engine.model.events import TransactionEnded
 
+EXCEPTION_BLOCK = ""
+"""The name of a level that PL/pgSQL opened. No savepoint can have it."""
+
 
 def time_transaction(backend: Backend) -> None:
     """A new transaction_timeout starts the timer or, if 0, stops it. It does not move one that is running."""
@@ -85,7 +88,7 @@ def _end(backend: Backend, level: Level, how: Literal["commit", "rollback", "err
         if tracked := database.ssi.tracked.get(transaction.serializable):
             database.ssi.end(tracked, commit=how == "commit", next_xid=database.transactions.next_xid)
         transaction.snapshot, transaction.serializable = None, 0
-        backend.stack.drop_snapshots()
+    backend.stack.end_level(level.number, is_transaction=level.name is None)
     backend.emit(TransactionEnded, how, level.name)
 
 
@@ -93,4 +96,5 @@ def close(backend: Backend) -> None:
     if backend.transaction is not None and backend.transaction.levels:
         undo(backend, 0, "rollback")
     backend.database.locks.release_session_locks(backend.name)
+    backend.stack.cursors.clear()
     backend.transaction, backend.closed = None, True

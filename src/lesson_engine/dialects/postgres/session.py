@@ -17,7 +17,7 @@ from lesson_engine.dialects.postgres.statements.constraints import checks
 from lesson_engine.dialects.postgres.statements.prepared import bind_arguments, deallocate, discard_all, prepare
 from lesson_engine.dialects.postgres.statements.shapes import texts
 from lesson_engine.dialects.postgres.system.functions import regclass_out
-from lesson_engine.executor.plan import Columns, gather
+from lesson_engine.executor.plan import Columns, Row, gather
 from lesson_engine.model.events import PivotFound, SnapshotTaken
 from lesson_engine.model.server import Message, Result, Wait
 from lesson_engine.sql import parser
@@ -51,7 +51,7 @@ class Session:
         activity.statement_started = activity.state_changed = database.now
         results: list[Result] = []
         try:
-            _raise_pending(backend)
+            raise_pending(backend)
             statements = parser.parse(text)
             for notice in parser.notices(text):
                 backend.notice("NOTICE", "42622", notice)
@@ -59,8 +59,8 @@ class Session:
                 activity.timer = backend.start_timer()
                 activity.statement_deadline = backend.deadline("statement_timeout")
                 with backend.stack.push():
-                    result = yield from _run(backend, statement, batched=len(statements) > 1)
-                    _raise_pending(backend)
+                    result = yield from run_statement(backend, statement, batched=len(statements) > 1)
+                    raise_pending(backend)
                     if statement is statements[-1] and backend.transaction and not backend.transaction.block:
                         yield from control.commit(backend)
                 results.append(replace(result, notices=tuple(backend.notices)) if backend.notices else result)
@@ -71,17 +71,21 @@ class Session:
         return results
 
 
-def _raise_pending(backend: Backend) -> None:
+def raise_pending(backend: Backend) -> None:
     error, backend.pending = backend.pending, None
     if error is not None:
         raise error
 
 
+def report_failure(backend: Backend, error: SqlError) -> None:
+    if isinstance(error, SerializationFailure):
+        backend.emit(PivotFound, *error.structure)
+
+
 def _failed(backend: Backend, error: SqlError) -> Result:
     """An error at once aborts the innermost savepoint, or the whole transaction, and frees its locks."""
     transaction, fatal = backend.transaction, isinstance(error, Fatal)
-    if isinstance(error, SerializationFailure):
-        backend.emit(PivotFound, *error.structure)
+    report_failure(backend, error)
     if fatal:
         lifecycle.close(backend)
     elif transaction is not None and not transaction.failed:
@@ -95,7 +99,7 @@ def _failed(backend: Backend, error: SqlError) -> Result:
     return Result(error=message, notices=tuple(backend.notices))
 
 
-def _run(backend: Backend, statement: Statement, *, batched: bool) -> Task[Result]:
+def run_statement(backend: Backend, statement: Statement, *, batched: bool) -> Task[Result]:
     backend.spend(STATEMENT_WORK)
     if backend.transaction is None:
         lifecycle.begin(backend)
@@ -103,6 +107,10 @@ def _run(backend: Backend, statement: Statement, *, batched: bool) -> Task[Resul
         raise SqlError("25P02", "current transaction is aborted, commands ignored until end of transaction block")
     if isinstance(statement, control.Control):
         return (yield from control.run_control(backend, statement, batched=batched))
+    if isinstance(statement, syntax.RoutineStatement):
+        from lesson_engine.dialects.postgres.routines import commands
+
+        return (yield from commands.run(backend, statement, batched=batched))
     yield from first_snapshot(backend)
     match statement:
         case Query() | Insert() | Update() | Delete() | Merge():
@@ -134,15 +142,17 @@ def run_query(
     run = queries.start(backend, statement, planned, parameters)
     if not backend.current.keeps_snapshot:
         backend.emit(SnapshotTaken, "statement")
-    backend.stack.top.open_indexes = planned.unplanned_indexes
     rows = yield from gather(planned.plan.rows(run))
     if run.after:
         yield from checks.fire(backend, run.after)
-    backend.stack.top.open_indexes = ()
+    backend.stack.top.finish()
     is_query, columns = isinstance(statement, Query), planned.plan.columns
     tag = f"{TAGS[type(statement)]} {len(rows) if is_query else run.written}"
-    if not is_query and not columns:
-        return Result(tag)
+    return result_of(backend, tag, columns, rows) if is_query or columns else Result(tag)
+
+
+def result_of(backend: Backend, tag: str, columns: Columns, rows: Sequence[Row]) -> Result:
+    """The rows as the client gets them, in text."""
     kinds = [TEXT if kind == UNKNOWN else kind for _, kind in columns]
     names = tuple(kind.name for kind in kinds)
     for at, kind in enumerate(kinds):

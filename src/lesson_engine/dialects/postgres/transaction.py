@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
@@ -13,9 +14,24 @@ from lesson_engine.dialects.postgres.system.settings import Settings
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.syntax.control import Isolation
 
+if TYPE_CHECKING:
+    from lesson_engine.sql.syntax.routines import Operation
+
+
+@dataclass(slots=True, eq=False)
+class Batch:
+    """One statement's inserts, updates or deletes on one table, for its statement triggers and transition tables."""
+
+    operation: Operation
+    old: list[tuple[Value, ...]] = field(default_factory=list)
+    new: list[tuple[Value, ...]] = field(default_factory=list)
+    has_begun: bool = False
+    is_closed: bool = False
+    statement_events: list[AfterEvent] = field(default_factory=list)
+
 
 class AfterEvent(NamedTuple):
-    """A constraint's check of one written row, due at the end of the statement or, if deferred, of the transaction.
+    """A constraint's check or an AFTER trigger, due at the end of the statement or, if deferred, of the transaction.
 
     `on_parent` is a foreign key's action for a referenced row, rather than its check of a referencing one.
     """
@@ -25,6 +41,20 @@ class AfterEvent(NamedTuple):
     old: Version | None
     new: Version | None
     on_parent: bool = False
+    batch: Batch | None = None
+
+
+class AfterQueue(deque[AfterEvent]):
+    """What is due when a statement ends. The queries that its foreign keys run add to the same queue."""
+
+    def __init__(self, events: Iterable[AfterEvent] = ()) -> None:
+        super().__init__(events)
+        self._batches: dict[tuple[int, Operation], Batch] = {}
+
+    def batch(self, table: int, operation: Operation) -> Batch:
+        if (found := self._batches.get((table, operation))) is None or found.is_closed:
+            found = self._batches[table, operation] = Batch(operation)
+        return found
 
 
 class Level(NamedTuple):

@@ -16,6 +16,7 @@ from lesson_engine.sql.syntax.definitions import (
     Detach,
     DropColumn,
     DropConstraint,
+    Enabling,
     Inherit,
     ObjectKind,
     Options,
@@ -25,13 +26,20 @@ from lesson_engine.sql.syntax.definitions import (
     SetIdentity,
     SetNotNull,
     SetType,
+    SwitchTriggers,
     Tune,
     ValidateConstraint,
 )
 from lesson_engine.sql.syntax.expressions import Statement
 
+_ENABLINGS: dict[str, Enabling] = {
+    "enable trigger": "origin",
+    "enable replica trigger": "replica",
+    "enable always trigger": "always",
+    "disable trigger": "disabled",
+}
 _LACKING_ACTIONS = {
-    **dict.fromkeys(("enable", "disable"), "triggers or rules"),
+    **dict.fromkeys(("enable", "disable"), "rules"),
     "force": "row security",
     **dict.fromkeys(("of", "not"), "typed tables"),
     "options": "foreign tables",
@@ -119,6 +127,11 @@ class Alterations(Relations):
             inherits = not self.accept("no")
             self.expect("inherit")
             return Inherit(self.qualified_name(), inherits)
+        if self.key in ("enable", "disable") and "trigger" in (self.peek(), self.peek(2)):
+            to = self.choice(_ENABLINGS)
+            if self.key in ("all", "user"):
+                return SwitchTriggers(to, None, self.advance().key == "all")
+            return SwitchTriggers(to, self.name())
         self.refuse(_LACKING_ACTIONS)
         match self.one_of("add", "drop", "alter", "validate", "owner", "set", "reset", "cluster", "replica"):
             case "add":

@@ -1,6 +1,5 @@
 """Function calls, and the functions that the standard spells with keywords between their arguments."""
 
-from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import COLUMN_NAMES_ONLY, words
 from lesson_engine.sql.parser.expressions import Expressions
 from lesson_engine.sql.syntax.expressions import Call, Cast, Constant, Expression, Window
@@ -105,8 +104,7 @@ class Calls(Expressions):
 
     def call(self, parts: tuple[str, ...], position: int, *, windowed: bool = True) -> Call:
         """The rest of a call, from its opening bracket."""
-        if parts[:-1] not in ((), ("pg_catalog",), ("public",)):
-            raise not_modelled(f"the function {'.'.join(parts)}", position)
+        schema, variadic = self.name_from(parts, position).schema, False
         self.expect("(")
         star = self.accept("*")
         distinct = not star and self.accept("distinct")
@@ -114,7 +112,7 @@ class Calls(Expressions):
         named: list[tuple[str, Expression]] = []
         more = not star and (distinct or self.accept("all") or self.key != ")")
         while more:
-            self.refuse({"variadic": "VARIADIC"})
+            variadic = self.accept("variadic")
             if (
                 self.peek() in ("=>", ":=")
                 and self.token.kind in ("word", "quoted")
@@ -127,7 +125,7 @@ class Calls(Expressions):
                 raise self.unknown()
             else:
                 arguments.append(self.expression())
-            more = self.accept(",")
+            more = not variadic and self.accept(",")
         order_by = self.order_by() if arguments or named else ()
         self.expect(")")
         condition = over = None
@@ -149,6 +147,8 @@ class Calls(Expressions):
             over,
             tuple(named),
             parts[0] == "pg_catalog",
+            schema,
+            variadic,
             position=position,
         )
 

@@ -5,7 +5,7 @@ from typing import Literal
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.parser.queries import Queries
 from lesson_engine.sql.syntax.definitions import IndexKey
-from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, Row, Star, Statement, Subquery
+from lesson_engine.sql.syntax.expressions import ColumnRef, CurrentOf, Expression, Row, Star, Statement, Subquery
 from lesson_engine.sql.syntax.queries import (
     Assignment,
     CommonTable,
@@ -109,9 +109,7 @@ class Changes(Queries):
         return TableRef(name, self.name() if aliased else None, position=name.position)
 
     def _rows_where(self) -> Expression | None:
-        if (self.key, self.peek(), self.peek(2)) == ("where", "current", "of"):
-            raise self.lacks("cursors")
-        return self.where()
+        return CurrentOf(self.name()) if self.accept("where", "current", "of") else self.where()
 
     def assignments(self) -> tuple[Assignment, ...]:
         self.expect("set")

@@ -58,6 +58,10 @@ class Cursor:
         self.key = self.token.key
         return passed
 
+    def rewind(self, index: int) -> None:
+        self.index = index - 1
+        self.advance()
+
     def peek(self, distance: int = 1) -> str:
         return self.tokens[self.index + distance].key
 

@@ -32,8 +32,7 @@ _KINDS: dict[str, ObjectKind] = {
     "extension": "EXTENSION",
 }
 _LACKING_OBJECTS = {
-    **dict.fromkeys(("function", "procedure", "routine"), "user-defined functions, procedures or PL/pgSQL"),
-    **dict.fromkeys(("trigger", "constraint", "event"), "triggers"),
+    "event": "event triggers",
     **dict.fromkeys(("role", "user", "group"), "roles"),
     "policy": "row security",
     "foreign": "foreign tables",

@@ -17,11 +17,10 @@ _SELF_NAMED = "set lock notify prepare execute deallocate discard create alter d
 _RULES = {word: word for word in _SELF_NAMED.split()} | {
     word: rule for rule, first_words in _FIRST_WORDS.items() for word in first_words.split()
 }
+_RUN_STORED_CODE = ("do", "call", "declare", "fetch", "move", "close")
+_STORED_CODE = ("function", "procedure", "routine", "trigger")
 _LACKING = {
     **{word: word.upper() for word in ("explain", "copy", "checkpoint", "cluster", "load")},
-    **dict.fromkeys(("declare", "fetch", "move", "close"), "cursors (DECLARE, FETCH, MOVE and CLOSE)"),
-    "do": "DO blocks or PL/pgSQL",
-    "call": "CALL or procedures",
     "import": "foreign tables",
     "reassign": "roles",
     "security": "SECURITY LABEL",
@@ -41,7 +40,17 @@ class Parser(Definitions):
         self.finish(*statements)
         return tuple(statements)
 
+    def _defines_stored_code(self) -> bool:
+        if self.key not in ("create", "alter", "drop", "comment"):
+            return False
+        at = 2 if self.key == "comment" else 3 if (self.key, self.peek()) == ("create", "or") else 1
+        return self.peek(at) in _STORED_CODE or (self.key, self.peek(at)) == ("create", "constraint")
+
     def statement(self) -> Statement:
+        if self.key in _RUN_STORED_CODE or self._defines_stored_code():
+            from lesson_engine.sql.parser import stored
+
+            return stored.statement(self) if self.key in _RUN_STORED_CODE else stored.definition(self)
         self.refuse(_LACKING)
         if self.key not in _RULES:
             raise self.unexpected()

@@ -44,10 +44,10 @@ class TypeNames(Cursor):
     def element_type(self) -> TypeName:
         position = self.token.start
         if self.accept("double", "precision"):
-            return TypeName("float8", position=position)
+            return TypeName("float8", is_keyword=True, position=position)
         if self.key in TYPE_KEYWORDS:
             name, modifiers = self._keyword_type()
-            return TypeName(name, modifiers, position=position)
+            return TypeName(name, modifiers, is_keyword=True, position=position)
         if self.key in self.not_functions:
             raise self.unexpected()
         parts = [self.label()]

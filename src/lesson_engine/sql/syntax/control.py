@@ -146,3 +146,8 @@ class PrepareTransaction(Statement):
 class FinishPrepared(Statement):
     command: Literal["COMMIT PREPARED", "ROLLBACK PREPARED"]
     identifier: str
+
+
+@dataclass(frozen=True, slots=True)
+class RoutineStatement(Statement):
+    """Any of those in `routines`, which only a script that has one imports."""

@@ -7,6 +7,7 @@ from lesson_engine.sql.syntax.expressions import Expression, Node, Statement, Ty
 from lesson_engine.sql.syntax.queries import Name, Query
 
 Action = Literal["no action", "restrict", "cascade", "set null", "set default"]
+Enabling = Literal["origin", "replica", "always", "disabled"]
 Generation = Literal["always", "by default"]
 ObjectKind = Literal["TABLE", "VIEW", "MATERIALIZED VIEW", "INDEX", "SEQUENCE", "TYPE", "DOMAIN", "SCHEMA", "EXTENSION"]
 OnCommit = Literal["preserve rows", "delete rows", "drop"]
@@ -392,6 +393,15 @@ class Tune(Alteration):
     column: str | None = None
     options: Options = ()
     index: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SwitchTriggers(Alteration):
+    """ENABLE or DISABLE TRIGGER. With no `name` it is USER or, if it takes in `foreign_keys`, ALL."""
+
+    to: Enabling
+    name: str | None
+    foreign_keys: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,8 @@ class TypeName(Node):
     modifiers: tuple[int, ...] = ()
     array: bool = False
     schema: str | None = None
+    is_keyword: bool = field(default=False, compare=False, kw_only=True)
+    """Whether the grammar spells it, so that the server's notices name it with `pg_catalog.`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,6 +219,23 @@ class Call(Expression):
     named: tuple[tuple[str, Expression], ...] = ()
     qualified: bool = field(default=False, compare=False)
     """Whether the server's errors name it with `pg_catalog.`, because it was typed so or the grammar made it."""
+    schema: str | None = field(default=None, compare=False)
+    variadic: bool = False
+    """Whether VARIADIC stands before the last argument."""
+
+
+@dataclass(frozen=True, slots=True)
+class ProcedureChoice(Expression):
+    """Stands for CALL in a query. Its value is the procedure that was chosen, with the values of its arguments."""
+
+    call: Call
+
+
+@dataclass(frozen=True, slots=True)
+class CurrentOf(Expression):
+    """WHERE CURRENT OF."""
+
+    cursor: str
 
 
 def children(node: Node) -> Iterator[Node]:

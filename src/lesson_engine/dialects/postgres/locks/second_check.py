@@ -13,6 +13,7 @@ and it stays locked even if it fails.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Literal
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, RowMode
 from lesson_engine.dialects.postgres.locks.row_locks import RowLock, Verdict
@@ -99,7 +100,7 @@ def report_checked(row: RowLock, kept: bool, setting: Setting = "alone", *, read
     if row.backend.recording:
         newest, shape = row.version, row.shape
         who = row.marks.transactions.session(newest.xmin), newest.step
-        outcome = "kept" if kept else "dropped"
+        outcome: Literal["kept", "dropped"] = "kept" if kept else "dropped"
         values = texts(newest.values, shape.types)
         row.backend.emit(RowRechecked, row.want.target(), outcome, *who, shape.names, values, setting, read_elsewhere)
 

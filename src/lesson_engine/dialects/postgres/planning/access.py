@@ -14,9 +14,10 @@ from lesson_engine.dialects.postgres.statements.merge import plan_merge
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
 from lesson_engine.dialects.postgres.statements.update import plan_update
 from lesson_engine.dialects.postgres.storage import catalog
-from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Table, UserType
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Extension, Table, UserType, View
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.names import Names, no_such_relation
+from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system import functions as server_functions
 from lesson_engine.executor.common_tables import with_common_tables
@@ -26,7 +27,7 @@ from lesson_engine.sql.bound import Bound, Value, on_own_frame
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.semantics import POSTGRES
-from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, Statement, TypeName
+from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, ProcedureChoice, Statement, TypeName
 from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, Name, TableRef, Update
 from lesson_engine.sql.types import CITEXT, OID, TEXT, TID, XID, Type, composite_type
 
@@ -61,11 +62,18 @@ class Access:
 
     semantics = POSTGRES
     nulls_sort_first = False
-    volatile_functions = server_functions.VOLATILE
 
     @property
     def catalog(self) -> Catalog:
         return self.names.catalog
+
+    @property
+    def volatile_functions(self) -> frozenset[str]:
+        if "volatile" not in self.catalog.derived:
+            own = {one.name for one in self.catalog.every(Routine) if one.volatility == "volatile"}
+            self.catalog.derived["volatile"] = server_functions.VOLATILE | own
+        names: frozenset[str] = self.catalog.derived["volatile"]
+        return names
 
     def shape(self, table: Table) -> TableShape:
         if table not in self.catalog.derived:
@@ -104,7 +112,17 @@ class Access:
     def write(self, statement: Statement, scope: Scope, *, counted: bool = False) -> QueryPlan:
         assert isinstance(statement, Insert | Update | Delete | Merge)
         plan = WRITE_PLANNERS[type(statement)]
-        return with_common_tables(statement, scope, lambda inner: plan(statement, inner, counted))
+        return with_common_tables(
+            statement, scope, lambda inner: self._triggered(statement, plan(statement, inner, counted))
+        )
+
+    def _triggered(self, statement: Insert | Update | Delete | Merge, plan: QueryPlan) -> QueryPlan:
+        target = self.names.relation(statement.table.name)
+        if not isinstance(target, Table | View) or not self.catalog.on(target.oid, Trigger):
+            return plan
+        from lesson_engine.dialects.postgres.routines.triggers.statements import with_statement_triggers
+
+        return with_statement_triggers(statement, target, plan)
 
     def system_column(self, item: Item, name: str) -> Bound | None:
         if name in ("cmin", "cmax"):
@@ -120,6 +138,11 @@ class Access:
         return Bound(result, value)
 
     def special_form(self, node: Expression, scope: Scope) -> Bound | None:
+        if isinstance(node, ProcedureChoice) or (isinstance(node, Call) and self._may_be_routine(node)):
+            from lesson_engine.dialects.postgres.routines import calls
+
+            if bound := calls.bind(node, scope, self):
+                return bound
         if node == Call("merge_action") and scope.clause == "RETURNING":
             return Bound(TEXT, on_own_frame(_merge_action))
         if node == Call("uuid_generate_v4") and self.catalog.has_extension("uuid-ossp"):
@@ -130,6 +153,12 @@ class Access:
             raise not_modelled(f"the operator {node.name} on text, which comes from an extension", node.position)
         return None
 
+    def _may_be_routine(self, call: Call) -> bool:
+        """The functions of an extension may be in any schema."""
+        if call.schema not in (None, "pg_catalog", "public") and not any(self.catalog.every(Extension)):
+            return True
+        return not call.qualified and self.names.find(Routine, Name(call.name, call.schema)) is not None
+
     def server_function(self, call: Call, arguments: Sequence[Bound]) -> Bound | None:
         return server_functions.bind(call, arguments)
 
@@ -138,7 +167,7 @@ class Access:
         for found in self.names.every(Definition, wanted):
             if isinstance(found, UserType):
                 return found.type
-            if isinstance(found, Table):
+            if isinstance(found, Table | View):
                 return composite_type(found.name, tuple((column.name, column.type) for column in found.columns))
         return CITEXT if name.name == "citext" and self.catalog.has_extension("citext") else None
 

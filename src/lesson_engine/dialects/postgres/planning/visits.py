@@ -59,6 +59,9 @@ def is_spent(backend: Backend, heap: Heap, version: Version, command: int) -> bo
     levels = backend.current.xids
     if xmax.next is None or xmax.cmax >= command or version.xmin not in levels or xmax.writer.xid not in levels:
         return False
+    # An outer statement or a cursor, which began between its making and its replacement, still sees it.
+    if any(one.view and version.cmin < one.view.command <= xmax.cmax for one in backend.stack.unfinished()):
+        return False
     # No savepoint that is still open lies between making and replacing it, so no rollback can bring it back.
     made, replaced = levels[version.xmin], levels[xmax.writer.xid]
     innermost = bisect_right(backend.current.levels, replaced, key=attrgetter("number")) - 1

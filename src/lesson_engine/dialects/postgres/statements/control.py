@@ -9,9 +9,11 @@ from lesson_engine.dialects.postgres.locks.tables import open_relation
 from lesson_engine.dialects.postgres.statements.constraints import checks
 from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index, Table
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
+from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.dialects.postgres.system.configuration import change_setting, set_modes, shown_setting
 from lesson_engine.dialects.postgres.system.functions import notify
 from lesson_engine.dialects.postgres.system.settings import COLUMN_NAMES, DEFAULTS
+from lesson_engine.dialects.postgres.transaction import AfterQueue
 from lesson_engine.model.server import Result
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
@@ -41,8 +43,12 @@ def commit(backend: Backend) -> Task[None]:
     """A commit that fails is a rollback, and ends the block too. statement_timeout does not cover its checks."""
     transaction = backend.current
     transaction.block, backend.activity.statement_deadline = False, None
-    if transaction.deferred:
-        yield from checks.fire(backend, transaction.deferred, committing=True)
+    while transaction.deferred:  # A deferred trigger may defer more.
+        due, transaction.deferred = AfterQueue(transaction.deferred), []
+        yield from checks.fire(backend, due, committing=True)
+    for cursor in list(backend.stack.cursors.values()):
+        if cursor.with_hold and cursor.level:
+            yield from cursor.hold()
     lifecycle.commit(backend)
 
 
@@ -149,8 +155,9 @@ def _savepoint(backend: Backend, statement: syntax.Savepoint | syntax.Release | 
 def _set_constraints(backend: Backend, statement: syntax.SetConstraints) -> Task[None]:
     transaction, catalog = backend.current, backend.catalog
     deferrals: dict[int | None, bool] = dict(transaction.deferrals) if statement.names else {None: statement.deferred}
-    constraints: list[ForeignKey | Index] = [index for index in catalog.every(Index) if index.constraint]
+    constraints: list[ForeignKey | Index | Trigger] = [index for index in catalog.every(Index) if index.constraint]
     constraints += catalog.every(ForeignKey)
+    constraints += [trigger for trigger in catalog.every(Trigger) if trigger.constraint]
     for name in statement.names:
         named = [found for found in constraints if found.name == name.name]
         is_check = any(check.name == name.name for table in catalog.every(Table) for check in table.checks)
@@ -162,7 +169,7 @@ def _set_constraints(backend: Backend, statement: syntax.SetConstraints) -> Task
     transaction.deferrals = deferrals
     if not statement.deferred and transaction.deferred:
         pending, transaction.deferred = transaction.deferred, []
-        yield from checks.fire(backend, pending)
+        yield from checks.fire(backend, AfterQueue(pending))
 
 
 def _lock(backend: Backend, statement: syntax.Lock) -> Task[None]:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
+from lesson_engine.dialects.postgres.transaction import AfterQueue
 from lesson_engine.executor.plan import Run
 from lesson_engine.model.events import Cause
 from lesson_engine.sql.bound import Value
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.backend import Backend
-    from lesson_engine.dialects.postgres.transaction import AfterEvent
 
 
 class Execution(Run):
@@ -28,7 +28,7 @@ class Execution(Run):
         super().__init__(backend, slots, parameters)
         self.backend = backend
         self.view = view
-        self.after: list[AfterEvent] = []
+        self.after = AfterQueue()
         self.cause: Cause | None = None
         self.crosscheck: Viewpoint | None = None
         self.written = 0

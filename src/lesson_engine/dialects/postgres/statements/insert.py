@@ -34,12 +34,13 @@ def plan_insert(statement: Insert, parent: Scope, counted: bool) -> QueryPlan:
     returning = Returning(target, statement.returning, target.scope)
 
     def rows(run: Execution) -> Iterator[Wait | Row]:
-        writer = Writer(run, target.shape)
+        writer = Writer(run, target.shape, target.assigned)
         for row in source(run):
             if isinstance(row, Wait):
                 yield row
                 continue
-            values = yield from writer.checked(row)
+            if (values := (yield from writer.proposed(row))) is None:
+                continue
             if upsert is None:
                 old, new = None, (yield from writer.insert(values))
             else:
@@ -156,5 +157,7 @@ class Upsert:
             run.rows[self.excluded.slot] = run.rows[self.excluded.slot + 1] = values
             if self.where is not None and not (yield from evaluate(self.where, run)):
                 return None, None
-            changed = yield from writer.checked((yield from self.assignments.apply(rival.values, run)))
-            return rival, (yield from writer.update(rival, changed))[2]
+            verdict, row, new = yield from writer.change(rival, (yield from self.assignments.apply(rival.values, run)))
+            if verdict == "self-modified":
+                writer.require_own_write(row, "updated")
+            return rival, new

@@ -76,7 +76,7 @@ class MergePlan:
         yield from self.returning.emit(run, old, new)
 
     def rows(self, run: Execution) -> Iterator[Wait | Row]:
-        writer = Writer(run, self.target.shape)
+        writer = Writer(run, self.target.shape, self.target.assigned)
         for wait in self.node(run):
             if wait is not None:
                 yield wait
@@ -84,8 +84,9 @@ class MergePlan:
             joined = [run.rows[slot] for slot in self.slots]
             unmatched = run.rows[self.target.item.slot + 1] is None or (yield from self._existing(run, writer))
             if unmatched and (action := (yield from self._first("not matched", run))):
-                values = yield from writer.checked((yield from evaluate_all(action.new_row, run)))
-                yield from self._emit(run, action, None, (yield from writer.insert(values)))
+                values = yield from writer.proposed((yield from evaluate_all(action.new_row, run)))
+                if values is not None:
+                    yield from self._emit(run, action, None, (yield from writer.insert(values)))
             restore(run, self.slots, joined)
 
     def _existing(self, run: Execution, writer: Writer) -> Generator[Wait | Row, None, bool]:
@@ -95,18 +96,16 @@ class MergePlan:
         while action := (yield from self._first("matched" if matched else "not matched by source", run)):
             old = run.rows[self.target.item.slot + 1]
             note_unordered(run, self.target.item)
-            if action.assignments is None:
-                verdict, row, new = yield from writer.delete(old)
-            else:
-                values = yield from writer.checked((yield from action.assignments.apply(old.values, run)))
-                verdict, row, new = yield from writer.update(old, values)
+            values = (yield from action.assignments.apply(old.values, run)) if action.assignments else None
+            verdict, row, new = yield from writer.change(old, values)
             if verdict == "ok":
-                yield from self._emit(run, action, old, new if action.assignments else None)
+                yield from self._emit(run, action, old, new if action.assignments else None) if new else ()
                 break
             if verdict != "self-modified":
                 row.mode = self.update_mode
                 verdict = yield from catch_up(row, verdict, "merge")
             if verdict == "self-modified":
+                writer.require_own_write(row, "updated" if row.want.cause == "before trigger" else "updated or deleted")
                 hint = "Ensure that not more than one source row matches any one target row."
                 raise SqlError("21000", "MERGE command cannot affect row a second time", hint=hint)
             if verdict == "deleted":

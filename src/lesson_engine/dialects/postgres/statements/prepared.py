@@ -98,6 +98,7 @@ def discard_all(backend: Backend, *, batched: bool) -> str:
     if backend.current.block or batched:
         raise SqlError("25001", "DISCARD ALL cannot run inside a transaction block")
     advisory_unlock_all(backend)
+    backend.stack.cursors.clear()
     backend.prepared, backend.last_values = {}, {}
     backend.settings = backend.lasting_settings = DEFAULTS
     return "DISCARD ALL"

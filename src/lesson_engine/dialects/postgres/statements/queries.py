@@ -16,6 +16,7 @@ from lesson_engine.dialects.postgres.planning.paths import is_small
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.catalog import Index, Table
+from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.executor.locking_clauses import handed_down
 from lesson_engine.executor.plan import QueryPlan
 from lesson_engine.executor.planner import Planner
@@ -47,6 +48,9 @@ class Planned:
     untyped: Sequence[Parameter]
     unplanned_indexes: Sequence[Index]
     """Those that an INSERT locks only while it runs."""
+    tables: frozenset[int]
+    has_writers: bool
+    """Whether its WITH writes, so that it must run to its end."""
 
 
 def table_uses(node: Node, hidden: frozenset[str] = frozenset(), locking: Sequence[Locking] = ()) -> Iterator[TableUse]:
@@ -85,12 +89,13 @@ def plan_statement(
 
     The server plans only a statement that it is `to_run`, so any other locks no index.
     """
-    kept = backend.catalog.derived
-    if id(statement) not in kept:
+    kept, bindings = backend.catalog.derived, backend.stack.top.bindings
+    hidden = bindings.hidden if bindings else frozenset()
+    if (id(statement), hidden) not in kept:
         if len(kept) > KEPT_PLANS:
             kept.clear()
-        kept[id(statement)] = statement, list(table_uses(statement))
-    uses, tables = kept[id(statement)][1], []
+        kept[id(statement), hidden] = statement, list(table_uses(statement, hidden))
+    uses, tables = kept[id(statement), hidden][1], []
     for use in uses:
         found = yield from open_relation(backend, use.name, use.mode, cause)
         if isinstance(found, Table):
@@ -100,10 +105,12 @@ def plan_statement(
         elif found is None and not use.name.name.startswith("pg_"):
             break
     access = access_of(backend, frozenset(table.oid for _, table in tables if is_small(backend.database.heap(table))))
-    key, kept = (id(statement), tuple(types), access), access.catalog.derived
-    planned: Planned | None = kept[key][1] if key in kept else None
+    key, kept = (id(statement), bindings.key if bindings else tuple(types), access), access.catalog.derived
+    planned: Planned | None = kept.get(key, (None, None))[1]
     if planned is None:
-        planner = Planner(access, types)
+        planner = Planner(access, bindings.types if bindings else types)
+        if bindings:
+            bindings.surround(planner.root)
         if isinstance(statement, Query):
             plan = planner.query(statement, planner.root)
         else:
@@ -111,7 +118,16 @@ def plan_statement(
         writes = any(use.mode != ACCESS_SHARE for use in uses)
         unplanned = [one.index for use, table in tables if not use.indexes for one in access.shape(table).indexes]
         plan = planner.finished(plan)
-        planned = Planned(plan, planner.slots, writes, planner.parameter_types, planner.untyped, unplanned)
+        planned = Planned(
+            plan,
+            planner.slots,
+            writes,
+            planner.parameter_types,
+            planner.untyped,
+            unplanned,
+            frozenset(table.oid for _, table in tables),
+            bool(planner.writers),
+        )
         kept[key] = statement, planned
     for use, table in tables:
         for index in access.shape(table).indexes if use.indexes and to_run else ():
@@ -121,13 +137,23 @@ def plan_statement(
     return planned
 
 
-def start(backend: Backend, statement: Statement, planned: Planned, parameters: Sequence[object] = ()) -> Execution:
-    """At READ COMMITTED the snapshot is taken now, after any wait for a table lock."""
+def command_of(statement: Statement) -> str:
+    if isinstance(statement, Query):
+        return f"SELECT {statement.locking[0].strength}" if statement.locking else "SELECT"
+    return type(statement).__name__.upper()
+
+
+def start(
+    backend: Backend,
+    statement: Statement,
+    planned: Planned,
+    parameters: Sequence[object] = (),
+    view: Viewpoint | None = None,
+) -> Execution:
+    """At READ COMMITTED the snapshot is taken now, after any wait for a table lock, unless a `view` is lent to it."""
     if planned.writes and backend.current.read_only:
-        command = type(statement).__name__.upper()
-        if isinstance(statement, Query):
-            command = f"SELECT {statement.locking[0].strength}" if statement.locking else "SELECT"
-        raise SqlError("25006", f"cannot execute {command} in a read-only transaction")
-    run = Execution(backend, planned.slots, backend.view(), parameters)
-    backend.stack.top.snapshot = run.view.snapshot
-    return run
+        raise SqlError("25006", f"cannot execute {command_of(statement)} in a read-only transaction")
+    running, view = backend.stack.top, view or backend.view()
+    running.snapshot, running.view, running.tables = view.snapshot, view, planned.tables
+    running.open_indexes = planned.unplanned_indexes
+    return Execution(backend, planned.slots, view, running.bindings.parameters if running.bindings else parameters)

@@ -15,6 +15,7 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Column, Index, Table
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import NULL, Key
+from lesson_engine.dialects.postgres.storage.routines import triggers_on
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.functions import next_value
 from lesson_engine.executor.plan import Access, Row, Run, slot_reader
@@ -88,6 +89,7 @@ class TableShape:
         self.names = tuple(column.name for column in table.columns)
         self.catalog = catalog
         self.foreign_keys, self.referenced_by = catalog.foreign_keys(table.oid), catalog.referencing(table.oid)
+        self.has_triggers = bool(triggers_on(catalog, table))
         self.scope = Scope(Planner(access))
         self.scope.add(self.scope.planner.item(table.name, tuple(zip(self.names, self.types, strict=True))))
         indexes = catalog.indexes(table.oid)
@@ -157,6 +159,10 @@ class TableShape:
         run = Run(context, 2)
         run.rows[0] = values
         return run
+
+    def objects(self, **named: str) -> dict[str, str]:
+        """What the violation of one of its constraints is about."""
+        return {"schema": self.table.schema, "table": self.table.name, **named}
 
     def pick(self, values: Row, columns: Sequence[str]) -> Row:
         return tuple(values[self.names.index(name)] for name in columns)

@@ -34,6 +34,8 @@ class TargetTable:
         self.shape: TableShape = self.item.table
         self.scope.add(self.item)
         self.counted = counted
+        self.assigned: set[str] = set()
+        """The columns that the statement sets anywhere, which decide what UPDATE OF triggers fire."""
 
     def position(self, name: str, at: int | None = None) -> int:
         table = self.shape.table
@@ -94,6 +96,7 @@ class Assignments:
                     raise _generated(f'column "{name}" can only be updated to DEFAULT', column)
                 cells[at] = target.shape.default(column) if value is None else assigned(value, column)
         self.positions = sorted(cells)
+        target.assigned.update(target.shape.names[at] for at in cells)
         self.cells = [cells[at] for at in self.positions]
 
     @staticmethod

@@ -21,6 +21,7 @@ from lesson_engine.executor.sources import Group, read_from
 from lesson_engine.model.events import UncertainLimit
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import on_own_frame
+from lesson_engine.sql.syntax.expressions import CurrentOf
 from lesson_engine.sql.syntax.queries import Delete, Update
 
 
@@ -28,26 +29,33 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
     target = TargetTable(statement.table, parent, counted)
     scope, slot = target.scope, target.item.slot
     group = Group([target.leaf]) + read_from(statement.sources, scope)
-    group.conditions += split(statement.where, scope, "WHERE")
+    if not isinstance(statement.where, CurrentOf):
+        group.conditions += split(statement.where, scope, "WHERE")
     returning = Returning(target, statement.returning, scope)
     assignments = Assignments(target, statement.assignments, scope) if isinstance(statement, Update) else None
-    scan = Joiner(scope.planner.access, group).group(group)
-    still_matches = recheck(scan.node, group)
+    scan = Joiner(scope.planner.access, group).group(group).node
+    still_matches = recheck(scan, group)
+    if isinstance(statement.where, CurrentOf):
+        from lesson_engine.dialects.postgres.routines.current_of import current_row
+
+        scan = current_row(statement.where, target, alone=not statement.sources)
     uncertain, reads_twice = may_exceed_limit(statement, scope), reads_target_again(statement)
 
     def change(run: Execution, writer: Writer) -> Iterator[Wait | Row]:
         while True:
             old = run.rows[slot + 1]
-            if assignments is None:
-                verdict, row, new = yield from writer.delete(old)
-            else:
-                values = yield from writer.checked((yield from assignments.apply(old.values, run)))
-                verdict, row, new = yield from writer.update(old, values)
+            values = (yield from assignments.apply(old.values, run)) if assignments else None
+            verdict, row, new = yield from writer.change(old, values)
             if verdict == "ok":
-                yield from returning.emit(run, old, new if assignments else None)
-            if verdict in ("ok", "self-modified"):
+                yield from returning.emit(run, old, new if assignments else None) if new else ()
                 return
-            if (yield from catch_up(row, verdict)) != "ok":
+            if verdict != "self-modified":
+                verdict = yield from catch_up(row, verdict)
+            if verdict == "self-modified":
+                writer.require_own_write(
+                    row, "updated" if assignments or row.want.cause == "before trigger" else "deleted"
+                )
+            if verdict != "ok":
                 return
             target.place(run, row.version)
             kept = yield from still_matches(run)
@@ -56,8 +64,8 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
                 return
 
     def rows(run: Execution) -> Iterator[Wait | Row]:
-        writer, to_flag = Writer(run, target.shape), uncertain
-        for wait in scan.node(run):
+        writer, to_flag = Writer(run, target.shape, target.assigned), uncertain
+        for wait in scan(run):
             if wait is not None:
                 yield wait
                 continue

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from operator import itemgetter
+from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE
 from lesson_engine.dialects.postgres.locks.row_locks import RowLock, Verdict
@@ -22,14 +24,58 @@ from lesson_engine.model.server import PAUSE
 from lesson_engine.sql.bound import Task, evaluate
 from lesson_engine.sql.errors import SqlError
 
+if TYPE_CHECKING:
+    from lesson_engine.dialects.postgres.routines.triggers.firing import Triggers
+    from lesson_engine.sql.syntax.routines import Operation
+
 WRITE_WORK = 10
 SHOWN_BYTES = 64
 
 
 class Writer:
-    def __init__(self, run: Execution, shape: TableShape) -> None:
-        self.run, self.shape, self.backend = run, shape, run.backend
+    def __init__(self, run: Execution, shape: TableShape, assigned: Collection[str] = ()) -> None:
+        self.run, self.shape, self.backend, self.assigned = run, shape, run.backend, assigned
         self.heap = run.backend.database.heap(shape.table)
+        self.triggers: Triggers | None = None
+        if shape.has_triggers:
+            from lesson_engine.dialects.postgres.routines.triggers import firing
+
+            self.triggers = firing.Triggers(run.backend, shape.table, assigned)
+
+    def proposed(self, values: Row) -> Task[Row | None]:
+        """A row to insert, once it has been through its BEFORE triggers and its checks. None if a trigger skips it."""
+        if self.triggers is None:
+            return (yield from self.checked(values))
+        changed = yield from self.triggers.for_row("BEFORE", "INSERT", None, values)
+        return None if changed is None else (yield from self.checked(changed))
+
+    # --8<-- [start:before-trigger]
+    def change(self, old: Version, values: Row | None) -> Task[tuple[Verdict, RowLock, Version | None]]:
+        """Updates the row or, with no `values`, deletes it. It is "ok" with no version if a trigger skipped the row."""
+        operation: Operation = "DELETE" if values is None else "UPDATE"
+        if self.triggers and self.triggers.has("BEFORE", operation):
+            # The trigger must see the very version that will be replaced, so that is locked first. What the trigger
+            # will do is not known yet, so the mode goes by the columns in SET, even if they keep their values.
+            positions = [self.shape.names.index(name) for name in self.assigned]
+            mode = FOR_UPDATE if values is None else self.shape.update_mode(positions)
+            row = RowLock(self.run, self.shape, old, mode, "before trigger")
+            if (verdict := (yield from row.take())) != "ok":
+                return verdict, row, None
+            if (returned := (yield from self.triggers.for_row("BEFORE", operation, old.values, values))) is None:
+                return "ok", row, None
+            values = None if values is None else returned
+        if values is None:
+            return (yield from self.delete(old))
+        return (yield from self.update(old, (yield from self.checked(values))))
+
+    # --8<-- [end:before-trigger]
+
+    def require_own_write(self, row: RowLock, verb: str) -> None:
+        """The row was changed since the statement found it. That is an error if a trigger or a function did it."""
+        if self.heap.xmax[row.version.tid].cmax != self.run.view.command:
+            message = f"tuple to be {verb} was already modified by an operation triggered by the current command"
+            hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."
+            raise SqlError("27000", message, hint=hint)
 
     def checked(self, values: Row) -> Task[Row]:
         """The row with its generated columns, once it has passed NOT NULL and CHECK."""
@@ -41,21 +87,24 @@ class Writer:
             for column, value in zip(shape.table.columns, values, strict=True):
                 if value is None and column.not_null:
                     fault = f'null value in column "{column.name}" of relation "{name}" violates not-null constraint'
-                    raise self._failing("23502", fault, values)
+                    raise self._failing("23502", fault, values, column=column.name)
         for check, test in shape.checks:
             if (yield from evaluate(test, shape.run(self.backend, values))) is False:
                 raise self._failing(
-                    "23514", f'new row for relation "{name}" violates check constraint "{check}"', values
+                    "23514",
+                    f'new row for relation "{name}" violates check constraint "{check}"',
+                    values,
+                    constraint=check,
                 )
         return values
 
-    def _failing(self, code: str, message: str, values: Row) -> SqlError:
+    def _failing(self, code: str, message: str, values: Row, **about: str) -> SqlError:
         def clipped(text: str) -> str:
             data = text.encode()
             return text if len(data) <= SHOWN_BYTES else data[:SHOWN_BYTES].decode(errors="ignore") + "..."
 
         shown = ", ".join("null" if text is None else clipped(text) for text in texts(values, self.shape.types))
-        return SqlError(code, message, detail=f"Failing row contains ({shown}).")
+        return SqlError(code, message, detail=f"Failing row contains ({shown}).", objects=self.shape.objects(**about))
 
     def insert(self, values: Row, arbiters: Collection[IndexShape] = ()) -> Task[Version | None]:
         """None if a rival got into one of the `arbiters` while this waited on another index. The row is then undone."""
@@ -71,7 +120,7 @@ class Writer:
             undone = Locker(xid, FOR_UPDATE, True, self.backend.step, "on conflict")
             self.heap.xmax[tid] = Xmax((undone,), xid, undone, self.run.view.command)
             return None
-        self._written(None, new, rechecks)
+        yield from self._written(None, new, rechecks)
         return new
 
     def update(self, old: Version, values: Row) -> Task[tuple[Verdict, RowLock, Version | None]]:
@@ -88,7 +137,7 @@ class Writer:
         new = Version(tid, values, self.backend.xid(), self.run.view.command, self.backend.step, root, size)
         self.heap.add(new)
         row.mark(old, new)
-        self._written(old, new, (yield from self._index(new)) or [])
+        yield from self._written(old, new, (yield from self._index(new)) or [])
         return "ok", row, new
 
     def delete(self, old: Version) -> Task[tuple[Verdict, RowLock, Version | None]]:
@@ -97,7 +146,7 @@ class Writer:
         if (verdict := (yield from self._claim(row))) != "ok":
             return verdict, row, None
         row.mark(old)
-        self._written(old, None, [])
+        yield from self._written(old, None, [])
         return "ok", row, old
 
     def _claim(self, row: RowLock) -> Task[Verdict]:
@@ -148,23 +197,35 @@ class Writer:
                 entries.add(key, new)
         return rechecks
 
-    def _written(self, old: Version | None, new: Version | None, rechecks: list[Index]) -> None:
-        """Reports the write and queues its triggers, in the order of the names that the server gives them."""
-        shape, table, events = self.shape, self.shape.table.oid, self.run.after
+    def _written(self, old: Version | None, new: Version | None, rechecks: list[Index]) -> Task[None]:
+        """Reports the write, and queues its AFTER triggers in order of name. A constraint's check is one of them."""
+        shape, table, queue = self.shape, self.shape.table.oid, self.run.after
         if self.backend.recording and (named := old or new):
             before, after = (version and texts(version.values, shape.types) for version in (old, new))
             self.backend.emit(RowWritten, shape.target(named), shape.names, before, after)
-        events += [AfterEvent(index.oid, table, old, new) for index in rechecks if index.primary]
+        events = [("RI_ConstraintTrigger", event) for event in self._foreign_key_events(old, new)]
+        for index in rechecks:
+            name = "PK_ConstraintTrigger" if index.primary else "Unique_ConstraintTrigger"
+            events.append((name, AfterEvent(index.oid, table, old, new)))
+        if self.triggers:
+            events += yield from self.triggers.after_row(queue, old, new)
+        if events:
+            queue.extend(event for _, event in sorted(events, key=itemgetter(0)))
+
+    def _foreign_key_events(self, old: Version | None, new: Version | None) -> Iterator[AfterEvent]:
+        shape, table = self.shape, self.shape.table.oid
+        if self.backend.settings["session_replication_role"] == "replica":
+            return
         for key in shape.referenced_by if old else ():
             assert old is not None
             was = shape.pick(old.values, key.parent_columns)
-            if None not in was and (new is None or not identical(was, shape.pick(new.values, key.parent_columns))):
-                events.append(AfterEvent(key.oid, table, old, new, on_parent=True))
+            is_gone = new is None or not identical(was, shape.pick(new.values, key.parent_columns))
+            if None not in was and is_gone and table not in key.disabled_on:
+                yield AfterEvent(key.oid, table, old, new, on_parent=True)
         for key in shape.foreign_keys if new else ():
             assert new is not None
-            if old is None or self._needs_check(key, old, new):
-                events.append(AfterEvent(key.oid, table, old, new))
-        events += [AfterEvent(index.oid, table, old, new) for index in rechecks if not index.primary]
+            if (old is None or self._needs_check(key, old, new)) and table not in key.disabled_on:
+                yield AfterEvent(key.oid, table, old, new)
 
     def _needs_check(self, key: ForeignKey, old: Version, new: Version) -> bool:
         """Whether an update has to look its parent up."""

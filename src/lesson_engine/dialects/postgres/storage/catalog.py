@@ -167,6 +167,8 @@ class ForeignKey(Definition):
     valid: bool = True
     cleared: tuple[str, ...] = ()
     """The columns that ON DELETE SET NULL or SET DEFAULT sets, if not all."""
+    disabled_on: frozenset[int] = frozenset()
+    """The tables on which DISABLE TRIGGER ALL has turned its triggers off."""
 
     def labels(self) -> Iterator[Hashable]:
         yield from Definition.labels(self)

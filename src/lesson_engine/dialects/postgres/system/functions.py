@@ -193,7 +193,7 @@ def _to_regclass(backend: Backend, text: str) -> int | None:
     return found.oid if found else None
 
 
-def _regclass_in(backend: Backend, text: str) -> int:
+def regclass_in(backend: Backend, text: str) -> int:
     if (oid := int(text) if text.isdecimal() and len(text) < 10 else _to_regclass(backend, text)) is None:
         raise no_such_relation(relation_name(text))
     return oid
@@ -206,7 +206,7 @@ def regclass_out(backend: Backend, oid: int) -> str:
 
 
 def _serial_sequence(backend: Backend, table: str, column: str) -> str | None:
-    owner = _regclass_in(backend, table), column
+    owner = regclass_in(backend, table), column
     found = next((one for one in backend.catalog.every(catalog.Sequence) if one.owner == owner), None)
     return f"{quote_name(found.schema)}.{quote_name(found.name)}" if found else None
 
@@ -244,7 +244,7 @@ STABLE: dict[str, Callable[..., Any]] = {
     "pg_backend_pid": lambda backend: backend.pid,
     "current_setting": _current_setting,
     "to_regclass": _to_regclass,
-    "regclassin": _regclass_in,
+    "regclassin": regclass_in,
     "regclassout": regclass_out,
     "pg_get_serial_sequence": _serial_sequence,
     "age": _age,
@@ -260,6 +260,7 @@ STABLE: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["pg_snapshot_xmax", "txid_snapshot_xmax"], partial(_snapshot_bound, 1)),
     **dict.fromkeys(["pg_visible_in_snapshot", "txid_visible_in_snapshot"], _visible_in),
     "version": lambda backend: f"PostgreSQL {VERSIONS['postgres']} on lesson_engine",
+    "pg_trigger_depth": lambda backend: sum(caller.kind == "trigger" for caller in backend.stack.callers()),
     "pg_is_in_recovery": lambda backend: False,
 }
 UNLISTED_RESULTS: dict[str, Type] = {

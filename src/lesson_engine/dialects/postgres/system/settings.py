@@ -130,6 +130,7 @@ SETTINGS = {
     "log_lock_waits": _switch(False),
     "synchronous_commit": Setting("on", _one_of("local", "remote_write", "remote_apply", "on", "off")),
     "client_min_messages": Setting("notice", _one_of(*MESSAGE_LEVELS)),
+    "session_replication_role": Setting("origin", _one_of("origin", "replica", "local")),
     "application_name": Setting(""),
     "search_path": Setting('"$user", public'),
     "timezone": _among("UTC", "Etc/UTC", "GMT"),

@@ -20,8 +20,9 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.queries import plan_statement
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, key_text
 from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index, Table
+from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.dialects.postgres.storage.version import Version
-from lesson_engine.dialects.postgres.transaction import AfterEvent
+from lesson_engine.dialects.postgres.transaction import AfterEvent, AfterQueue
 from lesson_engine.executor.plan import Row, gather
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
@@ -32,18 +33,23 @@ from lesson_engine.sql.types import Type
 QUERY_WORK = 10
 
 
-def fire(backend: Backend, events: list[AfterEvent], *, committing: bool = False) -> Task[None]:
+def fire(backend: Backend, events: AfterQueue, *, committing: bool = False) -> Task[None]:
     """Runs those that are due, and any that they cause. The rest are kept for the commit."""
     transaction = backend.current
-    for event in events:
+    while events:
+        event = events.popleft()
         constraint = backend.catalog.definitions.get(event.constraint)
-        if not isinstance(constraint, ForeignKey | Index):
+        if not isinstance(constraint, ForeignKey | Index | Trigger):
             continue
         deferred = transaction.deferrals.get(constraint.oid, transaction.deferrals.get(None, constraint.deferred))
         if isinstance(constraint, ForeignKey) and event.on_parent and _action(constraint, event) != "no action":
             deferred = False
         if deferred and constraint.deferrable and not committing:
             transaction.deferred.append(event)
+        elif isinstance(constraint, Trigger):
+            from lesson_engine.dialects.postgres.routines.triggers.firing import fire_after
+
+            yield from fire_after(backend, constraint, event)
         elif isinstance(constraint, Index):
             yield from _recheck_key(backend, constraint, event)
         elif event.on_parent:
@@ -87,7 +93,7 @@ def _statement(name: Name, columns: tuple[str, ...], action: str, cleared: tuple
 
 
 class Enforcement:
-    def __init__(self, backend: Backend, key: ForeignKey, events: list[AfterEvent]) -> None:
+    def __init__(self, backend: Backend, key: ForeignKey, events: AfterQueue) -> None:
         self.backend, self.key, self.events = backend, key, events
         self.child, self.parent = self._shapes()
 
@@ -123,7 +129,8 @@ class Enforcement:
         with backend.stack.push() as running:
             planned = yield from plan_statement(backend, statement, [kind.base for kind in types], "foreign key")
             run = Execution(backend, planned.slots, backend.view(latest=latest), values)
-            run.cause, run.after, running.snapshot = "foreign key", self.events, run.view.snapshot
+            run.cause, run.after = "foreign key", self.events
+            running.snapshot, running.view = run.view.snapshot, run.view
             if latest and (snapshot := backend.current.snapshot):
                 run.crosscheck = run.view._replace(snapshot=snapshot)
             return bool((yield from gather(planned.plan.rows(run), most=1)))
@@ -143,11 +150,14 @@ class Enforcement:
                 database.locks.release(self.backend.name, tag, ROW_SHARE)
             if key.match_full and any(value is not None for value in values):
                 raise SqlError(
-                    "23503", message, detail="MATCH FULL does not allow mixing of null and nonnull key values."
+                    "23503",
+                    message,
+                    detail="MATCH FULL does not allow mixing of null and nonnull key values.",
+                    objects=child.objects(constraint=key.name),
                 )
         elif not (yield from self._query(parent, key.parent_columns, "lock", values, types, latest=False)):
             detail = f'Key {key_text(key.columns, values, types)} is not present in table "{parent.name}".'
-            raise SqlError("23503", message, detail=detail)
+            raise SqlError("23503", message, detail=detail, objects=child.objects(constraint=key.name))
 
     def parent_changed(self, event: AfterEvent) -> Task[None]:
         assert event.old is not None
@@ -179,4 +189,5 @@ class Enforcement:
                 f'update or delete on table "{parent.table.name}" violates {setting}foreign key '
                 f'constraint "{key.name}" on table "{child.name}"',
                 detail=f'Key {shown} is {still}referenced from table "{child.name}".',
+                objects=self.child.objects(constraint=key.name),
             )

@@ -75,6 +75,7 @@ class KeyCheck:
         backend.emit(KeyTaken, self._target(), backend.database.transactions.session(rival.xmin), rival.step, code)
         if self.index.index.exclusion:
             detail = f"Key {key} conflicts with existing key {self.index.text(self._values(rival))}."
-            return SqlError(code, f'conflicting key value violates exclusion constraint "{name}"', detail=detail)
-        detail = f"Key {key} already exists."
-        return SqlError(code, f'duplicate key value violates unique constraint "{name}"', detail=detail)
+            message = f'conflicting key value violates exclusion constraint "{name}"'
+        else:
+            detail, message = f"Key {key} already exists.", f'duplicate key value violates unique constraint "{name}"'
+        return SqlError(code, message, detail=detail, objects=self.shape.objects(constraint=name))

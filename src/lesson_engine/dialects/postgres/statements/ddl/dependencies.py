@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
 from lesson_engine.dialects.postgres.statements.ddl.sequences import in_default
 from lesson_engine.dialects.postgres.statements.ddl.tables.foreign_keys import supporting_indexes
@@ -22,10 +23,13 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Sequence,
     Table,
     UserType,
+    View,
 )
 from lesson_engine.dialects.postgres.storage.layout import has_toast_table
+from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.syntax.expressions import Call, Expression, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +54,12 @@ def describe(work: Work, thing: Thing, *, as_constraint: bool = False) -> str:
         case Member(table, column, kind):
             described = f"column {column} of {describe(work, work.catalog.table(table))}"
             return described if kind == "column" else f"default value for {described}"
+        case Trigger():
+            return f"trigger {thing.name} on {describe(work, work.catalog.definitions[thing.table])}"
+        case Routine():
+            from lesson_engine.dialects.postgres.routines.declared import shown_routine
+
+            return f"function {shown_routine(access_of(work.backend), thing)}"
         case ForeignKey() | Index() if as_constraint or isinstance(thing, ForeignKey):
             return f"constraint {thing.name} on {describe(work, work.catalog.table(thing.table))}"
     return f"{kind_of(thing)} {work.shown(thing) if thing.schema else thing.name}"
@@ -59,7 +69,23 @@ def index_columns(index: Index) -> list[str]:
     return [*columns_in(*index.keys, index.predicate), *index.include]
 
 
+def _calls(routine: Routine, *nodes: Expression | None) -> bool:
+    parts = (part for node in nodes if node for part in walk(node))
+    return any(isinstance(part, Call) and (part.schema, part.name) == (routine.schema, routine.name) for part in parts)
+
+
+def is_called_by_a_table(catalog: Catalog, routine: Routine) -> bool:
+    """A stored expression has the name of the routine that it calls, and cannot tell one overload from another."""
+    nodes: list[Expression | None] = [node for index in catalog.every(Index) for node in (*index.keys, index.predicate)]
+    for table in catalog.every(Table):
+        nodes += [check.expression for check in table.checks]
+        nodes += [node for column in table.columns for node in (column.default, column.generated)]
+    return _calls(routine, *nodes)
+
+
 def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
+    if isinstance(thing, Definition):
+        yield from catalog.on(thing.oid, Trigger)
     match thing:
         case Table(oid):
             yield from catalog.foreign_keys(oid)
@@ -74,13 +100,24 @@ def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
 def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
     catalog = work.catalog
     columns = ((table.oid, column) for table in catalog.every(Table) for column in table.columns)
+    if isinstance(thing, Table | View | UserType):
+        for routine in catalog.every(Routine):
+            if thing.oid in (routine.returns.oid, *(one.type.oid for one in routine.parameters)):
+                yield routine
     match thing:
+        case Routine():
+            if is_called_by_a_table(catalog, thing):
+                raise not_modelled("dropping a function that a default, a constraint or an index calls")
+            yield from (trigger for trigger in catalog.every(Trigger) if trigger.function == thing.oid)
         case Table(oid):
             yield from catalog.referencing(oid)
         case Member(table, name, "column"):
             generated = (column for column in catalog.table(table).columns if name in columns_in(column.generated))
             yield from (Member(table, column.name) for column in generated)
             yield from (key for key in catalog.referencing(table) if name in key.parent_columns)
+            yield from (
+                one for one in catalog.on(table, Trigger) if name in (*one.firing.columns, *columns_in(one.firing.when))
+            )
         case Index():
             for key in catalog.referencing(thing.table):
                 if [
@@ -104,7 +141,7 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
             yield from (
                 found
                 for found in inside
-                if isinstance(found, Table | UserType) or (isinstance(found, Sequence) and not found.owner)
+                if isinstance(found, Table | UserType | Routine) or (isinstance(found, Sequence) and not found.owner)
             )
 
 
@@ -171,7 +208,7 @@ def _lock(work: Work, thing: Thing) -> Task[None]:
     match thing:
         case ForeignKey():
             oids = [thing.table, thing.parent]
-        case Member():
+        case Member() | Trigger():
             oids = [thing.table]
         case _:
             oids = [thing.oid]

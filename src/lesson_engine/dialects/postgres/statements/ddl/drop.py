@@ -9,6 +9,7 @@ from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
 from lesson_engine.dialects.postgres.statements.ddl.objects import find_object
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Definition, Index, Sequence, Table
+from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.definitions import Drop, Truncate
@@ -114,8 +115,14 @@ def truncate(work: Work, statement: Truncate) -> Task[str]:
             yield from work.lock(sequence, "ACCESS EXCLUSIVE")
             yield from use_sequence(work.backend, sequence)
             work.restart(sequence, sequence.start)
+    if triggered := [table for table in tables.values() if work.catalog.on(table.oid, Trigger)]:
+        from lesson_engine.dialects.postgres.routines.triggers.statements import after_truncate, before_truncate
+
+        yield from before_truncate(work.backend, triggered)
     for table in tables.values():
         work.writes_all_of(table)
         work.refill(table, [])
         yield from indexes.rebuild_all(work, table)
+    if triggered:
+        yield from after_truncate(work.backend, triggered)
     return "TRUNCATE TABLE"

@@ -9,11 +9,14 @@ from dataclasses import replace
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Table
+from lesson_engine.dialects.postgres.storage.routines import Routine
+from lesson_engine.executor.plan import Invocation
 from lesson_engine.executor.scope import Scope, rewrite
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate
 from lesson_engine.sql.closures import constant, is_folded
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
+from lesson_engine.sql.signatures import overloads
 from lesson_engine.sql.syntax.expressions import (
     Between,
     Call,
@@ -78,7 +81,7 @@ class RowExpression:
 
 
 def _pinned(work: Work, node: Expression) -> Expression:
-    """With types by schema and sequences by oid, so that no later search path or rename changes its meaning."""
+    """With types and routines by schema and sequences by oid, so that no later search path changes its meaning."""
 
     def change(part: Node) -> Node | None:
         match part:
@@ -87,6 +90,10 @@ def _pinned(work: Work, node: Expression) -> Expression:
             case Call("nextval", (Constant("string", text) | Cast(Constant("string", text), TypeName("regclass")),)):
                 found = work.named_by(text)
                 return replace(part, arguments=(Constant("string", str(found.oid)),)) if found else None
+            case Call(name, schema=None) if not overloads("function", name) and (
+                routine := work.backend.names.find(Routine, Name(name))
+            ):
+                return replace(part, schema=routine.schema, arguments=rewrite(part.arguments, change))
         return None
 
     result: Expression = rewrite(node, change)
@@ -183,7 +190,9 @@ class _SampleScope(Scope):
 
     def resolve(self, node: Expression) -> Bound | None:
         if not isinstance(node, ColumnRef):
-            return super().resolve(node)
+            bound = super().resolve(node)
+            is_immutable_routine = isinstance(bound, Invocation) and not bound.has_effects
+            return constant(bound.type, None) if bound and is_immutable_routine else bound
         type = self.types[node.name].base
         text = type.labels[0] if type.labels else _NAMED_SAMPLES.get(type.name, _SAMPLES.get(type.category))
         return POSTGRES.convert(constant(UNKNOWN, text), type, "explicit")

@@ -30,6 +30,7 @@ from lesson_engine.dialects.postgres.storage.catalog import (
 from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.layout import row_size
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
+from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.functions import regclass_out, relation_name
 from lesson_engine.executor.plan import Row
@@ -41,7 +42,7 @@ from lesson_engine.sql.syntax.queries import Name
 
 COPY_WORK = 3
 BIND_WORK = 20
-_NAME_KEYS: dict[str, tuple[tuple[type, ...], str, str]] = {
+_NAME_KEYS: dict[str, tuple[tuple[type[Definition], ...], str, str]] = {
     "pg_class": ((Table, Index, Sequence), "rel", "pg_class_relname_nsp_index"),
     "pg_type": ((Table, UserType), "typ", "pg_type_typname_nsp_index"),
     "pg_namespace": ((Schema,), "nsp", "pg_namespace_nspname_index"),
@@ -82,6 +83,8 @@ class Work:
         self.backend.notice("NOTICE", code, f"{subject} already exists, skipping")
 
     def forbid_block(self, command: str) -> None:
+        if self.backend.stack.callers() and not self.backend.current.block:
+            raise SqlError("25001", f"{command} cannot be executed from a function")
         if self.in_block:
             raise SqlError("25001", f"{command} cannot run inside a transaction block")
 
@@ -89,6 +92,10 @@ class Work:
         return any(event.table in tables for event in self.backend.current.deferred)
 
     def forbid_pending_checks(self, table: Table, command: str) -> None:
+        if any(table.oid in statement.tables for statement in self.backend.stack.unfinished()):
+            raise SqlError(
+                "55006", f'cannot {command} "{table.name}" because it is being used by active queries in this session'
+            )
         if self.has_pending_checks(table.oid):
             raise SqlError("55006", f'cannot {command} "{table.name}" because it has pending trigger events')
 
@@ -146,14 +153,11 @@ class Work:
         """A name is a unique key of a system catalog. IF NOT EXISTS does not see one that is yet to be committed."""
         kinds, prefix, index = _NAME_KEYS[catalog]
 
-        def is_among(definitions: Mapping[int, Definition | None]) -> bool:
-            named = (one for one in definitions.values() if one and (one.schema, one.name) == (schema, name))
-            return any(isinstance(one, kinds) for one in named)
+        def has_name(one: Definition | None) -> bool:
+            return isinstance(one, kinds) and (one.schema, one.name) == (schema, name)
 
-        while rival := next((other for other in self.other_definers() if is_among(other.current.changes)), None):
-            maker = max(depth for depth, level in enumerate(rival.current.levels) if not is_among(level.changes))
-            yield from self._await_name(rival, rival.xid(maker), Target("key", catalog, f"{prefix}name={name}"))
-            if is_among(self.catalog.definitions):
+        while (yield from self.await_definer(has_name, Target("key", catalog, f"{prefix}name={name}"))):
+            if any(map(has_name, self.catalog.named(schema, name))):
                 key = f"({prefix}name)=({name})"
                 if schema:
                     oid = next(found.oid for found in self.catalog.every(Schema) if found.name == schema)
@@ -166,11 +170,20 @@ class Work:
         catalogs = [self.catalog, *(other.catalog for other in self.other_definers())]
         return any(catalog.relation(schema, name) for catalog in catalogs)
 
-    def _await_name(self, rival: Backend, xid: int, key: Target) -> Task[None]:
+    def await_definer(self, is_rival: Callable[[Definition | None], bool], key: Target) -> Task[bool]:
+        """Waits for another transaction that has written such a definition. False if there is none."""
+
+        def has_one(changes: Mapping[int, Definition | None]) -> bool:
+            return any(map(is_rival, changes.values()))
+
+        if (rival := next((other for other in self.other_definers() if has_one(other.current.changes)), None)) is None:
+            return False
+        xid = rival.xid(max(depth for depth, level in enumerate(rival.current.levels) if not has_one(level.changes)))
         holders = (Holder(rival.name, rival.step, "key", "insert"),)
         want = Want(self.backend, lambda: key, "key", "unique", lambda: holders)
         yield from want.transaction(xid)
         want.report("granted")
+        return True
 
     # Locks.
 
@@ -228,7 +241,9 @@ class Work:
     def _define(self, changes: dict[int, Definition | None]) -> None:
         """Table locks keep transactions off each other's relations, but nothing does that for the other objects."""
         unlocked = {
-            (type(new), new.name) for new in changes.values() if new and not isinstance(new, Relation | ForeignKey)
+            (type(new), new.name)
+            for new in changes.values()
+            if new and not isinstance(new, Relation | ForeignKey | Routine | Trigger)
         }
         committed = self.database.catalog.definitions
         for other in self.other_definers():

@@ -9,6 +9,7 @@ from lesson_engine.dialects.postgres.statements.ddl.objects import require_objec
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter_columns, columns, constraints, foreign_keys
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Check, Column, ForeignKey, Index, Relation, Sequence, Table
+from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax import definitions as syntax
@@ -31,7 +32,7 @@ def _lock_mode(action: syntax.Alteration, kind: str) -> str:
             return "SHARE UPDATE EXCLUSIVE"
         case syntax.Rename() if kind == "INDEX":
             return "SHARE UPDATE EXCLUSIVE"
-        case syntax.AddConstraint(syntax.ForeignKey()):
+        case syntax.AddConstraint(syntax.ForeignKey()) | syntax.SwitchTriggers():
             return "SHARE ROW EXCLUSIVE"
     return "ACCESS EXCLUSIVE"
 
@@ -138,6 +139,8 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str) -> Ta
                     "42809", f'constraint "{name}" of relation "{table.name}" is not a foreign key constraint'
                 )
             work.put(replace(key, deferrable=bool(deferrable), deferred=deferred))
+        case syntax.SwitchTriggers():
+            _switch_triggers(work, table, action)
         case syntax.Tune("options", _, options):
             work.put(methods.with_options(table, options))
         case syntax.Tune(what, index=str(name)):
@@ -145,6 +148,21 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str) -> Ta
         case syntax.Tune(_, str(name)):
             column_of(table, name)
     return []
+
+
+def _switch_triggers(work: Work, table: Table, action: syntax.SwitchTriggers) -> None:
+    chosen = [trigger for trigger in work.catalog.on(table.oid, Trigger) if action.name in (None, trigger.name)]
+    if action.name and not chosen:
+        if table.bounds:
+            raise not_modelled("switching a partitioned table's trigger on one of its partitions")
+        raise SqlError("42704", f'trigger "{action.name}" for table "{table.name}" does not exist')
+    for trigger in chosen:
+        work.put(replace(trigger, enabled=action.to))
+    for key in (
+        {*work.catalog.foreign_keys(table.oid), *work.catalog.referencing(table.oid)} if action.foreign_keys else ()
+    ):
+        disabled = key.disabled_on | {table.oid} if action.to == "disabled" else key.disabled_on - {table.oid}
+        work.put(replace(key, disabled_on=disabled))
 
 
 def _name_index(work: Work, table: Table, name: str, mode: str) -> Task[None]:

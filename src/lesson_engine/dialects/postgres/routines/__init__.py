@@ -1,0 +1,1 @@
+"""Functions, procedures, triggers and cursors. A script that has none of them never imports this package."""
