@@ -1,122 +1,18 @@
-import random
-from collections import Counter
-from dataclasses import replace
-
-import pytest
-
-from lesson_engine import explore_script, run_script
-from lesson_engine.explore.outcomes import DEFAULT_BUDGET
-from lesson_engine.explore.search import Search
-from lesson_engine.explore.world import Rules
-from lesson_engine.script.reader import read_script
+from lesson_engine import explore_script
+from tests.explore.brute_force import replays
 
 SETUP = """CREATE TABLE t (id serial PRIMARY KEY, n int NOT NULL CHECK (n >= 0));
 CREATE TABLE child (id int PRIMARY KEY, t_id int REFERENCES t);
 INSERT INTO t (n) VALUES (10), (20);
 """
-MYSQL_SETUP = """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int NOT NULL);
-INSERT INTO t (n) VALUES (10), (20);
-"""
-PORTABLE = [
-    "SELECT n FROM t WHERE id = {k}",
-    "SELECT * FROM t",
-    "SELECT id FROM t WHERE id = {k} FOR UPDATE",
-    "SELECT id FROM t WHERE id = {k} FOR SHARE",
-    "SELECT id FROM t ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED",
-    "UPDATE t SET n = n - 7 WHERE id = {k}",
-    "UPDATE t SET n = n * 2 WHERE id = {k}",
-    "UPDATE t SET n = n + 1 WHERE n > 10",
-    "DELETE FROM t WHERE id = {k}",
-    "INSERT INTO t (n) VALUES ({k})",
-    "INSERT INTO t VALUES (3, {k})",
-]
-POSTGRES = [
-    *PORTABLE,
-    "SELECT sum(n) FROM t",
-    "INSERT INTO t (n) VALUES ({k}) RETURNING id",
-    "INSERT INTO t VALUES (3, {k}) ON CONFLICT (id) DO UPDATE SET n = t.n + 1",
-    "INSERT INTO child VALUES ({k}, {k})",
-    "SELECT pg_advisory_xact_lock({k})",
-]
-CHECK = "Check: SELECT * FROM t ORDER BY id;\n"
-
-
-def random_sessions(seed, dialect="postgres"):
-    """Two transactions, or two short ones and a lone statement."""
-    rng = random.Random(seed)
-    level = rng.choice(["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"])
-    pool, begin = (POSTGRES, f"BEGIN ISOLATION LEVEL {level}") if dialect == "postgres" else (PORTABLE, "BEGIN")
-
-    def statements(count):
-        return [rng.choice(pool).format(k=rng.randint(1, 2)) for _ in range(count)]
-
-    size = 2 if seed % 3 else 1
-    sessions = {name: [begin, *statements(size), rng.choice(["COMMIT"] * 5 + ["ROLLBACK"])] for name in "AB"}
-    if size == 1:
-        sessions["C"] = statements(1)
-    return {name: [f"{name}: {sql};\n" for sql in lines] for name, lines in sessions.items()}
-
-
-def interleavings(piles):
-    if not any(piles):
-        yield []
-    for index, pile in enumerate(piles):
-        if pile:
-            for rest in interleavings([*piles[:index], pile[1:], *piles[index + 1 :]]):
-                yield [pile[0], *rest]
-
-
-def seen(steps):
-    ordered = sorted(steps, key=lambda step: step.session)
-    return tuple((step.session, step.tag, step.rows, step.error and step.error.message) for step in ordered)
-
-
-def switches(lines):
-    return sum(lines[i][0] != lines[i - 1][0] for i in range(1, len(lines)))
 
 
 def explored(text, dialect="postgres", **options):
     """A complete search, each of whose scripts has been seen to give its outcome."""
     exploration = explore_script(text, dialect, **options)
     assert exploration.complete, exploration.refused
-    for outcome in exploration.outcomes:
-        transcript = run_script(outcome.script, dialect)
-        assert transcript.refused is None
-        assert seen(step for step in transcript.steps if step.sql) == seen(outcome.steps), outcome.script
-        assert transcript.failed == outcome.failed
+    replays(exploration, dialect)
     return exploration
-
-
-@pytest.mark.parametrize(
-    ("dialect", "seed"), [*(("postgres", n) for n in range(16)), *(("mysql", n) for n in range(4))]
-)
-def test_the_search_finds_exactly_what_brute_force_does(dialect, seed):
-    setup = SETUP if dialect == "postgres" else MYSQL_SETUP
-    piles = list(random_sessions(seed, dialect).values())
-    counts, fewest = Counter(), {}
-    for lines in interleavings(piles):
-        transcript = run_script(setup + "".join(lines) + CHECK, dialect)
-        if not any(step.held for step in transcript.steps) and all(frame.kind != "time" for frame in transcript.frames):
-            outcome = seen(transcript.steps)
-            counts[outcome] += 1
-            fewest[outcome] = min(fewest.get(outcome, 99), switches(lines))
-    found = explored(setup + "".join(map("".join, piles)) + CHECK, dialect).outcomes
-    assert {seen(outcome.steps) for outcome in found} == set(counts)
-    if dialect == "postgres":
-        assert {seen(outcome.steps): (outcome.orders, outcome.switches) for outcome in found} == {
-            outcome: (counts[outcome], fewest[outcome]) for outcome in counts
-        }
-
-
-@pytest.mark.parametrize("options", [{"grain": "row", "retries": 0}, {"grain": "statement", "retries": 1}])
-@pytest.mark.parametrize("seed", [104, 106, 107])
-def test_merging_loses_nothing_at_the_finer_grain_or_with_retries(seed, options):
-    text = SETUP + "".join(map("".join, random_sessions(seed).values())) + CHECK
-    unmerged = Search(replace(Rules.of(read_script(text), **options), shows_ids=True), DEFAULT_BUDGET, None).run()
-    merged = explored(text, **options)
-    assert unmerged.complete
-    assert merged.states < unmerged.states
-    assert {seen(o.steps): o.orders for o in merged.outcomes} == {seen(o.steps): o.orders for o in unmerged.outcomes}
 
 
 def debits(level):
@@ -182,16 +78,24 @@ def test_a_timeout_that_the_script_sets_may_fire_at_any_wait():
     assert [error and error.code for error in errors] == [None, "55P03"]
 
 
-def test_states_are_not_merged_when_a_script_shows_transaction_ids():
-    text = f"""{SETUP}A: UPDATE t SET n = 0 WHERE id = 1; SELECT pg_backend_pid();
-        B: SELECT id FROM t WHERE id = 2 FOR UPDATE;
-        Check: SELECT xmin FROM t WHERE id = 1;"""
-    assert len(explored(text).outcomes) == 2
+def test_get_lock_may_time_out():
+    work = "SELECT GET_LOCK('k', 1); SELECT n INTO @n FROM c; UPDATE c SET n = @n + 1; DO RELEASE_LOCK('k');"
+    text = f"CREATE TABLE c (n int); INSERT INTO c VALUES (0); A: {work} B: {work} Check: SELECT n = 2 FROM c;"
+    assert explored(text, "mysql").failed
+    assert explored(text.replace("'k', 1", "'k', -1"), "mysql").safe
+
+
+def test_a_retry_sets_the_transactions_modes_again():
+    work = """SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; BEGIN;
+        SELECT n INTO @n FROM c; UPDATE c SET n = @n + 1; COMMIT;"""
+    text = f"CREATE TABLE c (n int); INSERT INTO c VALUES (0); A: {work} B: {work} Check: SELECT n = 2 FROM c;"
+    retried = [outcome for outcome in explored(text, "mysql", retries=1).outcomes if outcome.deadlock]
+    assert {outcome.script.count("SERIALIZABLE") for outcome in retried} == {3}
 
 
 def test_an_unfinished_search_is_never_safe():
     text = debits("SERIALIZABLE").replace("Check:", "C: SELECT 1; SELECT 2;\nCheck:")
-    cut = explore_script(text, budget=40)
+    cut = explore_script(text, budget=60)
     assert (cut.stopped, cut.complete, cut.safe, cut.exit_status) == ("budget", False, False, 3)
     assert cut.outcomes
     reports = []

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Literal
 
-from lesson_engine.model.server import Options, Server
+from lesson_engine.model.searchable import Searchable
+from lesson_engine.model.server import Options
 
 Dialect = Literal["postgres", "mysql"]
 
@@ -84,7 +85,7 @@ PRODUCTS = {dialect: description.product for dialect, description in DIALECTS.it
 VERSIONS = {dialect: description.version for dialect, description in DIALECTS.items()}
 
 
-def start(dialect: Dialect, options: Options) -> Server:
+def start(dialect: Dialect, options: Options) -> Searchable:
     """A server with an empty database. Only the chosen dialect is imported, which keeps start-up short."""
-    server: Server = import_module(f"{__name__}.{DIALECTS[dialect].package}.server").Server(options)
+    server: Searchable = import_module(f"{__name__}.{DIALECTS[dialect].package}.server").Server(options)
     return server

@@ -28,12 +28,24 @@ RANKINGS: dict[str, Callable[[int, int, int], int]] = {
 DIRECTIONS = {"lag": -1, "lead": 1}
 
 
+_ORDER_BLIND = {
+    "sum": ("int2", "int4", "int8", "numeric"),
+    **dict.fromkeys(["min", "max"], ("int2", "int4", "int8")),
+    **dict.fromkeys(["bool_and", "bool_or", "every"], ("bool",)),
+}
+"""The types over which an aggregate gives one answer in any order.
+
+A sum of floats is rounded on the way, and of the numerics 1.0 and 1.00, max keeps the one that came last."""
+
+
 class AggregateCall:
     def __init__(self, call: Call, scope: Scope, clause: str) -> None:
         arguments, reads = scope.planner.tracking(lambda: [scope.bind(argument, clause) for argument in call.arguments])
         if reads and call.over is None and not any(item.slot in reads for item in scope.items):
             raise not_modelled("an aggregate over the columns of an outer query", call.position)
         self.call = call
+        exact = all(argument.type.name in _ORDER_BLIND.get(call.name, ()) for argument in arguments)
+        self.is_order_blind = call.name == "count" or (exact and call.name in _ORDER_BLIND)
         self.function = scope.semantics.aggregate(call.name, arguments)
         self.filter = scope.condition(call.filter, "FILTER") if call.filter else None
         order = [scope.bind(key.expression, clause) for key in call.order_by]

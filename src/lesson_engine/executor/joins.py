@@ -63,12 +63,21 @@ def one_row(run: Run) -> Iterator[None]:
 class Joiner:
     """Plans one FROM clause. `order` is wanted of the item `ordered_item`, and is met only if that is read first."""
 
-    def __init__(self, access: Access, whole: Group, order: Order | None = None, ordered_item: Item | None = None):
+    def __init__(
+        self,
+        access: Access,
+        whole: Group,
+        order: Order | None = None,
+        ordered_item: Item | None = None,
+        *,
+        is_order_blind: bool = False,
+    ):
         self.access = access
         self.slots = slots_of(whole)
         self.has_full_join = _has_full_join(whole)
         self.order = order
         self.ordered_item = ordered_item
+        self.is_order_blind = is_order_blind
 
     def group(self, group: Group, known: frozenset[int] = frozenset(), *, nullable: bool = False) -> Scan:
         """`known` are the slots that already hold a row when this runs."""
@@ -139,7 +148,7 @@ class Joiner:
         )
         order = self.order if lead and item is self.ordered_item else None
         spelt = tuple(bare(found.node) for found in conditions)
-        scan = self.access.scan(ScanRequest(item, spelt, usable, test, order, tuple(conditions)))
+        scan = self.access.scan(ScanRequest(item, spelt, usable, test, order, tuple(conditions), self.is_order_blind))
         return replace(scan, node=_pinnable(item, scan.node, test))
 
     def _joined(self, outer: Node, part: Group | Part, on: Sequence[Condition], known: frozenset[int]) -> Node:

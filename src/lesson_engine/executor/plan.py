@@ -193,6 +193,8 @@ class ScanRequest:
     filter: Bound | None
     order: Order | None
     parts: tuple[Condition, ...] = ()
+    is_order_blind: bool = False
+    """Whether the query's answer is the same in whatever order the rows come, as a count is."""
 
 
 @dataclass(frozen=True, slots=True)

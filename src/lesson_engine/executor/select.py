@@ -194,7 +194,19 @@ class SelectPlanner:
 
     def joined(self, order: Order | None, ordered_item: Item | None) -> Scan:
         """The FROM clause, filtered by WHERE."""
-        return Joiner(self.scope.planner.access, self.group, order, ordered_item).group(self.group)
+        blind = self._is_order_blind()
+        return Joiner(self.scope.planner.access, self.group, order, ordered_item, is_order_blind=blind).group(
+            self.group
+        )
+
+    def _is_order_blind(self) -> bool:
+        """Whether one table's rows only go into aggregates that do not depend on their order."""
+        if self.computed.keys != [] or len(self.group.parts) != 1 or not isinstance(self.group.parts[0], Leaf):
+            return False
+        return all(
+            aggregate.is_order_blind and not is_volatile(aggregate.call, self.scope, subqueries=True)
+            for aggregate in self.computed.aggregates
+        )
 
     def _rows(self, cells: list[Bound], having: Bound | None, bounds: Sequence[Bound], locked: Sequence[Item]) -> Rows:
         """`cells` compute the outputs, and `bounds` the sort keys."""

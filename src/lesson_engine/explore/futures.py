@@ -48,8 +48,8 @@ class Combiner:
     def nothing(self) -> Futures:
         return {(0,) * len(self._index): Future(1, {"": (0, None)})}
 
-    def add(self, futures: Futures, transition: Transition, later: Futures) -> None:
-        """Add to `futures` all that can follow from making this transition."""
+    def add(self, futures: Futures, transition: Transition, later: Futures, orders: int = 1) -> None:
+        """Add to `futures` all that can follow from making this transition, which stands for so many `orders`."""
         known, sequences = self._facts, self._sequences
         facts = [(self._index[name], known.setdefault(fact, len(known))) for name, fact in self._seen(transition)]
         facts.reverse()
@@ -68,9 +68,9 @@ class Combiner:
                 if least < 0 or cost < least:
                     least, rest = cost, path
             if (found := futures.get(key)) is None:
-                futures[key] = Future(future.orders, {mover: (least, (transition, rest))})
+                futures[key] = Future(future.orders * orders, {mover: (least, (transition, rest))})
                 continue
-            found.orders += future.orders
+            found.orders += future.orders * orders
             if mover not in found.simplest or least < found.simplest[mover][0]:
                 found.simplest[mover] = least, (transition, rest)
 

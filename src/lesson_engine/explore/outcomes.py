@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lesson_engine.model.events import TextRow
-from lesson_engine.model.server import Message
+from lesson_engine.model.server import Message, Result
+from lesson_engine.script.items import Statement, is_check
+from lesson_engine.script.steps import verdict
 from lesson_engine.script.transcript import Refused
 
 Grain = Literal["statement", "row"]
@@ -34,6 +36,24 @@ class Seen:
     check: Literal["passed", "failed", "observed"] | None = None
     retried: bool = False
     """Whether its error made the session start the transaction again."""
+
+    @classmethod
+    def of(cls, statement: Statement, result: Result | None, *, retried: bool = False) -> "Seen":
+        """A statement that never ended has no result."""
+        answer = result or Result()
+        return cls(
+            statement.session,
+            statement.text,
+            statement.line,
+            answer.tag,
+            answer.rows,
+            answer.error,
+            ended=result is not None,
+            columns=answer.columns,
+            rowcount=answer.rowcount,
+            check=verdict(result) if is_check(statement.session) else None,
+            retried=retried,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,14 +8,14 @@ from lesson_engine.explore.world import Move, Rules, Transition
 from lesson_engine.script.items import Command, Item, is_check, write_script
 
 
-def outcome_of(rules: Rules, path: list[Transition], orders: int) -> Outcome:
+def outcome_of(rules: Rules, path: list[Transition], orders: int, *, connect_first: bool) -> Outcome:
     seen: dict[str, list[Seen]] = {session: [] for session in rules.programs}
     for step in (step for transition in path for step in transition.seen if isinstance(step, Seen)):
         seen[step.session].append(step)
     shown = list(_shown_moves(path))
     movers = [move.session for move, _ in shown if move and not is_check(move.session)]
     return Outcome(
-        write_script(rules.script, _items(shown), connect_first=rules.shows_ids),
+        write_script(rules.script, _items(shown), connect_first),
         tuple(step for steps in seen.values() for step in steps),
         tuple(transition.sent.session for transition in path if transition.sent),
         switches=sum(before != after for before, after in pairwise(movers)),

@@ -9,17 +9,19 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from lesson_engine.explore.outcomes import DEADLOCK_CODES, SERIALIZATION_CODES, Grain, Seen
+from lesson_engine.explore.places import Beginning, Place, retried, seek
+from lesson_engine.explore.trails import Trail, TrailingScheduler
 from lesson_engine.model.events import Event
-from lesson_engine.model.server import Result, Server
+from lesson_engine.model.searchable import Layers, Searchable, Sight
+from lesson_engine.model.server import Result
 from lesson_engine.script import commands, setup, steps
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
 from lesson_engine.script.scheduler import Call, Scheduler
-from lesson_engine.script.terminal import Terminal
 from lesson_engine.sql.errors import Refusal
 
 _VARIABLE = re.compile(r""":(?:['"]|\{\?)?(\w+)""")
-_SETS_TIMEOUT = re.compile(r"_timeout(?!\s*=\s*0;)", re.IGNORECASE)
-"""Every dump turns the timeouts off. A routine may turn one on."""
+_RETRIED_CODES = DEADLOCK_CODES | SERIALIZATION_CODES
+_CANNOT_RETRY = "ON_ERROR_STOP ends this session at an error, so it cannot retry; take it out to use retries."
 
 
 class Move(NamedTuple):
@@ -39,39 +41,26 @@ class Rules:
     programs: dict[str, tuple[Item, ...]]
     """The items of each session, with Check last."""
     variables: tuple[str, ...]
-    shows_ids: bool
-    """If so, no states are merged."""
-    sets_timeouts: bool
-    """If so, time may pass at any wait. Otherwise it passes only when no session can move."""
+    """Every name that the sessions could use as a variable."""
 
     @classmethod
     def of(cls, script: Script, grain: Grain, retries: int) -> "Rules":
         programs: dict[str, list[Item]] = {session: [] for session in sorted(script.sessions, key=is_check)}
         for item in script.items:
+            if isinstance(item, Command) and item.name == "retry":
+                raise commands.refusal(item, "\\retry records one run; explore the script without it, with retries.")
             # These only describe one order, and the search tries them all.
-            if isinstance(item, Command) and item.name in commands.SCHEDULING:
-                if item.name == "retry":
-                    raise commands.refusal(
-                        item, "\\retry records one run; explore the script without it, with retries."
-                    )
-            else:
+            if not (isinstance(item, Command) and item.name in commands.SCHEDULING):
                 programs[item.session].append(item)
-        text = "\n".join(item.text for item in script.setup + script.items)
-        code = f"{text}\n{script.schema}"
+        variables = {name for item in script.items for name in _VARIABLE.findall(item.text)}
         return cls(
-            script,
-            grain,
-            retries,
-            {session: tuple(items) for session, items in programs.items()},
-            tuple(sorted(set(_VARIABLE.findall(text)))),
-            shows_ids=steps.shows_ids(code),
-            sets_timeouts="_timeout" in text.lower() or bool(_SETS_TIMEOUT.search(script.schema)),
+            script, grain, retries, {name: tuple(items) for name, items in programs.items()}, tuple(sorted(variables))
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Transition:
-    """What a move did. `after` holds the commands and unsent branches that sessions passed as they became free."""
+    """What a move did. `after` holds the commands and unsent statements that sessions passed as they became free."""
 
     move: Move | None
     sent: Statement | None
@@ -83,19 +72,15 @@ class Transition:
     events: tuple[Event, ...] = ()
     left_open: tuple[str, ...] = ()
     """At the end of a path, the sessions that sent all their statements and are still in a transaction."""
+    sight: Sight = Sight.CONTENT
 
 
-@dataclass(frozen=True, slots=True)
-class _Cursor:
-    """A session's place. Its terminal is never changed, only replaced, so copies of a world share it."""
+class Recording(NamedTuple):
+    """All of a world but its server, so that a replay has only to run the statements again."""
 
-    terminal: Terminal
-    at: int = 0
-    sending: Statement | None = None
-    """The statement that is running, or is next. None when the session is done."""
-    begin: tuple[int, Terminal] | None = None
-    """Where the transaction that is open, or is to be tried again, began."""
-    attempts: int = 0
+    places: dict[str, Place]
+    trails: dict[str, Trail]
+    history: Hashable
 
 
 class _Everywhere:
@@ -104,180 +89,197 @@ class _Everywhere:
 
 
 class World:
-    def __init__(self, rules: Rules, server: Server, cursors: dict[str, _Cursor]) -> None:
-        self.rules = rules
-        self.server = server
-        self.cursors = cursors
-        self.scheduler = Scheduler(server)
+    def __init__(
+        self, rules: Rules, server: Searchable, places: dict[str, Place], numbers: dict[Hashable, int]
+    ) -> None:
+        self.rules, self.server, self.places = rules, server, places
+        self.history: Hashable = 0
+        """A number that stands for the moves that have led here."""
+        self._numbers = numbers
+        self._scheduler = TrailingScheduler(server, numbers)
         self._after: list[Item] = []
         self._seen: list[Seen | str] = []
 
     @classmethod
-    def start(cls, rules: Rules, server: Server) -> tuple["World", Transition]:
-        world = cls(rules, server, {})
-        terminal = setup.set_up(rules.script, world.scheduler, [])
+    def start(cls, rules: Rules, server: Searchable) -> tuple["World", Transition]:
+        terminal = setup.set_up(rules.script, Scheduler(server), [])
+        server.shelve()
+        server.take_sight()
+        world = cls(rules, server, {}, {})
         for session in rules.programs:
-            world.cursors[session] = world._seek(session, _Cursor(terminal))
+            world._go_on(session, Place(terminal))
         return world, Transition(None, None, tuple(world._after), tuple(world._seen))
 
     @property
     def quiet(self) -> bool:
-        """Only a quiet world, with no statement suspended, can be copied or fingerprinted."""
-        return not self.scheduler.calls
+        """Only a quiet world, with no statement suspended, can be copied."""
+        return not self._scheduler.calls and self.server.at_rest()
+
+    @property
+    def sight(self) -> Sight:
+        """The depth that its fingerprint must have, since its suspended statements have already looked there."""
+        if not self.server.at_rest():
+            return Sight.EVERYTHING
+        return max([trail.sight for trail in self._scheduler.trails.values()], default=Sight.CONTENT)
 
     def copy(self) -> "World":
-        return World(self.rules, self.server.copy(), self.cursors.copy())
+        twin = World(self.rules, self.server.copy(), self.places.copy(), self._numbers)
+        twin.history = self.history
+        return twin
 
-    def fingerprint(self) -> Hashable:
-        names = self.rules.variables
-        places = tuple(
-            (
-                cursor.at,
-                cursor.sending is None or (cursor.sending.number, cursor.terminal.fingerprint(names)),
-                cursor.begin and (cursor.begin[0], cursor.begin[1].fingerprint(names), cursor.attempts),
-            )
-            for cursor in self.cursors.values()
-        )
-        return places, self.server.fingerprint()
+    def fingerprint(self, depth: Sight) -> Layers:
+        places = tuple([place.fingerprint(self.rules.variables) for place in self.places.values()])
+        content, *deeper = self.server.fingerprint(depth)
+        if deeper:
+            deeper[0] = deeper[0], tuple(self._scheduler.calls)
+        return (places, self._scheduler.fingerprint(), content), *deeper
 
+    # --8<-- [start:moves]
     def moves(self) -> list[Move]:
-        """Check moves only when no other session can."""
-        moves: list[Move] = []
-        waits: list[Move] = []
-        for session, cursor in self.cursors.items():
-            if is_check(session) and (moves or waits):
+        """A timer that the script set may fire at any wait. A default one, and then Check, only if nobody can move."""
+        scheduler, moves, last_resorts = self._scheduler, list[Move](), list[Move]()
+        for session, place in self.places.items():
+            if is_check(session) and (moves or last_resorts):
                 break
-            if self.scheduler.paused(session):
+            if session not in scheduler.calls:
+                moves += [Move(session, "send")] if place.statement else []
+            elif scheduler.paused(session):
                 moves.append(Move(session, "resume"))
-            elif session not in self.scheduler.calls:
-                moves += [Move(session, "send")] if cursor.sending else []
-            elif self.scheduler.timer_could_end(session):
-                waits.append(Move(session, "wait"))
-        return moves + waits if self.rules.sets_timeouts else moves or waits[:1]
+            elif scheduler.timer_could_end(session, defaults=False):
+                moves.append(Move(session, "wait"))
+            elif scheduler.timer_could_end(session):
+                last_resorts.append(Move(session, "wait"))
+        if moves or not last_resorts:
+            return moves
+        first_due = self.server.timers()[0].session
+        return [next((move for move in last_resorts if move.session == first_due), last_resorts[0])]
+
+    # --8<-- [end:moves]
+
+    def opens(self, session: str) -> bool:
+        """Whether the session's next statement only opens a transaction."""
+        place = self.places[session]
+        return place.sending is not None and self.server.only_opens(place.terminal.fill(place.sending))
 
     def apply(self, move: Move) -> Transition:
-        scheduler, session = self.scheduler, move.session
+        scheduler, session = self._scheduler, move.session
         self._after, self._seen = [], []
         was_paused = {name for name in scheduler.calls if scheduler.paused(name) and name != session}
-        clock = self.server.now
-        sent = self.cursors[session].sending if move.kind == "send" else None
+        clock, place = self.server.now, self.places[session]
+        sent = place.statement if move.kind == "send" else None
+        if sent and self.rules.retries and not place.beginning:
+            self.places[session] = replace(place, beginning=Beginning(place.at, place.terminal, place.modes))
+        scheduler.history = self.history = self._numbers.setdefault((self.history, move), len(self._numbers) + 1)
+        self._run(move)
+        while scheduler.ended:
+            self._receive(scheduler.ended.popleft())
+        paused = tuple(
+            [
+                (name, call.paused_at)
+                for name, call in scheduler.calls.items()
+                if call.paused_at and name not in was_paused
+            ]
+        )
+        sight, events = scheduler.take_sight(), tuple(self.server.events)
+        self.server.events.clear()
+        timed = move.kind == "wait" or self.server.now != clock
+        return Transition(move, sent, tuple(self._after), tuple(self._seen), paused, timed, events, sight=sight)
+
+    def recording(self) -> Recording:
+        return Recording(self.places.copy(), self._scheduler.trails.copy(), self.history)
+
+    def replay(self, move: Move, result: Recording) -> None:
+        """Make a move whose result is known."""
+        self._scheduler.history = None
+        self._run(move)
+        self._scheduler.take_sight()
+        self._scheduler.ended.clear()
+        self.server.events.clear()
+        self.places, self._scheduler.trails, self.history = result.places.copy(), result.trails.copy(), result.history
+
+    def ending(self) -> Transition:
+        """When no move is left: whoever still waits does so for ever, and the rest of its statements are held."""
+        after: list[Item] = []
+        seen: list[Seen | str] = []
+        for session in sorted(self._scheduler.calls):
+            place = self.places[session]
+            assert place.statement
+            seen.append(Seen.of(place.statement, None))
+            after += self.rules.programs[session][place.at + 1 :]
+        done = (session for session in self.places if session not in self._scheduler.calls)
+        left_open = tuple(session for session in done if self.server.session(session).in_transaction())
+        return Transition(None, None, tuple(after), tuple(seen), left_open=left_open)
+
+    def _run(self, move: Move) -> None:
+        scheduler, session = self._scheduler, move.session
         try:
-            if sent:
-                self._send(sent)
+            if move.kind == "send":
+                self._send(self.places[session])
             elif move.kind == "resume":
                 scheduler.resume(session)
             scheduler.settle()
             while move.kind == "wait" and scheduler.timer_could_end(session) and scheduler.fire_timer():
                 scheduler.settle()
         except Refusal as refusal:
-            raise self._place(refusal) from None
-        while scheduler.ended:
-            self._receive(scheduler.ended.popleft())
-        paused = tuple(
-            (name, call.paused_at)
-            for name, call in scheduler.calls.items()
-            if call.paused_at and name not in was_paused
-        )
-        events = tuple(self.server.events)
-        self.server.events.clear()
-        timed = move.kind == "wait" or self.server.now != clock
-        return Transition(move, sent, tuple(self._after), tuple(self._seen), paused, timed, events)
+            raise self._placed(refusal) from None
 
-    def ending(self) -> Transition:
-        """When no move is left: whoever still waits does so for ever, and the rest of its statements are held."""
-        after: list[Item] = []
-        seen: list[Seen | str] = []
-        for session in self.scheduler.calls:
-            cursor = self.cursors[session]
-            assert cursor.sending
-            seen.append(_seen(cursor.sending, None))
-            after += self.rules.programs[session][cursor.at + 1 :]
-        done = (session for session in self.cursors if session not in self.scheduler.calls)
-        left_open = tuple(session for session in done if self.server.session(session).in_transaction())
-        return Transition(None, None, tuple(after), tuple(seen), left_open=left_open)
-
-    def _send(self, statement: Statement) -> None:
-        session = statement.session
-        cursor = self.cursors[session]
-        if self.rules.retries and not cursor.begin:
-            self.cursors[session] = replace(cursor, begin=(cursor.at, cursor.terminal))
-        stops = _Everywhere() if self.rules.grain == "row" and not is_check(session) else ()
-        sql = steps.query(statement, cursor.terminal.fill(statement))
-        self.scheduler.send(session, sql, statement.number, stops, cursor.terminal.habits(statement))
+    def _send(self, place: Place) -> None:
+        statement, terminal = place.statement, place.terminal
+        assert statement
+        stops = _Everywhere() if self.rules.grain == "row" and not is_check(statement.session) else ()
+        sql = steps.query(statement, terminal.fill(statement))
+        self._scheduler.send(statement.session, sql, statement.number, stops, terminal.habits(statement))
 
     def _receive(self, call: Call) -> None:
         session, result = call.session, steps.result_of(call)
-        cursor = self.cursors[session]
-        statement, terminal = cursor.sending, cursor.terminal
+        place = self.places[session]
+        statement, terminal = place.statement, place.terminal
         assert statement
         if self.rules.variables or result.error or statement.prefix is not None:
             terminal = terminal.copy()
             terminal.receive(statement, result)
-        retry = self._retries(session, result)
-        self._seen.append(_seen(statement, result, retry))
-        in_transaction = bool(cursor.begin) and self.server.session(session).in_transaction()
+        retry = self._is_retried(place, result)
+        self._seen.append(Seen.of(statement, result, retried=retry))
+        in_transaction = bool(place.beginning) and self.server.session(session).in_transaction()
+        if retry and terminal.quit_after is not None:
+            raise Refusal(_CANNOT_RETRY, line=statement.line, position=statement.start)
         if retry:
-            assert cursor.begin
             self._after.append(Command(session, "retry"))
-            at, terminal = cursor.begin
-            rollback = _rollback(statement) if in_transaction else None
-            cursor = _Cursor(terminal, at - 1 if rollback else at, rollback, cursor.begin, cursor.attempts + 1)
-        elif in_transaction or not statement.number:
-            cursor = _Cursor(terminal, cursor.at + 1, None, cursor.begin, cursor.attempts)
+            self._go_on(session, retried(place, statement, in_transaction))
+        elif place.first:
+            self._go_on(session, replace(place, terminal=terminal, first=place.first[1:]))
+        elif in_transaction:
+            self._go_on(session, Place(terminal, place.at + 1, beginning=place.beginning, attempts=place.attempts))
         else:
-            cursor = _Cursor(terminal, cursor.at + 1)
-        self.cursors[session] = cursor if cursor.sending else self._seek(session, cursor)
+            self._go_on(session, Place(terminal, place.at + 1, modes=self._modes_after(place, statement)))
 
-    def _retries(self, session: str, result: Result) -> bool:
-        retryable = result.error and result.error.code in DEADLOCK_CODES | SERIALIZATION_CODES
-        return bool(retryable) and self.cursors[session].attempts < self.rules.retries and not is_check(session)
+    def _modes_after(self, place: Place, statement: Statement) -> tuple[Statement, ...]:
+        """The statements that a retry of the next transaction would have to send again."""
+        if not self.rules.retries or not self.server.has_next_modes(statement.session):
+            return ()
+        return (*place.modes, statement) if not place.modes or self.opens(statement.session) else place.modes
 
-    def _seek(self, session: str, cursor: _Cursor) -> _Cursor:
-        """Pass over commands and branches not taken, to the next statement that will be sent."""
-        program, terminal, at = self.rules.programs[session], cursor.terminal, cursor.at
-        while at < len(program):
-            item = program[at]
-            if isinstance(item, Command):
-                terminal = terminal.copy() if terminal is cursor.terminal else terminal
-                terminal.run(item)
-            elif not terminal.withholds(item):
-                return _Cursor(terminal, at, item, cursor.begin, cursor.attempts)
-            else:
-                terminal = terminal.copy()
-                terminal.pass_over(item)
-                unjudged = is_check(session) and terminal.active
-                self._seen.append(replace(_seen(item, Result()), check="failed") if unjudged else session)
+    def _is_retried(self, place: Place, result: Result) -> bool:
+        assert place.statement
+        may_retry = place.attempts < self.rules.retries and not is_check(place.statement.session)
+        return may_retry and result.error is not None and result.error.code in _RETRIED_CODES
+
+    def _go_on(self, session: str, place: Place) -> None:
+        if place.first:
+            self.places[session] = place
+            return
+        self.places[session], passed = seek(self.rules.programs[session], place)
+        for item, due in passed:
             self._after.append(item)
-            at += 1
-        return _Cursor(terminal, at)
+            if isinstance(item, Statement):
+                unsent_check = due and is_check(session)
+                self._seen.append(replace(Seen.of(item, Result()), check="failed") if unsent_check else session)
 
-    def _place(self, refusal: Refusal) -> Exception:
-        call = self.scheduler.current
+    def _placed(self, refusal: Refusal) -> Exception:
+        call = self._scheduler.current
         if refusal.line is not None or not call:
             return refusal
-        cursor = self.cursors[call.session]
-        assert cursor.sending
-        where = self.rules.script, cursor.sending, cursor.terminal.fill(cursor.sending)
+        place = self.places[call.session]
+        assert place.statement
+        where = self.rules.script, place.statement, place.terminal.fill(place.statement)
         return steps.Stopped(steps.refused_in_statement(*where, refusal.message, refusal.position))
-
-
-def _rollback(failed: Statement) -> Statement:
-    """The statement that a retry adds. It has no number, as it is not in the script."""
-    return replace(failed, number=0, text="ROLLBACK", terminator=";", references=(), prefix=None)
-
-
-def _seen(statement: Statement, result: Result | None, retried: bool = False) -> Seen:
-    answer = result or Result()
-    return Seen(
-        statement.session,
-        statement.text,
-        statement.line,
-        answer.tag,
-        answer.rows,
-        answer.error,
-        ended=result is not None,
-        columns=answer.columns,
-        rowcount=answer.rowcount,
-        check=steps.verdict(result) if is_check(statement.session) else None,
-        retried=retried,
-    )

@@ -5,9 +5,9 @@ A statement is a generator. It yields a `Wait` when it cannot go on, and the sch
 their error itself when it resumes. Nothing here reads a real clock or uses a thread.
 """
 
-from collections.abc import Callable, Generator, Hashable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol, Self
+from typing import Literal, Protocol
 
 from lesson_engine.model.events import Event, TextRow
 from lesson_engine.model.opaque import Opaque
@@ -73,6 +73,8 @@ class Options:
     """Whether statements yield `PAUSE` before each row lock."""
     typed_by_hand: bool = True
     """Whether the deadlock check runs as a wait begins, rather than after deadlock_timeout in every session."""
+    searched: bool = False
+    """Whether a search will ask how deep each statement looked."""
 
 
 class Session(Protocol):
@@ -101,12 +103,3 @@ class Server(Protocol):
         """The timers that are running, earliest first."""
 
     def inspect(self) -> State: ...
-
-    def copy(self) -> Self:
-        """An independent server in the same state. No statement may be suspended."""
-
-    def fingerprint(self) -> Hashable:
-        """Equal for two servers only if any further statements give equal results. No statement may be suspended.
-
-        Transaction ids and pids count only up to a renaming, so a script that shows them must not rely on this.
-        """

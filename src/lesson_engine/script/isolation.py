@@ -9,14 +9,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal
 
 from lesson_engine import dialects
-from lesson_engine.model.server import START_OF_TIME, Message, Options, Result, Server
+from lesson_engine.model.searchable import Searchable
+from lesson_engine.model.server import START_OF_TIME, Message, Options, Result
 from lesson_engine.script.scheduler import Call, Scheduler
-from lesson_engine.script.shortcuts import Shortcuts
+from lesson_engine.script.shortcuts import SawIds, Shortcuts
 from lesson_engine.script.spec import Block, Entry, Spec, read_spec
-from lesson_engine.script.steps import SETUP_SESSION, shows_ids
+from lesson_engine.script.steps import SETUP_SESSION
 from lesson_engine.sql.errors import Refusal
 
 _LOOK_MICROSECONDS = 10_000
@@ -37,7 +39,18 @@ def run_spec(text: str, *, shortcuts: bool = True) -> Iterator[str]:
     """The output, a permutation at a time. Raises a `Refusal`, with its line, after what was printed before it."""
     spec = read_spec(text)
     sql = "\n".join(block.sql for block in spec.blocks())
-    return _Tester(spec, timeless=not _READS_CLOCK.search(sql)).run(shortcuts and not shows_ids(sql))
+    return _output(spec, timeless=not _READS_CLOCK.search(sql), shortcuts=shortcuts)
+
+
+def _output(spec: Spec, *, timeless: bool, shortcuts: bool) -> Iterator[str]:
+    """If a step turns out to need the true ids, the run starts again without shortcuts. What was printed stands."""
+    printed = 0
+    try:
+        for piece in _Tester(spec, timeless).run(shortcuts):
+            printed += 1
+            yield piece
+    except SawIds:
+        yield from islice(_Tester(spec, timeless).run(use_shortcuts=False), printed, None)
 
 
 @dataclass(slots=True, eq=False)
@@ -92,7 +105,7 @@ class _Tester:
         assert rows
         self.pids[session] = rows[0][0]
 
-    def adopt(self, server: Server) -> None:
+    def adopt(self, server: Searchable) -> None:
         self.server, self.scheduler = server, Scheduler(server)
 
     def perform(self, action: _Action) -> bool:

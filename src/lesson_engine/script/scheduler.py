@@ -48,13 +48,13 @@ class Scheduler:
         """Finished calls, for the caller to take."""
         self.current: Call | None = None
         """The call that ran last, and so the one that raised a refusal."""
-        self._ready: deque[Call] = deque()
+        self.ready: deque[Call] = deque()
 
     def send(self, session: str, text: str, step: int, stops: Container[Stop] = (), habits: Habits = PLAIN) -> Call:
         """Run the text, and whatever it frees, as far as they can go with no time passing."""
         call = self.calls[session] = Call(session, step, exchange(self.server, session, text, step, habits), stops)
         self._note(Sent, call)
-        self._advance(call)
+        self.run_stretch(call)
         self._run_ready()
         return call
 
@@ -62,7 +62,7 @@ class Scheduler:
         call = self.calls[session]
         call.paused_at = None
         self._note(Resumed, call)
-        self._advance(call)
+        self.run_stretch(call)
         self._run_ready()
 
     def settle(self) -> None:
@@ -121,9 +121,9 @@ class Scheduler:
         contested: set[Target | None] = set()
         while self.calls:
             self._collect_freed()
-            if not self._ready:
+            if not self.ready:
                 return
-            call = self._ready.popleft()
+            call = self.ready.popleft()
             assert call.wait
             start, wanted = len(self.server.events), call.wanted
             if call.wait.kind == "lock":
@@ -131,7 +131,7 @@ class Scheduler:
                     self._note(Woke, call)
                 if self._stops(call, ("wake", call.passed["wake"] + 1)):
                     continue
-            self._advance(call)
+            self.run_stretch(call)
             if wanted and wanted not in contested and self._note_race_for_row(call, wanted, start):
                 contested.add(wanted)
 
@@ -147,14 +147,14 @@ class Scheduler:
         return True
 
     def _collect_freed(self) -> None:
-        freed = [call for call in self.calls.values() if call.wait and call not in self._ready and call.wait.over()]
-        self._ready += freed
+        freed = [call for call in self.calls.values() if call.wait and call not in self.ready and call.wait.over()]
+        self.ready += freed
         if freed and self.record:
-            racing = [call for call in self._ready if call.rested]
+            racing = [call for call in self.ready if call.rested]
             if len(racing) > 1 and racing[-1] in freed:
                 self._note(Race, racing[0], tuple(call.session for call in racing))
 
-    def _advance(self, call: Call) -> None:
+    def run_stretch(self, call: Call) -> None:
         self.current = call
         call.wait, call.rested, call.wanted = None, False, None
         start = len(self.server.events)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from lesson_engine import dialects, limits
+from lesson_engine.model.searchable import Searchable
 from lesson_engine.model.server import Message, Options, Result, Server
 from lesson_engine.script import commands, steps
 from lesson_engine.script.items import Command, Script, Statement
@@ -28,7 +29,7 @@ _NOTHING_TO_CLEAR = re.compile(r"does not exist|doesn't exist|^Unknown table|alr
 _QUOTED_NAME = re.compile(r"""([\w$]+)["'(]""")
 
 
-def start(script: Script, options: Options) -> tuple[Server, list[SetupStatement]]:
+def start(script: Script, options: Options) -> tuple[Searchable, list[SetupStatement]]:
     """A server that holds the script's schema, and the statements of the schema that left an opaque object."""
     if not script.schema:
         return dialects.start(script.dialect, options), []
@@ -41,12 +42,14 @@ def start(script: Script, options: Options) -> tuple[Server, list[SetupStatement
 
 
 @lru_cache(maxsize=2)
-def _loaded(text: str, dialect: Dialect) -> tuple[Server, list[SetupStatement]] | Refused:
+def _loaded(text: str, dialect: Dialect) -> tuple[Searchable, list[SetupStatement]] | Refused:
     server = dialects.start(dialect, Options(record=False))
     try:
-        return server, [statement for statement in load_schema(text, dialect, server) if statement.is_opaque]
+        statements = load_schema(text, dialect, server)
     except Stopped as stopped:
         return stopped.refused
+    server.shelve()
+    return server, [statement for statement in statements if statement.is_opaque]
 
 
 def load_schema(text: str, dialect: Dialect, server: Server) -> list[SetupStatement]:

@@ -9,7 +9,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from lesson_engine.model.server import Server
+from lesson_engine.model.searchable import Searchable, Sight
 
 A = TypeVar("A", bound=Hashable)
 A_contra = TypeVar("A_contra", contravariant=True)
@@ -20,11 +20,15 @@ _WORK = 5_000
 """Past so many states, states between permutations, or rows visited in one, copies cost more than they save."""
 
 
+class SawIds(Exception):
+    """A step looked at transaction ids, which a state that was looked up does not have right."""
+
+
 class Performer(Protocol[A_contra]):
-    server: Server
+    server: Searchable
     output: list[str]
 
-    def adopt(self, server: Server) -> None: ...
+    def adopt(self, server: Searchable) -> None: ...
 
     def perform(self, action: A_contra) -> bool:
         """Returns whether this ends at a quiet point."""
@@ -40,7 +44,7 @@ class _Fork:
 
 @dataclass(slots=True, eq=False)
 class _State:
-    server: Server
+    server: Searchable
     fork: _Fork = field(default_factory=_Fork)
 
 
@@ -49,6 +53,7 @@ class Shortcuts(Generic[A]):
         self._performer = performer
         self._states: dict[Hashable, _State] = {}
         self._starts: set[_State] = set()
+        performer.server.take_sight()
         self._at = self._state() if usable else None
         """None once shortcuts are given up, and the performer's own server is the true one."""
 
@@ -61,6 +66,8 @@ class Shortcuts(Generic[A]):
             done = self._recall(self._at, actions, done) or self._learn(self._at, actions, done)
         for action in actions[done:]:
             self._performer.perform(action)
+        if self._states and self._performer.server.take_sight() > Sight.ORDER:
+            raise SawIds
 
     def _recall(self, state: _State, actions: Sequence[A], done: int) -> int | None:
         fork: _Fork | None = state.fork
@@ -79,7 +86,14 @@ class Shortcuts(Generic[A]):
         while not quiet:
             fork = fork.next.setdefault(actions[done], _Fork())
             quiet, done = performer.perform(actions[done]), done + 1
-        if len(self._states) > _STATES or len(self._starts) > _STARTS or performer.server.work > _WORK:
+        if performer.server.take_sight() > Sight.ORDER:
+            raise SawIds
+        if (
+            not performer.server.at_rest()
+            or len(self._states) > _STATES
+            or len(self._starts) > _STARTS
+            or performer.server.work > _WORK
+        ):
             self._at = None
         else:
             self._at = self._state()
@@ -88,4 +102,4 @@ class Shortcuts(Generic[A]):
 
     def _state(self) -> _State:
         server = self._performer.server
-        return self._states.setdefault(server.fingerprint(), _State(server))
+        return self._states.setdefault(server.fingerprint(Sight.ORDER), _State(server))

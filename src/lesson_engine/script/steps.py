@@ -1,6 +1,5 @@
 """What running a script and exploring it have in common: set-up, sending a statement, and judging a Check."""
 
-import re
 from dataclasses import replace
 from typing import Literal
 
@@ -11,12 +10,6 @@ from lesson_engine.script.transcript import Refused
 from lesson_engine.sql.errors import Refusal
 
 SETUP_SESSION = ""
-
-_SHOWS_IDS = re.compile(
-    r"\b(xmin|xmax|ctid|vacuum|analy[sz]e|txid_\w+|pg_\w*(xact_id|snapshot|pid|locks|_backend)\w*|pg_stat\w*|pg_xact_status"
-    r"|connection_id|kill|processlist|innodb_trx|data_lock\w+)\b",
-    re.IGNORECASE,
-)
 
 
 class Stopped(Exception):
@@ -43,11 +36,6 @@ def refused_in_statement(
     line = statement.line + statement.text.count("\n", 0, offset)
     offset += statement.start
     return Refused(message, line, offset - script.text.rfind("\n", 0, offset), error)
-
-
-def shows_ids(sql: str) -> bool:
-    """Whether a result could depend on transaction ids, their order or pids, which fingerprints leave out."""
-    return bool(_SHOWS_IDS.search(sql))
 
 
 def query(statement: Statement, sql: str) -> str:

@@ -122,9 +122,7 @@ class RealServer:
         return [Timer(self.now + 1, session, name, self._pass_time) for session, name in every.items()]
 
     def inspect(self) -> NoReturn:
-        raise ServerTrouble("A real server's state cannot be read whole, copied or compared.")
-
-    copy = fingerprint = inspect
+        raise ServerTrouble("A real server's state cannot be read whole.")
 
     def settle(self) -> None:
         """A picture is not taken in one instant, so it counts as rest only when the next one is the same."""

@@ -14,7 +14,9 @@ from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
 from lesson_engine.model.events import DeadlockFound, Event, RecordRemoved, WaitEdge
+from lesson_engine.model.searchable import Lookout
 from lesson_engine.model.server import START_OF_TIME, Options, Timer, Wait
+from lesson_engine.model.shelf import Shelf
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.syntax.control import Isolation, TransactionModes
 from lesson_engine.sql.types import Type
@@ -64,6 +66,7 @@ class Connection:
     draws: int = 0
     wait: Wait | None = None
     timer: Timer | None = None
+    timer_number: int = 0
 
     @property
     def in_block(self) -> bool:
@@ -83,7 +86,9 @@ class Database:
         self.now = START_OF_TIME
         self.events: list[Event] = []
         self.work = 0
-        self.tables: dict[str, Table] = {}
+        self.lookout = Lookout()
+        self.timers_started = 0
+        self.tables: Shelf[str, Table] = Shelf()
         self.connections: dict[str, Connection] = {}
         self.connections_made = 0
         self.transactions = Transactions()
@@ -96,7 +101,7 @@ class Database:
         return self.tables[name]
 
     def references_to(self, parent: str) -> list[ForeignKey]:
-        keys = (key for table in self.tables.values() for key in table.definition.foreign_keys)
+        keys = (key for table in self.tables.glance().values() for key in table.definition.foreign_keys)
         return [key for key in keys if key.parent == parent]
 
     def emit(self, event: Event) -> None:
@@ -112,7 +117,7 @@ class Database:
             weights = tuple((wait.lock.owner.session, self.locks.weight(wait.lock.owner)) for wait in cycle)
             self.emit(DeadlockFound(victim.lock.owner.session, victim.step, tuple(map(edge, cycle)), weights))
             self.locks.cancel(victim, "deadlock")
-        due = [tree for table in self.tables.values() for tree in table.trees if tree.history]
+        due = [tree for table in self.tables.taken.values() for tree in table.trees if tree.history]
         if due and not any(other.wait and other.wait.over() for other in self.connections.values()):
             for tree in due:
                 for target in undo.purge(tree, self.transactions, self.locks):
@@ -121,10 +126,10 @@ class Database:
     def copy_into(self, twin: Database) -> None:
         twin.now, twin.work, twin.connections_made = self.now, self.work, self.connections_made
         twin.events = self.events.copy()
-        twin.tables = {name: table.copy() for name, table in self.tables.items()}
+        twin.tables = self.tables.copy()
         trees = {
             tree: copied
-            for name, table in self.tables.items()
+            for name, table in self.tables.taken.items()
             for tree, copied in zip(table.trees, twin.tables[name].trees, strict=True)
         }
         twin.transactions.next_id = self.transactions.next_id

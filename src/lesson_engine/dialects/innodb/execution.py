@@ -58,6 +58,7 @@ class Execution:
 
     def wait(self, wait: Wait, timer: Timer | None = None) -> Task[None]:
         self.connection.wait, self.connection.timer = wait, timer
+        self.connection.timer_number = self.database.timers_started = self.database.timers_started + 1
         try:
             self.database.run_background(self.connection)
             while not wait.over():

@@ -10,7 +10,9 @@ from lesson_engine.dialects.postgres.storage.catalog import Catalog, Schema, Tab
 from lesson_engine.dialects.postgres.storage.heap import Heap
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
 from lesson_engine.model.events import Event
+from lesson_engine.model.searchable import Lookout, Sight
 from lesson_engine.model.server import START_OF_TIME, Options
+from lesson_engine.model.shelf import Shelf
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.backend import Backend
@@ -27,9 +29,11 @@ class Database:
         self.now = START_OF_TIME
         self.events: list[Event] = []
         self.work = 0
+        self.lookout = Lookout()
+        self.multixacts_seen = 0
         self.catalog = Catalog().changed({PUBLIC.oid: PUBLIC})
         """The committed definitions. A backend's `catalog` has its own transaction's changes too."""
-        self.files: dict[int, Heap] = {}
+        self.files: Shelf[int, Heap] = Shelf()
         self.sequences: dict[int, tuple[int, bool]] = {}
         """Each used sequence's last value, and whether that was handed out. No rollback touches these."""
         self.transactions = Transactions()
@@ -54,5 +58,6 @@ class Database:
 
     def horizon(self) -> int:
         """Versions whose deleter committed with an id below this are visible to nobody."""
+        self.lookout.saw(Sight.IDS)
         held = [snapshot.xmin for snapshot in self.snapshots()]
         return min([*held, *self.transactions.running_tops, self.transactions.latest_ended + 1])

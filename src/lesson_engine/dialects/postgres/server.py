@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from copy import copy
 
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
-from lesson_engine.dialects.postgres.fingerprint import fingerprint
+from lesson_engine.dialects.postgres.fingerprint import layers
 from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.picture import picture
 from lesson_engine.dialects.postgres.session import Session
+from lesson_engine.model.searchable import Layers, Lookout, Sight, only_opens
 from lesson_engine.model.server import Timer
 from lesson_engine.model.state import State
+from lesson_engine.sql import parser
 
 
 class Server(Database):
@@ -36,10 +37,35 @@ class Server(Database):
     def copy(self) -> Server:
         twin = copy(self)
         twin.events, twin.sequences = [], dict(self.sequences)
-        twin.files = {file: heap.copy() for file, heap in self.files.items()}
+        twin.files, twin.lookout = self.files.copy(), Lookout()
         twin.transactions, twin.locks, twin.ssi = self.transactions.copy(), self.locks.copy(), self.ssi.copy()
         twin.backends = {name: backend.copy(twin) for name, backend in self.backends.items()}
         return twin
 
-    def fingerprint(self) -> Hashable:
-        return fingerprint(self)
+    def shelve(self) -> None:
+        if not self.transactions.running:  # The rows of a prepared transaction have yet to meet their fate.
+            self.files.shelve()
+
+    def size(self) -> int:
+        return sum([len(heap.versions) for heap in self.files.taken.values()])
+
+    def at_rest(self) -> bool:
+        return True
+
+    def fingerprint(self, depth: Sight) -> Layers:
+        return layers.fingerprint(self, depth)
+
+    def outlook(self, session: str, depth: Sight) -> Layers:
+        return layers.outlook(self, session, depth)
+
+    def take_sight(self) -> Sight:
+        if self.multixacts_seen != self.transactions.next_multixact:  # A row's lockers are kept in the order of ids.
+            self.multixacts_seen = self.transactions.next_multixact
+            self.lookout.saw(Sight.ORDER)
+        return self.lookout.take()
+
+    def only_opens(self, text: str) -> bool:
+        return only_opens(parser.parse, text)
+
+    def has_next_modes(self, session: str) -> bool:
+        return False

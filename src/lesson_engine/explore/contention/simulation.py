@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from lesson_engine import dialects
 from lesson_engine.explore.contention.strategies import WORK, Strategy, schema
-from lesson_engine.model.server import Options, Result, Server
+from lesson_engine.model.searchable import Searchable
+from lesson_engine.model.server import Options, Result
 from lesson_engine.script.scheduler import Scheduler
 
 ROUND_TRIP = 200
@@ -56,7 +57,7 @@ class Tally(NamedTuple):
 
 
 @lru_cache(maxsize=4)
-def _loaded(setup: str) -> Server:
+def _loaded(setup: str) -> Searchable:
     server = dialects.start("postgres", Options(record=False, typed_by_hand=False))
     Scheduler(server).send("", setup, 0)
     return server

@@ -28,6 +28,8 @@ class RecordLocks:
         self.table_locks: dict[Transaction, dict[tuple[str, TableMode], int]] = {}
         self.requests: dict[Transaction, Request] = {}
         self.waits_begun = 0
+        self.order_seen = False
+        """Whether the order of a queue could have decided anything, since the search of interleavings last asked."""
 
     def lock_table(self, owner: Transaction, table: str, mode: TableMode, step: int) -> None:
         held = self.table_locks.setdefault(owner, {})
@@ -39,7 +41,10 @@ class RecordLocks:
         return changes + len(self.owned.get(owner, ())) + len(self.table_locks.get(owner, ()))
 
     def on(self, tree: Tree, key: Key) -> list[Lock]:
-        return [lock for lock in self.queues.get(tree, ()) if key in lock.keys]
+        found = [lock for lock in self.queues.get(tree, ()) if key in lock.keys]
+        if len(found) > 1 and [lock.waiting for lock in found] != [False, True]:
+            self.order_seen = True
+        return found
 
     def holds(self, owner: Transaction, tree: Tree, key: Key, mode: Mode) -> bool:
         for lock in self.queues.get(tree, ()):

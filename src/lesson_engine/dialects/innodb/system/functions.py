@@ -14,10 +14,12 @@ from lesson_engine.dialects.innodb.sql.syntax import Variable
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED, is_integer, to_text
 from lesson_engine.dialects.innodb.storage.catalog import DATABASE
 from lesson_engine.model.events import LockReleased, Target
+from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, effect, evaluate_all
 from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.keywords import words
 from lesson_engine.sql.syntax.control import Isolation
 from lesson_engine.sql.types import UNKNOWN, Type
 
@@ -92,6 +94,10 @@ ACTING: dict[str, tuple[tuple[_Conversion, ...], Callable[..., Value]]] = {
     "last_insert_id": ((as_number,), _remember),
 }
 """Each function's parameters, as the conversions that they take, and what it does."""
+_SEE_CONTENT = words(
+    "sleep get_lock release_lock release_all_locks is_free_lock last_insert_id row_count database version"
+)
+"""Those that read nothing which a fingerprint leaves out."""
 
 
 def session_function(run: Execution, name: str, arguments: Sequence[Bound]) -> Bound | None:
@@ -103,6 +109,8 @@ def session_function(run: Execution, name: str, arguments: Sequence[Bound]) -> B
         "database": (STRING, DATABASE),
         "version": (STRING, VERSION),
     }
+    if (name in facts or name in WAITING or name in ACTING) and name not in _SEE_CONTENT:
+        run.database.lookout.saw(Sight.EVERYTHING)
     if name in facts and not arguments:
         return constant(*facts[name])
     if name not in WAITING and name not in ACTING:

@@ -10,6 +10,7 @@ from lesson_engine.dialects.innodb.storage.catalog import DATABASE, SUPREMUM, Co
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.executor.plan import Relation
+from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.syntax.queries import Name
@@ -88,6 +89,7 @@ _VIEWS: dict[str, tuple[tuple[str, ...], Callable[[Database], Iterator[Row]]]] =
 def relation(database: Database, name: Name) -> Relation:
     if name.schema != "performance_schema" or name.name not in _VIEWS:
         raise not_modelled(f"the table {name}", name.position)
+    database.lookout.saw(Sight.EVERYTHING)
     names, rows = _VIEWS[name.name]
     columns = tuple((Spelt(column), UNSIGNED if column.endswith(_NUMBERS) else STRING) for column in names)
     return Relation(columns, rows=lambda frame: iter(list(rows(database))))

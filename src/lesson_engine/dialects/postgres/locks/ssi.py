@@ -25,7 +25,7 @@ C saw B's work without A's, so it must follow B and precede A. But A precedes B.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 
 from lesson_engine.dialects.postgres.locks.pivots import (
@@ -191,35 +191,7 @@ class Ssi:
         for number in one.writers:
             del self.tracked[number].readers[one.number]
 
-    def fingerprint(self, running: Iterable[tuple[str, int]], next_xid: int) -> Hashable:
-        """Counters matter only by their order, so each is replaced by its rank. `running` has each session's xid."""
-        if not self.tracked:
-            return ()
-        tracked, running = self.tracked.values(), sorted(running)
-        times = [n for one in tracked for n in (one.began, one.prepared, one.committed)]
-        commits = _ranks([*times, *(one.earliest_out.when for one in tracked if one.earliest_out)])
-        bounds = [n for one in tracked for n in (one.snapshot.xmin, one.finished_before)]
-        xids = _ranks([*bounds, *(xid for _, xid in running), next_xid])
-        names = {one.number: (one.session, commits[one.prepared], commits[one.committed]) for one in tracked}
-        described = frozenset(
-            (
-                names[one.number],
-                (commits[one.began], one.earliest_out and commits[one.earliest_out.when]),
-                (xids[one.snapshot.xmin], xids[one.finished_before]),
-                (one.read_only, one.unsafe, one.wrote, bool(one.doomed)),
-                tuple(names[number] for number in one.readers),
-                frozenset(names[number] for number in one.threats),
-                frozenset(one.reads.locks),
-            )
-            for one in tracked
-        )
-        return described, tuple((session, xids[xid]) for session, xid in running), xids[next_xid]
-
 
 def _could_be_pivot_for(committed: Serializable, reader: Serializable) -> bool:
     """Whether it has an arrow to a T_out that committed before this read-only transaction's snapshot."""
     return committed.earliest_out is not None and committed.earliest_out.when <= reader.began
-
-
-def _ranks(numbers: Iterable[int]) -> dict[int, int]:
-    return {number: rank for rank, number in enumerate(sorted({*numbers} - {NEVER}), 1)} | {NEVER: 0}

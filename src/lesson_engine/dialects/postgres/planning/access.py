@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.locks.second_check import lock_rows
 from lesson_engine.dialects.postgres.planning.paths import ALL_METHODS, Methods, choose, finds_nothing
 from lesson_engine.dialects.postgres.planning.scans import scan_node
@@ -133,6 +134,7 @@ class Access:
 
         def value(run: Any) -> Value:
             version = run.rows[item.slot + 1]
+            run.backend.database.lookout.saw(sight.of_system_column(name))
             return version and read(version, run.backend.database.heap(table), table)
 
         return Bound(result, value)

@@ -12,6 +12,7 @@ from typing import Any
 from lesson_engine.dialects import VERSIONS
 from lesson_engine.dialects.postgres import database
 from lesson_engine.dialects.postgres.backend import Backend
+from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.locks.manager import SESSION_LEVEL, Tag
 from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE, SHARE, LockMode, pg_locks_name
@@ -277,6 +278,7 @@ def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
     function = ACTING.get(name) or STABLE.get(name)
     if function is None or (name == "age" and [argument.type.name for argument in arguments] != ["xid"]):
         return None
+    function = sight.watched_function(name, function)
     if name in UNLISTED_RESULTS:
         result = UNLISTED_RESULTS[name]
         if len(arguments) != name.startswith("regclass"):

@@ -16,6 +16,7 @@ from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import WHOLE
 from lesson_engine.executor.plan import LACKING, Relation, Row
+from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.bound import on_own_frame
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import ALWAYS_NULL, BOOL, BY_NAME, INT8
@@ -265,6 +266,7 @@ def relation(name: Name) -> Relation | None:
     columns = tuple((column, types[type]) for column, _, type in (part.partition(":") for part in layout.split()))
 
     def rows(run: Execution) -> Iterator[Row]:
+        run.backend.database.lookout.saw(Sight.EVERYTHING)
         for record in list(records(run.backend)):
             run.backend.spend(5)
             yield tuple(record.get(column) for column, _ in columns)

@@ -76,7 +76,8 @@ def drop(run: Execution, statement: Drop) -> Task[int]:
         if not run.connection.settings.foreign_key_checks:
             raise not_modelled("a foreign key to a table that no longer exists")
         raise ER.FK_CANNOT_DROP_PARENT(key.parent, key.name, key.child)
-    database.tables = {name: table for name, table in database.tables.items() if name not in names}
+    for name in names:
+        database.tables.pop(name, None)
     return 0
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.statements.ddl import drop, enums, objects, sequences, types, vacuum
+from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter
 from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
@@ -56,6 +57,7 @@ def execute(backend: Backend, statement: Statement, *, batched: bool) -> Task[st
     run, name = _COMMANDS[type(statement)]
     if name and backend.current.read_only:
         raise SqlError("25006", f"cannot execute {name.format(statement)} in a read-only transaction")
+    backend.database.lookout.saw(sight.of_definition(statement))
     work = Work(backend, batched)
     if backend.name or isinstance(statement, syntax.Drop | syntax.Truncate):  # Not for each statement of a dump.
         work.forget_files()

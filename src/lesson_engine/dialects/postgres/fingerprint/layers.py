@@ -1,0 +1,71 @@
+"""Puts the parts of a fingerprint together."""
+
+from collections.abc import Hashable
+
+from lesson_engine.dialects.postgres.database import PUBLIC, Database
+from lesson_engine.dialects.postgres.fingerprint import sessions, ssi
+from lesson_engine.dialects.postgres.fingerprint.accounts import DATABASE
+from lesson_engine.dialects.postgres.fingerprint.rows import Naming, committed_rows
+from lesson_engine.model.searchable import Layers, Sight
+
+
+# --8<-- [start:layers]
+def fingerprint(database: Database, depth: Sight) -> Layers:
+    naming = Naming(database)
+    backends = database.backends.values()
+    content = (
+        tuple([sessions.connection(backend, naming) for backend in backends]),
+        sessions.locks(database, naming),
+        _shared(database),
+        naming.tables(),
+        ssi.serializable(database, naming),
+    )
+    if naming.is_partial or DATABASE.unlisted(database):
+        # Something holds ids or places that were not renamed, so none of them may be left out.
+        return ((content, _order(database, naming), _ids(database, naming)), None, None)[: depth + 1]
+    if depth == Sight.CONTENT:
+        return (content,)
+    if depth == Sight.ORDER:
+        return content, _order(database, naming)
+    return content, _order(database, naming), _ids(database, naming)
+
+
+# --8<-- [end:layers]
+
+
+def outlook(database: Database, session: str, depth: Sight) -> Layers:
+    """Of other sessions' work a statement reads only what is committed. The rest reaches it as a lock's outcome."""
+    rows = committed_rows(database)
+    own = sessions.memory(database.backends[session])
+    return ((_shared(database), own, frozenset([row[1:] for row in rows])), frozenset(rows))[: depth + 1]
+
+
+def _shared(database: Database) -> Hashable:
+    if _is_empty(database):
+        return database.now, DATABASE.unlisted(database)
+    lasting = tuple([frozenset(backend.last_values.items()) for backend in database.backends.values()])
+    return database.now, database.catalog, frozenset(database.sequences.items()), lasting, DATABASE.unlisted(database)
+
+
+def _is_empty(database: Database) -> bool:
+    """Everything was dropped, as between the permutations of a spec, so no sequence can be reached."""
+    definitions = database.catalog.definitions
+    is_bare = len(definitions) == 1 and definitions.get(PUBLIC.oid) is PUBLIC
+    return is_bare and not any(backend.transaction for backend in database.backends.values())
+
+
+def _order(database: Database, naming: Naming) -> Hashable:
+    """Running ids keep their order, since a waiter waits in that order for those that share a row."""
+    running = tuple([naming.fate(xid) for xid in sorted(database.transactions.running)])
+    return naming.places(), running, sessions.timer_order(database)
+
+
+def _ids(database: Database, naming: Naming) -> Hashable:
+    transactions = database.transactions
+    return (
+        (transactions.next_xid, transactions.next_multixact, transactions.latest_ended, database.last_oid),
+        frozenset([(xid, transactions.owners[xid]) for xid in transactions.running]),
+        tuple([(snapshot.xmin, snapshot.xmax, snapshot.running) for snapshot in database.snapshots()]),
+        naming.stamps(),
+        sessions.holder_order(database),
+    )

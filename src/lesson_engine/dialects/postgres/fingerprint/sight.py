@@ -1,0 +1,92 @@
+"""How deep scans, functions and commands look. Whatever is not shown here to see less is taken to see the most."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+from lesson_engine.executor.plan import ScanRequest
+from lesson_engine.model.searchable import Sight
+from lesson_engine.model.server import Wait
+from lesson_engine.sql.keywords import words
+from lesson_engine.sql.syntax.definitions import Vacuum
+from lesson_engine.sql.syntax.expressions import Statement
+
+if TYPE_CHECKING:
+    from lesson_engine.dialects.postgres.backend import Backend
+    from lesson_engine.dialects.postgres.database import Database
+    from lesson_engine.dialects.postgres.planning.paths import Path
+    from lesson_engine.dialects.postgres.statements.execution import Execution
+
+R = TypeVar("R")
+Rows = Callable[["Execution"], Iterator[Wait | None]]
+
+_SEE_CONTENT = words(
+    """nextval setval currval lastval pg_sleep pg_sleep_for set_config current_setting pg_notify to_regclass regclassin
+    regclassout pg_get_serial_sequence current_database current_schema current_user session_user version
+    pg_is_in_recovery pg_advisory_lock pg_advisory_lock_shared pg_advisory_xact_lock pg_advisory_xact_lock_shared
+    pg_try_advisory_lock pg_try_advisory_lock_shared pg_try_advisory_xact_lock pg_try_advisory_xact_lock_shared
+    pg_advisory_unlock pg_advisory_unlock_shared pg_advisory_unlock_all"""
+)
+_SEE_IDS = words(
+    """age pg_current_xact_id txid_current pg_current_xact_id_if_assigned txid_current_if_assigned pg_current_snapshot
+    txid_current_snapshot"""
+)
+
+
+def watched_function(name: str, function: Callable[..., R]) -> Callable[..., R]:
+    """For a function that is given the backend. The others compute from their arguments alone."""
+    if name in _SEE_CONTENT:
+        return function
+
+    def watching(backend: Backend, *arguments: object) -> R:
+        backend.database.lookout.saw(Sight.IDS if name in _SEE_IDS else Sight.EVERYTHING)
+        return function(backend, *arguments)
+
+    return watching
+
+
+def of_system_column(name: str) -> Sight:
+    return {"tableoid": Sight.CONTENT, "ctid": Sight.ORDER}.get(name, Sight.IDS)
+
+
+def of_definition(statement: Statement) -> Sight:
+    """Any may read a table from end to end. VACUUM and concurrent builds also compare snapshots by their ids."""
+    return Sight.IDS if isinstance(statement, Vacuum) or getattr(statement, "concurrently", False) else Sight.ORDER
+
+
+def watched(rows: Rows, request: ScanRequest, path: Path) -> Rows:
+    """A scan that tells a search whether the places of the rows mattered to it."""
+    if _is_ordered_by_key(path):
+        return rows
+
+    # --8<-- [start:scan]
+    def watching(run: Execution) -> Iterator[Wait | None]:
+        """Order did not matter if the scan ran to its end in one go, and gave one row at most or fed only a sum."""
+        database, scan, given = run.backend.database, object(), 0
+        database.lookout.doubtful.add(scan)
+        doomed = _doomed(database)
+        for found in rows(run):
+            given += 1
+            yield found
+        # Under SERIALIZABLE, whom a scan dooms depends on which missed write it meets first.
+        if (given <= 1 or request.is_order_blind) and is_pure and _doomed(database) == doomed:
+            database.lookout.doubtful.discard(scan)
+
+    # --8<-- [end:scan]
+
+    is_pure = not path.places and not any(part.volatile or part.test.has_effects for part in request.parts)
+    return lambda run: watching(run) if run.backend.database.options.searched else rows(run)
+
+
+def _is_ordered_by_key(path: Path) -> bool:
+    """Whether the index alone decides which rows come, and in what order."""
+    if len(path.searches) != 1:
+        return False
+    [search] = path.searches
+    index = search.shape.index
+    return not index.deferrable and (search.single or (index.primary and not path.bitmap))
+
+
+def _doomed(database: Database) -> int:
+    return sum([bool(one.doomed) for one in database.ssi.tracked.values()])
