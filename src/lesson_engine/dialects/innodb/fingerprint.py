@@ -51,7 +51,12 @@ ACCOUNTS = {
     ),
     "Lock": Account("owner tree mode keys waiting"),
     "Reason": Account("", step=FOR_EVENTS, cause=FOR_EVENTS),
-    "Request": Account("lock key blocker number", step=FOR_EVENTS, state="only requests that still wait are kept"),
+    "Request": Account(
+        "key blocker number",
+        lock="it is among those that its transaction owns",
+        step=FOR_EVENTS,
+        state="only requests that still wait are kept",
+    ),
     "MetadataLocks": Account("tickets"),
     "Ticket": Account("session target mode duration state", step=FOR_EVENTS),
 }

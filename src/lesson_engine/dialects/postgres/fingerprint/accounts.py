@@ -53,7 +53,11 @@ ACCOUNTS = {
     "StatementStack": Account("running"),
     "Running": Account("snapshot", open_indexes=FOR_VIEWS),
     "Waiting": Account(
-        "kind done request until began timer unchecked failure", backend=CACHE, blockers=CACHE, want=PRIVATE
+        "kind done until began timer unchecked failure",
+        request="it is in its lock's queue",
+        backend=CACHE,
+        blockers=CACHE,
+        want=PRIVATE,
     ),
     "Transactions": Account("next_xid next_multixact latest_ended running aborted owners", running_tops=CACHE),
     "Snapshot": Account("xmin xmax running", step=FOR_EVENTS, owners=CACHE),
@@ -66,7 +70,7 @@ ACCOUNTS = {
     "LockManager": Account("holders queues", waiting=CACHE, _taken=CACHE),
     "Tag": Account("locktype ids"),
     "Grant": Account("mode level", step=FOR_EVENTS, cause=FOR_EVENTS),
-    "Request": Account("session tag grant", granted=CACHE, rival="it is acted on as soon as it is set"),
+    "Request": Account("session grant", tag=CACHE, granted=CACHE, rival="it is acted on as soon as it is set"),
     "Ssi": Account("tracked", commits=BY_ORDER, started=BY_ORDER),
     "Serializable": Account(
         """session snapshot began read_only reads readers threats unsafe xid wrote doomed prepared committed
@@ -75,6 +79,8 @@ ACCOUNTS = {
         writers="it mirrors the others' readers",
     ),
     "ReadLocks": Account("locks"),
+    "Read": Account("", step=FOR_EVENTS, target=FOR_EVENTS),
+    "EarliestOut": Account("when", dependency=FOR_EVENTS),
     "Place": Account("kind oid where"),
 }
 """By the name of the class. The catalog and its definitions never change, and count by identity or whole."""

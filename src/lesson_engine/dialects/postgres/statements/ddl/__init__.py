@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from lesson_engine.dialects.postgres.backend import Backend
-from lesson_engine.dialects.postgres.statements.ddl import drop, enums, objects, sequences, types, vacuum
 from lesson_engine.dialects.postgres.fingerprint import sight
+from lesson_engine.dialects.postgres.statements.ddl import drop, enums, objects, sequences, types, vacuum
 from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter
 from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
