@@ -50,7 +50,7 @@ class Server(Database):
         return sum([len(heap.versions) for heap in self.files.taken.values()])
 
     def at_rest(self) -> bool:
-        return True
+        return not any(backend.stack.cursors for backend in self.backends.values())
 
     def fingerprint(self, depth: Sight) -> Layers:
         return layers.fingerprint(self, depth)

@@ -50,7 +50,7 @@ ACCOUNTS = {
     "Activity": Account(
         "statement_started state_changed active timer statement_deadline", connected=FOR_VIEWS, query=FOR_VIEWS
     ),
-    "StatementStack": Account("running"),
+    "StatementStack": Account("running unnamed_cursors", cursors="no fingerprint is taken while one is open"),
     "Running": Account("snapshot", open_indexes=FOR_VIEWS),
     "Waiting": Account(
         "kind done until began timer unchecked failure",

@@ -31,7 +31,13 @@ def connection(backend: Backend, naming: Naming) -> Hashable:
 def memory(backend: Backend) -> Hashable:
     """What is the connection's alone, and holds no id or place."""
     return (
-        (backend.name, backend.closed, backend.pending and backend.pending.code, backend.draws),
+        (
+            backend.name,
+            backend.closed,
+            backend.pending and backend.pending.code,
+            backend.draws,
+            backend.stack.unnamed_cursors,
+        ),
         _settings(backend.settings),
         _settings(backend.lasting_settings),
         tuple(backend.prepared.items()),
