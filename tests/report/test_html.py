@@ -29,7 +29,7 @@ def test_a_wait_is_drawn_from_its_request_to_what_ended_it():
     assert {"tl-lane above wait", "tl-link rightward s0"} <= marks(result)
     assert (result.get("data-step"), result.get("data-at")) == ("3", "5")
     assert "DELETE 1" in "".join(result.itertext())
-    assert request.find(".//a").get("href") == "../row-locks/#modes"
+    assert request.find(".//a").get("href") == "../row-locks/modes/"
 
 
 def test_a_timeout_comes_in_a_later_frame_than_its_wait():
