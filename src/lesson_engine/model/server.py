@@ -48,6 +48,8 @@ class Result:
     """Whether the model only kept that statement, and did not run it."""
 
 
+# --8<-- [end:wait]
+
 PAUSE = Wait("pause", lambda: True)
 
 

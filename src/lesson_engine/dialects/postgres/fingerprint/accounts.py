@@ -39,7 +39,7 @@ TRANSACTION = Account(
     serializable="it finds the tracked transaction, which is covered under its session's name",
 )
 LEVEL = Account("number name settings lasting_settings changes deferred deferrals read_only xid")
-AFTER_EVENT = Account("constraint table old new on_parent")
+AFTER_EVENT = Account("constraint table old new on_parent batch")
 
 ACCOUNTS = {
     "Server": DATABASE,

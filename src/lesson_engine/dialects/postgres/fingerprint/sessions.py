@@ -72,7 +72,7 @@ def _settings(settings: Settings) -> Hashable:
 def _checks(events: Iterable[AfterEvent], naming: Naming) -> Hashable:
     return tuple(
         (
-            (one.constraint, one.table, one.on_parent, AFTER_EVENT.unlisted(one)),
+            (one.constraint, one.table, one.on_parent, one.batch, AFTER_EVENT.unlisted(one)),
             *[row and (naming.version(one.table, row.tid), repr(row.values)) for row in (one.old, one.new)],
         )
         for one in events
