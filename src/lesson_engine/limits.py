@@ -2,6 +2,8 @@
 
 SCRIPT_BYTES = 1_000_000
 SCHEMA_BYTES = 10_000_000
+LOG_BYTES = 64_000_000
+"""A deadlock report or a statement log."""
 SESSIONS = 64
 STEPS = 50_000
 NESTING = 60
