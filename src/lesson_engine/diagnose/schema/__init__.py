@@ -1,0 +1,1 @@
+"""The tables of a reproduction, given or inferred, and the rows that are invented for them."""
