@@ -14,6 +14,7 @@ from lesson_engine.sql.errors import Refusal
 def add_options(parser: argparse.ArgumentParser) -> None:
     add_common_options(parser)
     parser.add_argument("--strict", action="store_true", help="exit with 1 if a declaration after --> is false")
+    parser.add_argument("--unfold", action="store_true", help="list the statements inside triggers and routines")
     parser.add_argument("files", nargs="+", metavar="FILE", help="a script or a .spec file; - is standard input")
     parser.set_defaults(command=_run)
 
@@ -36,11 +37,11 @@ def _run_script(name: str, options: argparse.Namespace) -> int:
             transcript = run_script(read(name), options.dialect, schema=options.schema.text)
     except Refusal as refusal:
         transcript = Transcript("", options.dialect, refused=Refused(refusal.message, refusal.line or 1))
-    status = _show_transcript(name, transcript, options.json, options.schema.name)
+    status = _show_transcript(name, transcript, options.json, options.schema.name, options.unfold)
     return max(status, bool(options.strict and warnings(transcript)))
 
 
-def _show_transcript(name: str, transcript: Transcript, as_json: bool, schema: str = "") -> int:
+def _show_transcript(name: str, transcript: Transcript, as_json: bool, schema: str = "", unfold: bool = False) -> int:
     if as_json:
         from lesson_engine.report.json import transcript_json
 
@@ -48,7 +49,7 @@ def _show_transcript(name: str, transcript: Transcript, as_json: bool, schema: s
     elif transcript.script.strip():
         from lesson_engine.report.text import transcript_text
 
-        print(transcript_text(transcript, colour()).rstrip("\n"))
+        print(transcript_text(transcript, colour(), unfold=unfold).rstrip("\n"))
     shown = not as_json and transcript.script.strip() and sys.stdout.isatty()
     if transcript.refused and not transcript.script.strip():
         complain(name, transcript.refused.message, None)

@@ -214,7 +214,10 @@ class UncertainLimit(Event):
 
 @dataclass(frozen=True, slots=True)
 class TransactionEnded(Event):
-    """The locks of the transaction, or those taken since `savepoint`, are free. `error` is an abort by an error."""
+    """The locks of the transaction, or those taken since `savepoint`, are free. `error` is an abort by an error.
+
+    A routine's block with an EXCEPTION clause is a savepoint with the empty name.
+    """
 
     how: Literal["commit", "rollback", "error"]
     savepoint: str | None = None

@@ -12,12 +12,14 @@ from lesson_engine.report import story, wording
 from lesson_engine.report.declarations import warnings
 from lesson_engine.report.explain import LESSONS, Explainer
 from lesson_engine.report.highlight import highlighted
+from lesson_engine.report.inner import Unfolded
 from lesson_engine.report.lanes import Stroke, strokes, with_lanes
 from lesson_engine.report.story import CommandRow, NoteRow, Row, StepRow
 from lesson_engine.report.text import shown_lines
 from lesson_engine.script.transcript import Refused, Step, Transcript
 
 ROWS_SHOWN = 100
+OPEN_AT_MOST = 4
 COLOURS = 6
 _PAGE = 88
 """Characters across a page. A result too wide for its session's share of them lies across all the columns."""
@@ -135,8 +137,8 @@ class _Timeline:
             yield f'<div class="tl-sql">{highlighted(lines)}</div>'
             if comment := " ".join(self.comments[step.number]).strip():
                 yield f'<div class="tl-comment">{escape(comment)}</div>'
-        for outcome, request in wording.lock_outcomes(row.events):
-            yield f'<div class="tl-lock" data-outcome="{outcome}"><b>{outcome}</b> {escape(request)}</div>'
+        yield _locks(wording.lock_outcomes(row.events))
+        yield _inner(*self.explainer.facts.insides.unfold(row))
         if row.state != "ended" or step.result is None:
             yield f'<div class="tl-standing">{escape(story.standing(row))}</div>'
         elif not _is_bare_verdict(step) and (row.resumed or not wording.only_echoes(step.result, sql)):
@@ -148,6 +150,33 @@ class _Timeline:
             yield from (f'<div class="tl-why">{escape(premise)}</div>' for premise in explanation.premises)
             link = f'<a href="{address}">{explanation.lesson}</a>'
             yield f'<div class="tl-why">{escape(explanation.conclusion)} {link}</div>'
+
+
+def _locks(outcomes: list[tuple[str, str]]) -> str:
+    return "".join(
+        f'<div class="tl-lock" data-outcome="{how}"><b>{how}</b> {escape(lock)}</div>' for how, lock in outcomes
+    )
+
+
+def _inner(statements: list[Unfolded], omitted: int) -> str:
+    """It starts folded, unless it is short and something in it waits or fails."""
+    if not statements:
+        return ""
+    callers = wording.listed(dict.fromkeys(wording.routine_name(one.statement.began.caller) for one in statements))
+    is_open = len(statements) <= OPEN_AT_MOST and any(one.is_stuck for one in statements)
+    parts = [
+        f'<div class="tl-inner-step" style="--depth:{min(one.statement.depth, 4)}">'
+        f'<div class="tl-inner-place">{escape(one.statement.place)} · {one.outcome}</div>'
+        f'<div class="tl-sql">{highlighted(wording.one_line(one.statement.began.sql, 400))}</div>'
+        f"{_locks(one.locks)}</div>"
+        for one in statements
+    ]
+    if omitted:
+        parts.insert(-1, f'<div class="tl-inner-place">… {omitted:,} more</div>')
+    summary = f"{wording.counted(len(statements) + omitted, 'statement')} inside {callers}"
+    return (
+        f'<details class="tl-inner"{" open" * is_open}><summary>{escape(summary)}</summary>{"".join(parts)}</details>'
+    )
 
 
 def _is_bare_verdict(step: Step) -> bool:

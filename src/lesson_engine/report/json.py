@@ -6,6 +6,7 @@ from lesson_engine.model.events import LockRequest
 from lesson_engine.model.server import Message, Result
 from lesson_engine.report.declarations import warnings
 from lesson_engine.report.explain import Explanation, explain
+from lesson_engine.report.inner import InnerStatement, Insides
 from lesson_engine.script.transcript import Refused, Step, Transcript
 
 if TYPE_CHECKING:
@@ -15,10 +16,12 @@ Json = dict[str, Any]
 
 
 def transcript_json(transcript: Transcript) -> Json:
-    explanations = explain(transcript)
+    explanations, insides = explain(transcript), Insides(transcript)
     return {
         "refused": _refused(transcript.refused),
-        "steps": [_step(step, explanations[step.number]) for step in transcript.steps],
+        "steps": [
+            _step(step, explanations[step.number], insides.by_step.get(step.number, [])) for step in transcript.steps
+        ],
         "warnings": warnings(transcript),
         "opaque": [
             {"kind": one.kind, "name": one.name, "reason": one.reason, "line": made.line, "in_schema": made.in_schema}
@@ -59,7 +62,7 @@ def _refused(refused: Refused | None) -> Json | None:
     return answer
 
 
-def _step(step: Step, explanations: list[Explanation]) -> Json:
+def _step(step: Step, explanations: list[Explanation], inner: list[InnerStatement]) -> Json:
     result = step.result or Result()
     return {
         "session": step.session,
@@ -75,8 +78,24 @@ def _step(step: Step, explanations: list[Explanation]) -> Json:
         "columns": None if result.columns is None else list(result.columns),
         "rows": None if result.rows is None else [list(row) for row in result.rows],
         "locks": [_lock(request) for request in step.locks],
+        "inner": [_inner(statement) for statement in inner],
         "check": step.check,
         "explanation": " ".join(explanation.text for explanation in explanations) or None,
+    }
+
+
+def _inner(statement: InnerStatement) -> Json:
+    began, caller = statement.began, statement.began.caller
+    return {
+        "kind": caller.kind,
+        "name": caller.name or None,
+        "function": caller.function or None,
+        "line": began.line,
+        "sql": began.sql,
+        "depth": statement.depth,
+        "status": statement.status,
+        "rows": statement.ended and statement.ended.rows,
+        "locks": [_lock(event) for event in statement.events if isinstance(event, LockRequest)],
     }
 
 

@@ -9,7 +9,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lesson_engine.model.events import Event, Interrupted, LockReleased, LockRequest, TransactionEnded
+from lesson_engine.model.events import Event, InnerBegan, Interrupted, LockReleased, LockRequest, TransactionEnded
 from lesson_engine.report import wording
 from lesson_engine.script import transcript as scheduled
 from lesson_engine.script.transcript import Step, Transcript
@@ -208,8 +208,18 @@ def standing(row: StepRow) -> str:
         case "paused":
             pause = row.events[-1]
             assert isinstance(pause, scheduled.Paused)
-            return f"paused before row lock {pause.count}" if pause.at == "lock" else "paused as its wait ends"
+            return f"paused before {_next_place(row.step, pause)}" if pause.at == "lock" else "paused as its wait ends"
     return "sleeps" if row.state == "sleeps" else "stopped here"
+
+
+def _next_place(step: Step, pause: scheduled.Paused) -> str:
+    """Inner statements are counted along with row locks."""
+    later = step.events[step.events.index(pause) + 1 :]
+    if isinstance(
+        following := next((one for one in later if not isinstance(one, scheduled.Resumed)), None), InnerBegan
+    ):
+        return wording.place_in(following.caller, following.line)
+    return f"row lock {pause.count}"
 
 
 def resumption(row: StepRow) -> str:
@@ -217,6 +227,8 @@ def resumption(row: StepRow) -> str:
     if row.state == "for ever":
         return f"step {row.step.number} never ends"
     match row.freed_by:
+        case TransactionEnded(session=session, savepoint=""):
+            cause = f": an error undid a block of {session}'s routine"
         case TransactionEnded(session=session, savepoint=str()):
             cause = f": {session} rolled back to a savepoint"
         case TransactionEnded(session=session, how=how):

@@ -10,6 +10,7 @@ from lesson_engine.model.server import Message, Result
 from lesson_engine.report import story, wording
 from lesson_engine.report.declarations import warnings
 from lesson_engine.report.explain import Explainer
+from lesson_engine.report.inner import Insides, Unfolded
 from lesson_engine.report.story import CommandRow, NoteRow, StepRow
 from lesson_engine.script.transcript import Refused, Step, Transcript
 
@@ -36,7 +37,8 @@ class _Pen:
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
 
 
-def transcript_text(transcript: Transcript, colour: bool = False) -> str:
+def transcript_text(transcript: Transcript, colour: bool = False, *, unfold: bool = False) -> str:
+    """With `unfold`, each step also lists the statements that its triggers and routines ran."""
     pen, explainer = _Pen(colour), Explainer(transcript)
     digits = len(str(len(transcript.steps)))
     name_width = max(map(_width, transcript.sessions), default=0)
@@ -63,7 +65,7 @@ def transcript_text(transcript: Transcript, colour: bool = False) -> str:
                     first, *rest = shown_lines(step)
                     lines.append(label(str(step.number), row.session) + pen(first, BOLD))
                     lines += [margin + pen(line, BOLD) for line in rest]
-                lines += [margin + line for line in _body(row, pen)]
+                lines += [margin + line for line in _body(row, pen, explainer.facts.insides if unfold else None)]
                 for explanation in explainer.of(row):
                     wrapped = textwrap.wrap(explanation.text, max(WIDTH - len(margin) - 2, 40))
                     lines += [margin + pen("│ ", DIM) + pen(line) for line in wrapped]
@@ -89,10 +91,26 @@ def statement_lines(sql: str, indent: str = "  ") -> list[str]:
     return [first, *(indent + line for line in textwrap.dedent(rest).split("\n") if rest)]
 
 
-def _body(row: StepRow, pen: _Pen) -> Iterator[str]:
+def _inner(statements: list[Unfolded], omitted: int, pen: _Pen) -> Iterator[str]:
+    for one in statements:
+        if omitted and one is statements[-1]:
+            yield pen(f"… {omitted:,} more", DIM)
+        indent = "  " * one.statement.depth
+        yield pen(f"{indent}▸ {one.statement.place}", DIM)
+        yield (
+            f"{indent}  " + pen(wording.one_line(one.statement.began.sql, WIDTH - 30)) + pen(f"  → {one.outcome}", DIM)
+        )
+        yield from (
+            pen(f"{indent}  {outcome}: {lock}", _OUTCOME_COLOURS.get(outcome, RED)) for outcome, lock in one.locks
+        )
+
+
+def _body(row: StepRow, pen: _Pen, insides: Insides | None) -> Iterator[str]:
     step, result = row.step, row.step.result
-    for outcome, request in wording.lock_outcomes(row.events):
+    for outcome, request in wording.lock_outcomes(one for one in row.events if not (insides and insides.of(one))):
         yield pen(f"{outcome}: {request}", _OUTCOME_COLOURS.get(outcome, RED))
+    if insides:
+        yield from _inner(*insides.unfold(row), pen)
     if row.state == "ended" and result:
         for message in (*result.notices, *([result.error] if result.error else [])):
             yield from _message(message, step.sql or step.text, pen)

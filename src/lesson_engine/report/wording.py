@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from lesson_engine.model.events import Event, Interrupted, LockRequest, Target
+from lesson_engine.model.events import Caller, Event, Interrupted, LockRequest, Target
 from lesson_engine.model.server import Message, Result
 
 NAMED_AT_MOST = 5
@@ -110,6 +110,14 @@ def lock_outcomes(events: Iterable[Event]) -> list[tuple[str, str]]:
 def _asked_for(requests: Sequence[LockRequest]) -> str:
     first, place = requests[0], places([request.target for request in requests])
     return place if first.target.kind in ("key", "transaction", "snapshot") else f"{first.mode} on {place}"
+
+
+def routine_name(caller: Caller) -> str:
+    return "the DO block" if caller.kind == "block" else f"the {caller.kind} {caller.name}"
+
+
+def place_in(caller: Caller, line: int) -> str:
+    return f"{routine_name(caller)}, line {line}" + (f" of {caller.function}" if caller.function else "")
 
 
 def interruption(event: Interrupted) -> str:

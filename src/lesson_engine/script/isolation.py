@@ -80,7 +80,8 @@ class _Tester:
         self.pids: dict[str, str | None] = {}
 
     def run(self, use_shortcuts: bool) -> Iterator[str]:
-        yield f"Parsed test spec with {len(self.spec.sessions)} sessions\n"
+        unused = "".join(f"unused step name: {name}\n" for name in self.spec.unused_steps())
+        yield f"{unused}Parsed test spec with {len(self.spec.sessions)} sessions\n"
         try:
             self.server.session(SETUP_SESSION)
             for session in self.spec.sessions:
@@ -119,7 +120,7 @@ class _Tester:
         self.scheduler.ended.clear()
         if self.timeless and not self.active:
             self.server.now = START_OF_TIME
-        return not self.active
+        return not self.active and self.server.at_rest()
 
     def _set_up(self) -> None:
         self.server.work = 0

@@ -11,7 +11,7 @@ from lesson_engine.script import commands
 from lesson_engine.script.items import Command, Item, Reference, Script, Statement, write_script
 from lesson_engine.script.lexical import FORMS, LEXICONS
 from lesson_engine.script.source import Part, Source
-from lesson_engine.script.stored_programs import DELIMITER, Blocks
+from lesson_engine.script.stored_programs import DELIMITER, AtomicBody, Blocks
 from lesson_engine.script.transcript import Claim, Dialect
 
 __all__ = ["read_script", "write_script"]
@@ -146,11 +146,11 @@ class _Reader:
             raise self.source.refusal("A session's name is one word, such as A or worker_1.", start)
         references, arrows = [], []
         depth, terminator, prefix, end = 0, ";", None, None
-        blocks = Blocks()
+        blocks = Blocks() if self.lexicon.has_delimiter else AtomicBody()
         while end is None and self.at < len(self.text):
             before = self.at
             kind, token = self._token()
-            if self.lexicon.has_delimiter and kind != "space":
+            if kind == "word" or (self.lexicon.has_delimiter and kind != "space"):
                 blocks.read(self.text[before : self.at].lower().lstrip(":") or ":")
             if kind == "delimiter" or (kind == "semicolon" and not blocks.are_open):
                 end = self.at

@@ -83,10 +83,10 @@ class Shortcuts(Generic[A]):
         performer, fork, quiet = self._performer, state.fork, False
         performer.adopt(state.server.copy())
         start = len(performer.output)
-        while not quiet:
+        while not quiet and done < len(actions):  # A cursor WITH HOLD may stay open to the end.
             fork = fork.next.setdefault(actions[done], _Fork())
             quiet, done = performer.perform(actions[done]), done + 1
-        if performer.server.take_sight() > Sight.ORDER:
+        if not quiet or performer.server.take_sight() > Sight.ORDER:
             raise SawIds
         if (
             not performer.server.at_rest()

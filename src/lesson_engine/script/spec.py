@@ -71,6 +71,12 @@ class Spec:
         for session in self.sessions:
             yield from filter(None, (session.setup, *(step.block for step in session.steps), session.teardown))
 
+    def unused_steps(self) -> list[str]:
+        """Those that no listed permutation has, in order of name."""
+        used = {entry.step.name for entries in self.listed for entry in entries}
+        names = {step.name for session in self.sessions for step in session.steps}
+        return sorted(names - used) if self.listed else []
+
     def permutations(self) -> Iterator[tuple[Entry, ...]]:
         """Those that are listed, or else every interleaving, with earlier sessions first."""
         if self.listed:

@@ -1,4 +1,4 @@
-"""Where a MySQL statement ends, though the body of a trigger, procedure, function or event has semicolons of its own.
+"""Where a statement ends, though the body of a trigger, procedure, function or event has semicolons of its own.
 
 The mysql client needs a DELIMITER line for that. A script may have one or not, so the blocks are counted too.
 """
@@ -60,3 +60,21 @@ def _opens(before: str, word: str, after: str) -> bool:
     if word == "begin":
         return before not in ("(", ",", "declare") and after not in _AFTER_A_NAME
     return word in ("then", "case", "loop", "while") or (word == "repeat" and after != "(")
+
+
+class AtomicBody:
+    """As `Blocks`, for the one body that PostgreSQL does not put in quotes: BEGIN ATOMIC … END."""
+
+    in_program = False
+
+    def __init__(self) -> None:
+        self._open, self._last = 0, ""
+
+    def read(self, token: str) -> None:
+        if self._open or (self._last, token) == ("begin", "atomic"):
+            self._open += (token == "case" or not self._open) - (token == "end")
+        self._last = token
+
+    @property
+    def are_open(self) -> bool:
+        return bool(self._open)

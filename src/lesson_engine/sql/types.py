@@ -106,6 +106,7 @@ REGTYPE = Type("regtype", "regtype", "N")
 XID = Type("xid", "xid")
 XID8 = Type("xid8", "xid8")
 TID = Type("tid", "tid")
+REFCURSOR = Type("refcursor", "refcursor")
 VOID = Type("void", "void", "P")
 RECORD = Type("record", "record", "P")
 CITEXT = Type("citext", "citext", "S")
@@ -128,7 +129,7 @@ BY_NAME = {
     for type in (
         *(BOOL, INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8, TEXT, VARCHAR, BPCHAR, NAME, CHAR, UNKNOWN),
         *(DATE, TIME, TIMESTAMP, TIMESTAMPTZ, INTERVAL, UUID, BYTEA, BIT, JSON, JSONB, *RANGES),
-        *(OID, REGCLASS, REGTYPE, XID, XID8, TID, VOID, RECORD),
+        *(OID, REGCLASS, REGTYPE, XID, XID8, TID, REFCURSOR, VOID, RECORD),
     )
 }
 """The built-in types that the model has."""

@@ -9,23 +9,19 @@ import re
 import select
 import time
 from collections.abc import Callable
-from typing import Literal
+from typing import get_args
 
 from psycopg import OperationalError, pq
 from psycopg.pq.abc import PGresult
 
-from lesson_engine.model.server import Message, Result
+from lesson_engine.model.server import Message, Result, Severity
 from lesson_engine.verify.real import PATIENCE, ServerTrouble
 
 AT_ONCE = 1
 """The `deadlock_timeout`, in milliseconds, that stands for a check as the wait begins."""
 DEFAULT_DEADLOCK_TIMEOUT = 1000
 MILLISECONDS = {"": 1, "ms": 1, "s": 1000, "min": 60_000, "h": 3_600_000, "d": 86_400_000}
-SEVERITIES: dict[str | None, Literal["FATAL", "ERROR", "WARNING", "NOTICE"]] = {
-    "FATAL": "FATAL",
-    "ERROR": "ERROR",
-    "WARNING": "WARNING",
-}
+SEVERITIES: dict[str | None, Severity] = {name: name for name in get_args(Severity)}
 STATEMENT_TIMERS = ("lock_timeout", "statement_timeout")
 IDLE_TIMERS = ("idle_in_transaction_session_timeout", "transaction_timeout")
 SETS_DEADLOCK_TIMEOUT = re.compile(r"\bset(_config)?\b[^;]*deadlock_timeout", re.IGNORECASE)

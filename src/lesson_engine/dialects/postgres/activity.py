@@ -58,6 +58,7 @@ class Running:
     bindings: Bindings | None = None
     caller: Caller | None = None
     is_shown: bool = True
+    is_foreign_key: bool = False
 
     def finish(self) -> None:
         """What is left to do, such as the commit, no longer runs inside this query."""
@@ -108,6 +109,10 @@ class StatementStack:
 
     def callers(self) -> list[Caller]:
         return [one.caller for one in self.running if one.caller]
+
+    def trigger_depth(self) -> int:
+        """A foreign key's query runs inside a trigger of the server's own."""
+        return sum(one.is_foreign_key or bool(one.caller and one.caller.kind == "trigger") for one in self.running)
 
     def end_level(self, level: int, *, is_transaction: bool) -> None:
         """Closes the cursors opened since. A statement that outlives its transaction loses its snapshot."""

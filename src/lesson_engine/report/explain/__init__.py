@@ -81,6 +81,9 @@ class Explainer:
                 return versions.update_conflict(self.facts, event)
             case events.KeyTaken() if row.step.error and row.step.error.code == event.code:
                 return conflicts.key_taken(self.facts, event)
+            case events.TransactionEnded(savepoint=""):
+                text = "The error undoes a block that has an EXCEPTION clause, and frees the locks taken inside it."
+                return Explanation(text, "How long a lock lasts")
             case events.Interrupted():
                 return conflicts.interruption(self.facts, event)
             case events.QueueReordered(target=target, order=order):

@@ -20,6 +20,7 @@ PURPOSE = {
     "unique": ", to check for a duplicate key",
     "exclusion": ", for the exclusion constraint",
     "on conflict": ", to resolve a conflict of keys",
+    "before trigger": ", for a BEFORE trigger",
     "scan": ", just to read",
     "inherited": ", inherited from a neighbouring record",
 }
@@ -38,9 +39,11 @@ def conflict(facts: Facts, requests: Sequence[LockRequest], blockers: Sequence[s
             sentences.append(f"{session} cannot finish while {request.target} is open, so it waits for that to end.")
         case "key":
             sentences = _obstacles(facts, request.holders, targets)
-            sentences.append(f"Whether {session} may have that key depends on how {others} ends, so it waits.")
+            sentences.append(
+                f"Whether {facts.asker(request)} may have that key depends on how {others} ends, so it waits."
+            )
         case _:
-            sentences = [*_obstacles(facts, request.holders, targets), _need(request, targets)]
+            sentences = [*_obstacles(facts, request.holders, targets), _need(facts, request, targets)]
     named = {holder.session for holder in request.holders}
     if request.target.kind == "row" and (ahead := [blocker for blocker in blockers if blocker not in named]):
         sentences.append(f"It queues behind {wording.listed(ahead)}, who asked for the row first.")
@@ -50,7 +53,7 @@ def conflict(facts: Facts, requests: Sequence[LockRequest], blockers: Sequence[s
     return Explanation(" ".join(sentences), _lesson(request))
 
 
-def _need(request: LockRequest, targets: Sequence[Target]) -> str:
+def _need(facts: Facts, request: LockRequest, targets: Sequence[Target]) -> str:
     lock = wording.lock_name(request.mode, request.target)
     place = "" if request.holders else f" on {wording.places(targets)}"
     consequence = CONSEQUENCE[request.outcome]
@@ -60,7 +63,7 @@ def _need(request: LockRequest, targets: Sequence[Target]) -> str:
         if request.target.kind in ("advisory", "table"):
             consequence = "so it goes on without the lock"
     purpose = f"{PURPOSE[request.cause][2:].capitalize()}, " if request.cause in PURPOSE else ""
-    return f"{purpose}{request.session} needs {lock}{place}, which conflicts, {consequence}."
+    return f"{purpose}{facts.asker(request)} needs {lock}{place}, which conflicts, {consequence}."
 
 
 def _outlasted(facts: Facts, holder: Holder) -> str:
@@ -72,7 +75,7 @@ def _outlasted(facts: Facts, holder: Holder) -> str:
 
 
 def _obstacle(facts: Facts, holder: Holder, targets: Sequence[Target]) -> str:
-    who, place = facts.statement(holder.session, holder.step), wording.places(targets)
+    who, place = facts.holder(holder, targets[0]), wording.places(targets)
     lock = wording.lock_name(holder.mode, targets[0])
     if holder.queued:
         return f"{who} is ahead in the queue, asking for {lock} on {place}."

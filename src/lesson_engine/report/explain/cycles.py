@@ -15,14 +15,16 @@ def _edge(facts: Facts, edge: WaitEdge, found: DeadlockFound) -> str:
     place = wording.places([edge.target])
     request = facts.request(edge.step, found, edge.target)
     holder = next((each for each in request.holders if each.session == edge.blocker), None) if request else None
-    who = facts.statement(holder.session, holder.step) if holder else ""
+    who = facts.holder(holder, edge.target) if holder else ""
+    inner = facts.insides.of(request) if request else None
+    waiter = edge.waiter if inner is None or f"{inner.place})" in who else f"{edge.waiter} (inside {inner.place})"
     if edge.target.kind == "key" and holder:
-        return f"{edge.waiter} waits for {place}, written by {who}."
+        return f"{waiter} waits for {place}, written by {who}."
     if edge.target.kind == "transaction" and holder and holder.mode == "snapshot":
-        return f"{edge.waiter} waits for {place}, where {who} took an older snapshot."
+        return f"{waiter} waits for {place}, where {who} took an older snapshot."
     if edge.target.kind in ("key", "transaction", "snapshot"):
-        return f"{edge.waiter} waits for {place}."
-    needs = f"{edge.waiter} needs {wording.lock_name(edge.mode, edge.target)} on {place}"
+        return f"{waiter} waits for {place}."
+    needs = f"{waiter} needs {wording.lock_name(edge.mode, edge.target)} on {place}"
     if holder is None:
         return f"{needs}, and is behind {edge.blocker} in the queue for it."
     if (holder.mode, holder.cause in PURPOSE, holder.queued) == (edge.mode, False, False):

@@ -5,8 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from lesson_engine.dialects import DIALECTS
-from lesson_engine.model.events import DeadlockFound, Event, LockRequest, Target, TransactionEnded
+from lesson_engine.model.events import DeadlockFound, Event, Holder, LockRequest, Target, TransactionEnded
 from lesson_engine.report import wording
+from lesson_engine.report.inner import Insides
 from lesson_engine.script.transcript import Ended, Transcript
 
 
@@ -27,6 +28,7 @@ class Facts:
     def __init__(self, transcript: Transcript) -> None:
         self.database = DIALECTS[transcript.dialect]
         self.steps = {step.number: step for step in transcript.steps}
+        self.insides = Insides(transcript)
         self._places = {id(event): place for place, event in enumerate(transcript.timeline)}
         self._obstructed: dict[int, list[LockRequest]] = defaultdict(list)
         self._closed: dict[int, DeadlockFound] = {}
@@ -43,6 +45,20 @@ class Facts:
             return "The set-up"
         command = wording.command(self.steps[number].text) if number in self.steps else "statement"
         return f"{session}'s {command} in step {number}"
+
+    def holder(self, holder: Holder, target: Target) -> str:
+        """The statement that took the lock and, if stored code did that for it, the place there."""
+        taker = self.insides.taker(holder, target)
+        return self.statement(holder.session, holder.step) + (f" (inside {taker.place})" if taker else "")
+
+    def asker(self, request: LockRequest) -> str:
+        """The session and its place in stored code, which need not be said twice if a holder stood there too."""
+        if (inner := self.insides.of(request)) is None:
+            return request.session
+        takers = [self.insides.taker(holder, request.target) for holder in request.holders]
+        if takers and all(taker and taker.place == inner.place for taker in takers):
+            return f"{request.session}, in the same {inner.began.caller.kind} and line,"
+        return f"{request.session} (inside {inner.place})"
 
     def request(self, step: int, before: Event, target: Target | None = None) -> LockRequest | None:
         """The step's last request that had met an obstacle by then. It may wait again later, for somebody else."""

@@ -99,6 +99,7 @@ _READERS: dict[str, Callable[[str, Type], Value]] = {
     **dict.fromkeys(("oid", "xid", "xid8"), _unsigned),
     "bool": _boolean,
     "numeric": lambda text, _: numbers.parse_numeric(text),
+    "refcursor": lambda text, _: text,
     "name": lambda text, _: text.encode()[:63].decode(errors="ignore"),
     "char": lambda text, _: text[:1],
     "interval": lambda text, _: intervals.parse(text),

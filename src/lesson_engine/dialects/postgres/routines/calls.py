@@ -149,14 +149,19 @@ def _choosing(statement: CallProcedure, identity: int) -> Query:
     return Query(Select((Output(ProcedureChoice(statement.call)),)))
 
 
-def call_procedure(backend: Backend, statement: CallProcedure, *, atomic: bool) -> Task[tuple[Chosen, Row]]:
-    """Gives the values of its OUT parameters."""
+def choose_procedure(backend: Backend, statement: CallProcedure) -> Task[tuple[Chosen, Sequence[Value]]]:
+    """The procedure, and the values of its arguments."""
     yield from first_snapshot(backend)
     query = _choosing(statement, id(statement))
     planned = yield from queries.plan_statement(backend, query)
     [[(chosen, values)]] = yield from gather(planned.plan.rows(queries.start(backend, query, planned)))
-    routine: Routine = chosen.routine
+    return chosen, values
+
+
+def call_procedure(backend: Backend, chosen: Chosen, values: Sequence[Value], *, atomic: bool) -> Task[Row]:
+    """Gives the values of its OUT parameters."""
+    routine = chosen.routine
     atomic = atomic or routine.security_definer or bool(routine.settings)
     activation = Activation(backend, Caller("procedure", routine.name), atomic=atomic)
     [(outputs,)] = yield from gather(_body(activation, chosen, values, chosen.result if chosen.outputs else VOID))
-    return chosen, outputs if chosen.outputs else ()
+    return outputs if chosen.outputs else ()

@@ -35,7 +35,8 @@ def run(backend: Backend, statement: RoutineStatement, *, batched: bool) -> Task
     yield from first_snapshot(backend)
     match statement:
         case syntax.CallProcedure():
-            chosen, outputs = yield from calls.call_procedure(backend, statement, atomic=in_block)
+            chosen, values = yield from calls.choose_procedure(backend, statement)
+            outputs = yield from calls.call_procedure(backend, chosen, values, atomic=in_block)
             return result_of(backend, "CALL", chosen.outputs, [outputs]) if outputs else Result("CALL")
         case syntax.Do():
             yield from _do(backend, statement, atomic=in_block)

@@ -64,10 +64,7 @@ class Cursor(Suspended):
 
     def _reach(self, count: int | None) -> Task[None]:
         """Runs the query on until it has given so many rows. A statement that writes runs to its end at once."""
-        if self.failed:
-            raise SqlError("55000", f'portal "{self.name}" cannot be run')
         count = count if isinstance(self.statement, Query) and not self.planned.has_writers else None
-        self.failed = True  # It stays so if the query raises an error.
         with self.run.backend.stack.push() as running:
             running.view, running.snapshot = self.view, self.snapshot
             while self.source is not None and (count is None or len(self.fetched) < count):
@@ -79,14 +76,21 @@ class Cursor(Suspended):
                     yield row
                 else:
                     keep(self.fetched, _Fetched(row, tuple(self.run.rows[item.slot + 1] for item in self.items)))
-        self.failed = False
 
     def hold(self) -> Task[None]:
         yield from self._reach(None)
         self.level, self.snapshot, self.view, self.tables = 0, None, None, frozenset()
 
     def fetch(self, direction: Direction, count: int | None) -> Task[list[Row]]:
-        """A `count` of None is ALL."""
+        """A `count` of None is ALL. After an error the cursor is of no more use."""
+        if self.failed:
+            raise SqlError("55000", f'portal "{self.name}" cannot be run')
+        self.failed = True
+        rows = yield from self._move(direction, count)
+        self.failed = False
+        return rows
+
+    def _move(self, direction: Direction, count: int | None) -> Task[list[Row]]:
         if direction == "absolute" and count is not None:
             if count < 0:
                 yield from self._forward(None)

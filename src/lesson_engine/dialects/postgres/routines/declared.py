@@ -23,13 +23,12 @@ from lesson_engine.sql.syntax.routines import TypeOf
 from lesson_engine.sql.types import RECORD, Type, array_of
 
 TRIGGER = Type("trigger", "trigger", "P")
-REFCURSOR = Type("refcursor", "refcursor")
 _POLYMORPHIC = tuple(
     family + shape for family in ("any", "anycompatible") for shape in ("array", "nonarray", "range", "multirange")
 )
 _PSEUDO = {
     **{name: Type(name, name, "P") for name in (*_POLYMORPHIC, "anyelement", "anyenum", "anycompatible")},
-    **{type.name: type for type in (RECORD, TRIGGER, REFCURSOR)},
+    **{type.name: type for type in (RECORD, TRIGGER)},
 }
 
 

@@ -261,7 +261,7 @@ STABLE: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["pg_snapshot_xmax", "txid_snapshot_xmax"], partial(_snapshot_bound, 1)),
     **dict.fromkeys(["pg_visible_in_snapshot", "txid_visible_in_snapshot"], _visible_in),
     "version": lambda backend: f"PostgreSQL {VERSIONS['postgres']} on lesson_engine",
-    "pg_trigger_depth": lambda backend: sum(caller.kind == "trigger" for caller in backend.stack.callers()),
+    "pg_trigger_depth": lambda backend: backend.stack.trigger_depth(),
     "pg_is_in_recovery": lambda backend: False,
 }
 UNLISTED_RESULTS: dict[str, Type] = {

@@ -299,7 +299,7 @@ class Interpreter(Statements):
         if answer.columns is None:
             raise SqlError("42601", "query does not return tuples")
         is_composite = is_row(self.result)
-        name = self.program.variables[self.outputs[0]].name if self.outputs else self.activation.caller.name
+        name = self.program.variables[self.outputs[0]].name if self.outputs else ""
         wanted = self.result.fields if is_composite else ((name, self.result),)
         require_shape(settled(answer.columns), wanted, "structure of query does not match function result type")
         for row in answer.rows:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.routines import calls, cursors
-from lesson_engine.dialects.postgres.routines.embedded import Embedded, parts_of
+from lesson_engine.dialects.postgres.routines.embedded import Embedded, Namespace, parts_of
 from lesson_engine.dialects.postgres.routines.inner import Activation, Answer, Inner
+from lesson_engine.dialects.postgres.routines.overloads import Chosen
 from lesson_engine.dialects.postgres.routines.plpgsql import syntax as s
 from lesson_engine.dialects.postgres.routines.plpgsql.variables import Variables
 from lesson_engine.dialects.postgres.routines.sql_functions import TRANSACTION_COMMANDS
@@ -15,7 +16,7 @@ from lesson_engine.executor.plan import Row
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.parser.stored.cursors import Direction
-from lesson_engine.sql.syntax.expressions import ColumnRef, Parameter
+from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Parameter
 from lesson_engine.sql.syntax.queries import Query
 from lesson_engine.sql.syntax.routines import CallProcedure
 from lesson_engine.sql.types import INT4, Type
@@ -78,31 +79,18 @@ class Statements(Variables):
         if self.activation.borrowed is not None:
             command = "CALL" if isinstance(statement, CallProcedure) else "DO"
             raise SqlError("0A000", f"{command} is not allowed in a non-volatile function")
-        if not isinstance(statement, CallProcedure):
-            yield from self.activation.as_inner(
-                inner, lambda: run_statement(backend, statement, batched=atomic), lambda _: 0
-            )
-            return
-        chosen, values = yield from self.activation.as_inner(
-            inner, lambda: calls.call_procedure(backend, statement, atomic=atomic), lambda _: 0
-        )
-        given = dict(
-            zip(chosen.places, (*statement.call.arguments, *(node for _, node in statement.call.named)), strict=True)
-        )
-        outputs = [at for at, one in enumerate(chosen.routine.parameters) if one.is_output]
-        for at, value, (name, type) in zip(outputs, values, chosen.outputs, strict=True):
-            node = given.get(at)
-            parts = (
-                parts_of(node)
-                if isinstance(node, ColumnRef)
-                else [f"${node.number}" if isinstance(node, Parameter) else ""]
-            )
-            if not (found := step.statement.namespace.candidates(parts)):
-                raise SqlError(
-                    "42601",
-                    f'procedure parameter "{name}" is an output parameter but corresponding argument is not writable',
-                )
-            yield from self.assign(s.Target(found[0][0], tuple(found[0][1])), value, type)
+
+        def work() -> Task[None]:
+            if not isinstance(statement, CallProcedure):
+                yield from run_statement(backend, statement, batched=atomic)
+                return
+            chosen, values = yield from calls.choose_procedure(backend, statement)
+            targets = _output_targets(statement.call, chosen, step.statement.namespace)
+            outputs = yield from calls.call_procedure(backend, chosen, values, atomic=atomic)
+            for target, value, (_, type) in zip(targets, outputs, chosen.outputs, strict=True):
+                yield from self.assign(target, value, type)
+
+        yield from self.activation.as_inner(inner, work, lambda _: 0)
 
     def end_transaction(self, step: s.EndTransaction) -> Task[None]:
         backend, transaction = self.backend, self.backend.current
@@ -178,3 +166,19 @@ class Statements(Variables):
             yield from self.assign_row(step.into, rows[0] if rows else None, cursor.columns)
         self.row_count = len(rows)
         self.set_found(bool(rows))
+
+
+def _output_targets(call: Call, chosen: Chosen, namespace: Namespace) -> list[s.Target]:
+    """The variables that a CALL gives for its procedure's OUT parameters."""
+    given = dict(zip(chosen.places, (*call.arguments, *(node for _, node in call.named)), strict=True))
+    targets = []
+    for at, parameter in enumerate(chosen.routine.parameters):
+        if not parameter.is_output:
+            continue
+        node = given.get(at)
+        name = f"${node.number}" if isinstance(node, Parameter) else ""
+        if not (found := namespace.candidates(parts_of(node) if isinstance(node, ColumnRef) else [name])):
+            fault = "is an output parameter but corresponding argument is not writable"
+            raise SqlError("42601", f'procedure parameter "{parameter.name}" {fault}')
+        targets.append(s.Target(found[0][0], tuple(found[0][1])))
+    return targets

@@ -130,7 +130,7 @@ class Enforcement:
             planned = yield from plan_statement(backend, statement, [kind.base for kind in types], "foreign key")
             run = Execution(backend, planned.slots, backend.view(latest=latest), values)
             run.cause, run.after = "foreign key", self.events
-            running.snapshot, running.view = run.view.snapshot, run.view
+            running.snapshot, running.view, running.is_foreign_key = run.view.snapshot, run.view, True
             if latest and (snapshot := backend.current.snapshot):
                 run.crosscheck = run.view._replace(snapshot=snapshot)
             return bool((yield from gather(planned.plan.rows(run), most=1)))

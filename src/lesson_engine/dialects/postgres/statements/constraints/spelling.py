@@ -1,5 +1,6 @@
 """An index key as the detail of an error spells it: `lower(email::text)`, with the casts that the server added."""
 
+from lesson_engine.executor.plan import Invocation
 from lesson_engine.executor.scope import Scope
 from lesson_engine.sql import resolution
 from lesson_engine.sql.keywords import quote_name
@@ -26,6 +27,8 @@ def _spelt(node: Expression, scope: Scope) -> str:
             return f"'{text}'::{scope.bind(node).type.display}" if text.startswith("-") else text
         case Cast(operand):
             return _as(operand, scope.bind(node).type, scope, bracket=True)
+        case Call(name, arguments) if isinstance(scope.bind(node), Invocation):
+            return f"{quote_name(name)}({', '.join(_spelt(one, scope) for one in arguments)})"
         case Call(name, arguments) if name in _KEYWORD_FUNCTIONS:
             return f"{name.upper()}({', '.join(_as(one, scope.bind(node).type.base, scope) for one in arguments)})"
         case Call(name, arguments) if not node.named and (name not in BY_NAME or len(arguments) > 1):

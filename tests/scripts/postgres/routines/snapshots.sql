@@ -1,0 +1,36 @@
+-- A VOLATILE function sees what commits while it waits, and a STABLE one does not.
+CREATE TABLE t (id int PRIMARY KEY, v int);
+INSERT INTO t VALUES (1, 10), (2, 20), (3, 30);
+CREATE FUNCTION fresh() RETURNS bigint LANGUAGE sql VOLATILE AS 'SELECT sum(v) FROM t';
+CREATE FUNCTION steady() RETURNS bigint LANGUAGE plpgsql STABLE AS 'BEGIN RETURN (SELECT sum(v) FROM t); END';
+CREATE FUNCTION sneaky() RETURNS int LANGUAGE plpgsql STABLE AS 'BEGIN PERFORM 1 FROM t FOR UPDATE; RETURN 1; END';
+CREATE FUNCTION bump(k int) RETURNS int LANGUAGE sql AS 'UPDATE t SET v = v + 1 WHERE id = k; UPDATE t SET v = v + 1 WHERE id = k RETURNING v';
+CREATE FUNCTION first_free() RETURNS int LANGUAGE plpgsql AS 'DECLARE k int; BEGIN SELECT id INTO k FROM t ORDER BY id FOR UPDATE SKIP LOCKED; RETURN k; END';
+CREATE FUNCTION all_locked() RETURNS SETOF int LANGUAGE sql AS 'SELECT id FROM t ORDER BY id FOR UPDATE';
+
+B: SELECT pg_advisory_lock(1);
+A: SELECT pg_advisory_xact_lock(1), fresh(), steady();
+B: UPDATE t SET v = 100 WHERE id = 1;
+B: SELECT pg_advisory_unlock(1);
+A: UPDATE t SET v = v + 1 RETURNING id, fresh(), steady();
+A: SELECT sneaky();
+A: SELECT id, v, bump(3), bump(2) FROM t ORDER BY id;
+A: SELECT bump(3), (SELECT v FROM t WHERE id = 3);
+A: UPDATE t SET v = bump(id) WHERE id = 1;
+A: DELETE FROM t WHERE id = 1 AND bump(id) > 0;
+A: BEGIN;
+A: SELECT first_free();
+B: SELECT first_free();
+A: ROLLBACK;
+A: BEGIN;
+A: SELECT all_locked() LIMIT 1;
+B: SELECT first_free();
+A: SELECT * FROM all_locked() LIMIT 1;
+B: SELECT first_free();
+A: ROLLBACK;
+A: BEGIN ISOLATION LEVEL REPEATABLE READ;
+A: SELECT fresh();
+B: SELECT bump(1);
+A: SELECT fresh();
+A: SELECT bump(1);
+A: ROLLBACK;
