@@ -48,7 +48,7 @@ A: DECLARE s CURSOR WITH HOLD FOR SELECT 1;
 A: CLOSE s;
 A: CLOSE s;
 A: BEGIN;
-A: SELECT opened('mine'), opened(NULL);
+A: SELECT opened('mine'), opened(NULL) IS NULL AS nameless;
 A: FETCH ALL mine;
 A: DECLARE plain CURSOR FOR SELECT * FROM t;
 A: FETCH plain;
@@ -58,7 +58,7 @@ A: UPDATE t SET v = v + 1 WHERE CURRENT OF plain RETURNING *;
 B: COMMIT;
 A: CLOSE ALL;
 A: COMMIT;
-A: DO $$ DECLARE c CURSOR (low int) FOR SELECT * FROM t WHERE id >= low ORDER BY id FOR UPDATE; r record; k int; d refcursor;
+A: DO $$ DECLARE c CURSOR (low int) FOR SELECT * FROM t WHERE id >= low ORDER BY id FOR UPDATE; r record; k int; d refcursor := 'd';
 BEGIN
   FOR x IN c(low := 2) LOOP UPDATE t SET v = -x.id WHERE CURRENT OF c; END LOOP;
   OPEN c(3); LOOP FETCH c INTO r; EXIT WHEN NOT found; RAISE NOTICE '%', r; END LOOP; CLOSE c;
