@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lesson_engine.explore.search import explore as explore_script
+    from lesson_engine.report.assertion import assert_safe
     from lesson_engine.report.text import transcript_text
     from lesson_engine.script.lock_table import LockTable
     from lesson_engine.script.runner import run_script
 
-__all__ = ["LockTable", "explore_script", "run_script", "transcript_text"]
+__all__ = ["LockTable", "assert_safe", "explore_script", "run_script", "transcript_text"]
 
 _HOMES = {
     "LockTable": ("script.lock_table", "LockTable"),
+    "assert_safe": ("report.assertion", "assert_safe"),
     "explore_script": ("explore.search", "explore"),
     "run_script": ("script.runner", "run_script"),
     "transcript_text": ("report.text", "transcript_text"),

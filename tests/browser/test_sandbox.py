@@ -166,7 +166,7 @@ def test_the_finer_grain_finds_the_deadlock_of_two_statements(sandbox):
     lock = "SELECT id FROM accounts ORDER BY id"
     sandbox.write(f"{ACCOUNTS}A: {lock} FOR UPDATE;\nB: {lock} DESC FOR UPDATE;")
     sandbox.press("Try every order")
-    expect(sandbox.transcript).to_contain_text("No order gives an error")
+    expect(sandbox.transcript).to_contain_text("No order gives an endless wait or an error")
     sandbox.page.get_by_label("Switch sessions").select_option("at each row lock")
     expect(sandbox.transcript.locator(".sb-verdict")).to_contain_text(re.compile("deadlock.*at each row lock"))
     sandbox.page.get_by_label("Switch sessions").select_option("between statements")

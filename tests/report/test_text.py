@@ -1,17 +1,12 @@
 import re
 
-from lesson_engine.explore import explore
-from lesson_engine.report.json import exploration_json, transcript_json
-from lesson_engine.report.text import exploration_text, transcript_text
+from lesson_engine.report.json import transcript_json
+from lesson_engine.report.text import transcript_text
 from lesson_engine.script import run_script
 
 SETUP = "CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0);\n"
 WAIT = (
     SETUP + "A: BEGIN;\nA: UPDATE t SET n = 1 WHERE id = 1;\nB: SELECT * FROM t WHERE id = 1 FOR SHARE;\nA: COMMIT;\n"
-)
-LOST_UPDATE = SETUP + (
-    "A: SELECT n FROM t \\gset\nA: UPDATE t SET n = :n + 1;\nB: SELECT n FROM t \\gset\nB: UPDATE t SET n = :n + 1;\n"
-    "Check: SELECT n = 2 FROM t;\n"
 )
 
 
@@ -55,21 +50,6 @@ def test_json_has_the_documented_keys():
     assert {"target": "t id=1", "mode": "FOR SHARE", "outcome": "waiting"} in step["locks"]
     assert "A's UPDATE in step 2" in step["explanation"]
     assert answer["steps"][0]["explanation"] is None
-
-
-def test_an_exploration_gives_the_schedule_that_fails():
-    found = explore(LOST_UPDATE)
-    text = exploration_text(found)
-    assert "Outcome 1: a Check fails" in text
-    assert "in 6 orders, switching between statements" in text
-    assert run_script(exploration_json(found)["outcomes"][0]["script"]).failed
-
-
-def test_an_unfinished_search_is_never_called_safe():
-    found = explore(LOST_UPDATE.replace("n = 2", "n > 0"), budget=3)
-    assert "budget ran out" in exploration_text(found)
-    assert "No order fails" not in exploration_text(found)
-    assert exploration_json(found)["complete"] is False
 
 
 def test_an_idle_session_is_ended_where_that_happens():

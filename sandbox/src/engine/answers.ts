@@ -102,6 +102,10 @@ export interface Outcome {
   script: string;
   /** What went wrong, in a few words each. */
   marks: string[];
+  /** Whether it has Checks, and all of them passed. */
+  judged: boolean;
+  /** The other query plans that it takes. */
+  plans: string[];
   orders: string;
   order: string[];
   /** The results that tell this outcome from the others. */
@@ -111,6 +115,8 @@ export interface Outcome {
 export interface Search {
   verdict: string;
   tone: "good" | "bad" | "open";
+  /** Every error, and every Check that was not judged. */
+  details: string[];
   coverage: string;
   /** Of the budget. Null once the search has ended. */
   spent: number | null;

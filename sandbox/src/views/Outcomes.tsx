@@ -6,6 +6,7 @@ import type { SearchOptions } from "../workbench/useJob.ts";
 import { Session } from "./Session.tsx";
 
 const PAGE = 20;
+const DETAILS = 3;
 const RETRIES = ["never", "once", "twice", "3 times"];
 
 export function SearchSettings({ options, onChange }: { options: SearchOptions; onChange(to: SearchOptions): void }) {
@@ -17,7 +18,7 @@ export function SearchSettings({ options, onChange }: { options: SearchOptions; 
           value={options.grain}
           onChange={(event) => onChange({ ...options, grain: event.currentTarget.value as SearchOptions["grain"] })}
         >
-          <option value="statement">between statements</option>
+          <option value="statement">between statements first</option>
           <option value="row">at each row lock</option>
         </select>
       </label>
@@ -32,6 +33,16 @@ export function SearchSettings({ options, onChange }: { options: SearchOptions; 
               {label}
             </option>
           ))}
+        </select>
+      </label>
+      <label>
+        Query plans
+        <select
+          value={options.plans ? "all" : "own"}
+          onChange={(event) => onChange({ ...options, plans: event.currentTarget.value === "all" })}
+        >
+          <option value="own">the likeliest</option>
+          <option value="all">each plausible one</option>
         </select>
       </label>
     </div>
@@ -55,6 +66,7 @@ export function Outcomes({ search, stopped, open }: Props) {
             {stopped ? "Stopped before the end, so this does not show that the script is safe." : search.verdict}
           </strong>
         </p>
+        <Details details={search.details} />
         <p>{search.coverage}</p>
         {search.spent !== null && !stopped && <progress aria-label="Budget spent" value={search.spent} />}
       </div>
@@ -77,6 +89,27 @@ export function Outcomes({ search, stopped, open }: Props) {
   );
 }
 
+/** A long list would push the outcomes out of view, so all but its start is folded away. */
+function Details({ details }: { details: string[] }) {
+  const [unfolded, setUnfolded] = useState(false);
+  if (details.length === 0) return null;
+  const shown = unfolded || details.length <= DETAILS + 1 ? details : details.slice(0, DETAILS);
+  return (
+    <ul class="sb-details">
+      {shown.map((detail) => (
+        <li key={detail}>{detail}</li>
+      ))}
+      {shown.length < details.length && (
+        <li>
+          <button type="button" class="le-button" onClick={() => setUnfolded(true)}>
+            Show {details.length - shown.length} more
+          </button>
+        </li>
+      )}
+    </ul>
+  );
+}
+
 function OutcomeCard(props: { number: number; outcome: Outcome; sessions: string[]; open(): void }) {
   const { number, outcome, sessions, open } = props;
   return (
@@ -88,7 +121,12 @@ function OutcomeCard(props: { number: number; outcome: Outcome; sessions: string
             ✕ {mark}
           </span>
         ))}
-        {outcome.marks.length === 0 && <span class="sb-mark is-good">✓ Nothing failed</span>}
+        {outcome.marks.length === 0 &&
+          (outcome.judged ? (
+            <span class="sb-mark is-good">✓ Check passed</span>
+          ) : (
+            <span class="sb-mark">No error, nothing judged</span>
+          ))}
         <span class="sb-quiet">{outcome.orders}</span>
         <button type="button" class="le-button" aria-label={`Open in the timeline: outcome ${number}`} onClick={open}>
           Open in the timeline
@@ -100,6 +138,12 @@ function OutcomeCard(props: { number: number; outcome: Outcome; sessions: string
           <Session key={index} name={name} sessions={sessions} />
         ))}
       </p>
+      {outcome.plans.map((plan) => (
+        <p key={plan} class="sb-order">
+          <span class="sb-quiet">Needs another plan</span>
+          <code>{plan}</code>
+        </p>
+      ))}
       {outcome.results.map(({ session, text, result }, index) => (
         <p key={index} class="sb-seen">
           <Session name={session} sessions={sessions} />

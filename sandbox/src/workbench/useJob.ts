@@ -11,6 +11,7 @@ export type View = "timeline" | "live" | "orders" | "levels" | "databases";
 export interface SearchOptions {
   grain: "statement" | "row";
   retries: number;
+  plans?: boolean;
 }
 
 export interface Task {

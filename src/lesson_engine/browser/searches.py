@@ -2,13 +2,16 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from lesson_engine.browser.stepping import Json, refusal_marks
 from lesson_engine.explore import explore
 from lesson_engine.explore.outcomes import Exploration, Grain, Outcome, Progress, Seen
+from lesson_engine.explore.search import Reporter
 from lesson_engine.model.server import Result
 from lesson_engine.report import wording
+from lesson_engine.report.declarations import warnings_as_written
+from lesson_engine.report.verdict import coverage, marks, verdict
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.sql.errors import Refusal
@@ -17,103 +20,87 @@ OUTCOMES_SHOWN = 200
 RESULTS_SHOWN = 8
 ORDER_SHOWN = 200
 REPORT_SECONDS = 0.25
-GRAINS = {"statement": "between statements", "row": "between statements and at each row lock"}
-IN_A_SENTENCE = {
-    "deadlock": "a deadlock",
-    "serialization failure": "a serialization failure",
-    "endless wait": "an endless wait",
-}
 
 
 def search(
-    script: str, dialect: Dialect, grain: Grain, retries: int, progress: Callable[[Json], None], schema: str = ""
+    script: str,
+    dialect: Dialect,
+    grain: Grain,
+    retries: int,
+    progress: Callable[[Json], None],
+    schema: str = "",
+    plans: bool = False,
 ) -> Json:
-    try:
-        sessions = wording.in_order(read_script(script, dialect).sessions)
-    except Refusal:
-        sessions = ()  # The search refuses it too, and says where.
+    """Before it gives an all-clear for switching between statements, it goes on to switch at each row lock."""
+    view = _View(script, dialect, schema)
+
+    def run(at: Grain, meanwhile: str, also: str = "") -> Exploration:
+        running = {"verdict": meanwhile, "tone": "open"}
+        report = _reporter(lambda found, spent: progress(view.of(found, spent, also=also) | running))
+        return explore(script, dialect, grain=at, retries=retries, plans=plans, progress=report, schema=schema)
+
+    first = run(grain, "Searching…")
+    if grain == "row" or not first.complete or len(first.sessions) < 2 or verdict(first).tone == "bad":
+        return view.of(first)
+    so_far = f"A first search was complete, and no Check failed in it. {coverage(first)}"
+    finer = run("row", "Now switching inside statements too, at each row lock…", so_far)
+    if finer.stopped and not finer.failed:
+        return view.of(finer, also=so_far)
+    if finer.failed or set(_all_marks(finer)) - set(_all_marks(first)):
+        return view.of(finer, also="Switching only between statements does not show this: it takes a race inside one.")
+    return view.of(finer)
+
+
+def _all_marks(found: Exploration) -> Iterator[str]:
+    return (mark for outcome in found.outcomes for mark in marks(outcome))
+
+
+def _reporter(show: Callable[[Exploration, float], None]) -> Reporter:
     due = 0.0
 
     def report(state: Progress) -> None:
         nonlocal due
         if (started := time.monotonic()) >= due:
-            progress(_described(state.so_far(), script, schema, sessions, state.spent / state.budget))
+            show(state.so_far(), state.spent / state.budget)
             # However many outcomes there are, describing them takes a tenth of the time at most.
             due = started + max(REPORT_SECONDS, 10 * (time.monotonic() - started))
 
-    return _described(
-        explore(script, dialect, grain=grain, retries=retries, progress=report, schema=schema),
-        script,
-        schema,
-        sessions,
-        None,
-    )
+    return report
 
 
-def _described(found: Exploration, script: str, schema: str, sessions: tuple[str, ...], spent: float | None) -> Json:
-    shown = sorted(found.outcomes, key=lambda outcome: (not outcome.failed, not _marks(outcome)))[:OUTCOMES_SHOWN]
-    everywhere = Counter(step for outcome in shown for step in set(outcome.steps))
-    verdict, tone = _verdict(found, spent is not None)
-    return {
-        "verdict": verdict,
-        "tone": tone,
-        "coverage": "" if found.refused else _coverage(found),
-        "spent": spent,
-        "sessions": sessions,
-        "outcomes": [_outcome(outcome, lambda step: everywhere[step] == len(shown)) for outcome in shown],
-        "mistakes": refusal_marks(script, schema, found.refused),
-    }
+class _View:
+    def __init__(self, script: str, dialect: Dialect, schema: str) -> None:
+        self.script, self.schema = script, schema
+        self.warnings = warnings_as_written(script, dialect, schema)
+        try:
+            self.sessions = wording.in_order(read_script(script, dialect).sessions)
+        except Refusal:
+            self.sessions = ()  # The search refuses it too, and says where.
 
-
-def _verdict(found: Exploration, running: bool) -> tuple[str, str]:
-    if found.refused:
-        return f"Stopped at {found.refused.place}. {found.refused.message}", "bad"
-    if running:
-        return "Searching…", "open"
-    if found.failed:
-        return "Some orders break a Check." if found.complete else "An order breaks a Check.", "bad"
-    marks = dict.fromkeys(mark for outcome in found.outcomes for mark in _marks(outcome))
-    trouble = f"Some orders give {wording.listed(IN_A_SENTENCE.get(mark, mark) for mark in marks)}." if marks else ""
-    if not found.complete:
-        return f"{trouble} The budget ran out, so this does not show that the script is safe.".strip(), "open"
-    if any(step.check == "passed" for outcome in found.outcomes for step in outcome.steps):
-        return f"No order breaks a Check. {trouble}".strip(), "open" if marks else "good"
-    if marks:
-        return trouble, "bad"
-    return "No order gives an error or an endless wait. To test a rule, add a step such as Check: SELECT …", "open"
-
-
-def _coverage(found: Exploration) -> str:
-    orders = wording.counted(found.orders, "order")
-    covered = (
-        f"All {orders}" if found.complete and found.orders > 1 else orders if found.complete else f"{orders} so far"
-    )
-    retries = f", with up to {found.retries} {'retry' if found.retries == 1 else 'retries'}" if found.retries else ""
-    outcomes = wording.counted(len(found.outcomes), "distinct outcome")
-    more = f", of which {OUTCOMES_SHOWN} are listed" if len(found.outcomes) > OUTCOMES_SHOWN else ""
-    return f"{covered}, switching {GRAINS[found.grain]}{retries}: {outcomes}{more}."
-
-
-def _marks(outcome: Outcome) -> list[str]:
-    """An error that a retry made good is no failure."""
-    unretried = tuple(step for step in outcome.steps if not step.retried)
-    final = Outcome(outcome.script, unretried, outcome.order, outcome.switches, outcome.orders)
-    named = {
-        "Check failed": final.failed,
-        "deadlock": final.deadlock,
-        "serialization failure": final.serialization_failure,
-        "endless wait": final.endless_wait,
-    }
-    codes = (step.error.code for step in unretried if step.error)
-    errors = (f"error {code}" for code in codes if code != wording.ALREADY_ABORTED)
-    return [mark for mark, holds in named.items() if holds] or [*dict.fromkeys(errors)]
+    def of(self, found: Exploration, spent: float | None = None, *, also: str = "") -> Json:
+        shown = sorted(found.outcomes, key=lambda outcome: (not outcome.failed, not marks(outcome)))[:OUTCOMES_SHOWN]
+        everywhere = Counter(step for outcome in shown for step in set(outcome.steps))
+        judged = verdict(found)
+        listed = f" The first {OUTCOMES_SHOWN} are listed." if len(found.outcomes) > OUTCOMES_SHOWN else ""
+        return {
+            "verdict": judged.headline,
+            "tone": judged.tone,
+            "details": [*([also] if also else []), *judged.details, *self.warnings],
+            "coverage": "" if found.refused else coverage(found) + listed,
+            "spent": spent,
+            "sessions": self.sessions,
+            "outcomes": [_outcome(outcome, lambda step: everywhere[step] == len(shown)) for outcome in shown],
+            "mistakes": refusal_marks(self.script, self.schema, found.refused),
+        }
 
 
 def _outcome(outcome: Outcome, is_common: Callable[[Seen], bool]) -> Json:
     telling = [step for step in outcome.steps if _has_news(step, is_common(step))]
     return {
         "script": outcome.script,
-        "marks": _marks(outcome),
+        "marks": marks(outcome),
+        "judged": {step.check for step in outcome.steps if step.check} == {"passed"},
+        "plans": [f"Line {line}: {plan}" for line, plan in outcome.plans],
         "orders": wording.counted(outcome.orders, "order"),
         "order": outcome.order[:ORDER_SHOWN],
         "results": [

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,44 +29,76 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--retries", type=count, default=0, metavar="N", help="retry a transaction N times on 40001 or a deadlock"
     )
+    parser.add_argument(
+        "--plans", action="store_true", help="also try other indexes, scan orders and join orders where rows are locked"
+    )
+    parser.add_argument(
+        "--strict",
+        action="store_true",
+        help="for CI: switch at each row lock, and fail on any error, endless wait or Check that only observes",
+    )
+    parser.add_argument(
+        "--allow",
+        type=_codes,
+        action="extend",
+        default=[],
+        metavar="CODE",
+        help="an error that --strict lets pass, such as 23505 or 1062; repeat it, or use commas",
+    )
     parser.add_argument("--budget", type=count, metavar="N", help="stop after running about N statements")
     parser.add_argument("file", metavar="FILE", help="a script; - is standard input")
     parser.set_defaults(command=_explore)
 
 
-def _explore(options: argparse.Namespace) -> int:
-    from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Exploration
-    from lesson_engine.explore.search import explore
+def _codes(text: str) -> list[str]:
+    codes = [code.strip() for code in text.upper().split(",")]
+    if not all(re.fullmatch(r"[0-9A-Z]{5}|[0-9]{3,4}", code) for code in codes):
+        raise argparse.ArgumentTypeError(f"{text!r} is no SQLSTATE such as 40P01, and no MySQL error such as 1213")
+    return codes
 
+
+def _explore(options: argparse.Namespace) -> int:
+    from lesson_engine.report.json import exploration_json
+    from lesson_engine.report.outcomes import exploration_text
+    from lesson_engine.report.verdict import Strictness, verdict
+
+    found, warnings = _search(options)
+    judged = verdict(found, Strictness(options.allow, warnings) if options.strict else None)
+    if options.json:
+        print(json.dumps(exploration_json(found, judged, warnings)))
+    elif not found.refused:
+        print(exploration_text(found, judged, warnings, colour()))
+    return judged.exit_status
+
+
+def _search(options: argparse.Namespace) -> tuple["Exploration", list[str]]:
+    """What was found, and the script's false declarations. A refusal is reported here."""
+    from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Exploration, Grain
+    from lesson_engine.explore.search import explore
+    from lesson_engine.report.declarations import warnings_as_written
+
+    grain: Grain = "row" if options.strict else options.grain
+    schema = options.schema.text
     try:
         with faults_refused(), _progress() as progress:
-            exploration = explore(
-                read_script(options.file),
+            text = read_script(options.file)
+            found = explore(
+                text,
                 options.dialect,
-                grain=options.grain,
+                grain=grain,
                 retries=options.retries,
+                plans=options.plans,
                 budget=DEFAULT_BUDGET if options.budget is None else options.budget,
                 progress=progress,
-                schema=options.schema.text,
+                schema=schema,
             )
-        if exploration.refused:
-            complain_of(exploration.refused, options.file, options.schema.name)
+            warnings = [] if found.refused else warnings_as_written(text, options.dialect, schema)
     except Refusal as refusal:
-        exploration = Exploration((), options.grain, options.retries, refused=Refused(refusal.message, 1))
         complain(options.file, refusal.message, None)
-    _show_exploration(exploration, options.json)
-    return exploration.exit_status
-
-
-def _show_exploration(exploration: "Exploration", as_json: bool) -> None:
-    if as_json:
-        from lesson_engine.report.json import exploration_json
-
-        print(json.dumps(exploration_json(exploration)))
-    elif not exploration.refused:
-        from lesson_engine.report.text import exploration_text
-
-        print(exploration_text(exploration, colour()).rstrip("\n"))
+        return Exploration((), grain, options.retries, refused=Refused(refusal.message, 1)), []
+    if found.refused:
+        complain_of(found.refused, options.file, options.schema.name)
+    return found, warnings
 
 
 @contextmanager

@@ -68,6 +68,13 @@ class Outcome:
     switches: int
     orders: int
     """How many of the orders that were covered give this outcome."""
+    plans: tuple[tuple[int, str], ...] = ()
+    """The line and the plan of each statement that must be planned another way for this to happen."""
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether it comes about when the sessions run one after another."""
+        return self.switches < max(len({session for session in self.order if not is_check(session)}), 1)
 
     @property
     def failed(self) -> bool:
@@ -97,6 +104,9 @@ class Exploration:
     spent: int = 0
     refused: Refused | None = None
     stopped: Literal["budget", "request"] | None = None
+    sessions: tuple[str, ...] = ()
+    """Those that have a label and a statement to send, but for Check."""
+    tried_plans: bool = False
 
     @property
     def complete(self) -> bool:

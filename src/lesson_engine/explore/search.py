@@ -24,7 +24,7 @@ from lesson_engine.explore.world import Move, Recording, Rules, Transition, Worl
 from lesson_engine.model.searchable import Layers, Sight
 from lesson_engine.model.server import Options
 from lesson_engine.script import setup, steps
-from lesson_engine.script.items import is_check
+from lesson_engine.script.items import Statement, is_check
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.source import normalise
 from lesson_engine.script.transcript import Dialect
@@ -47,6 +47,7 @@ def explore(
     *,
     grain: Grain = "statement",
     retries: int = 0,
+    plans: bool = False,
     budget: int = DEFAULT_BUDGET,
     progress: Reporter | None = None,
     schema: str = "",
@@ -54,13 +55,16 @@ def explore(
     """Find every outcome that some order of the script's steps gives.
 
     A transaction that fails with a serialization failure or a deadlock starts again, up to `retries` times.
+    With `plans`, each statement that locks rows is also tried under every other plausible plan.
     """
     if grain not in get_args(Grain):
         raise ValueError(f"{grain!r} is no grain; use statement or row.")
     shown = ""
     try:
         shown = normalise(text)
-        return Search(Rules.of(read_script(shown, dialect, schema=schema), grain, retries), budget, progress).run()
+        return Search(
+            Rules.of(read_script(shown, dialect, schema=schema), grain, retries, plans), budget, progress
+        ).run()
     except Refusal as refusal:
         return Exploration((), grain, retries, refused=steps.refused_in_script(refusal, shown))
     except steps.Stopped as stopped:
@@ -234,4 +238,15 @@ class Search:
     def _result(self, stopped: Literal["budget", "request"] | None) -> Exploration:
         outcomes = tuple(outcome for outcome, _ in self.paths())
         rules = self._rules
-        return Exploration(outcomes, rules.grain, rules.retries, self._states, int(self._spent), stopped=stopped)
+        senders = {item.session for item in rules.script.items if isinstance(item, Statement)}
+        sessions = tuple(name for name in rules.programs if name in senders and not is_check(name))
+        return Exploration(
+            outcomes,
+            rules.grain,
+            rules.retries,
+            self._states,
+            int(self._spent),
+            stopped=stopped,
+            sessions=sessions if rules.script.labelled else (),
+            tried_plans=rules.plans,
+        )

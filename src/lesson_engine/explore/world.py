@@ -42,9 +42,10 @@ class Rules:
     """The items of each session, with Check last."""
     variables: tuple[str, ...]
     """Every name that the sessions could use as a variable."""
+    plans: bool = False
 
     @classmethod
-    def of(cls, script: Script, grain: Grain, retries: int) -> "Rules":
+    def of(cls, script: Script, grain: Grain, retries: int, plans: bool = False) -> "Rules":
         programs: dict[str, list[Item]] = {session: [] for session in sorted(script.sessions, key=is_check)}
         for item in script.items:
             if isinstance(item, Command) and item.name == "retry":
@@ -54,7 +55,12 @@ class Rules:
                 programs[item.session].append(item)
         variables = {name for item in script.items for name in _VARIABLE.findall(item.text)}
         return cls(
-            script, grain, retries, {name: tuple(items) for name, items in programs.items()}, tuple(sorted(variables))
+            script,
+            grain,
+            retries,
+            {name: tuple(items) for name, items in programs.items()},
+            tuple(sorted(variables)),
+            plans,
         )
 
 

@@ -14,6 +14,8 @@ from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.state import State
 from lesson_engine.sql.bound import Wait as Wait
 
+ALREADY_ABORTED = "25P02"
+"""The error that only repeats that an earlier one has aborted the transaction."""
 START_OF_TIME = 820_573_200_000_000
 """2026-01-01 09:00 UTC, in microseconds since 2000-01-01."""
 Severity = Literal["FATAL", "ERROR", "WARNING", "NOTICE", "INFO", "LOG", "DEBUG"]
@@ -47,8 +49,6 @@ class Result:
     skipped: bool = False
     """Whether the model only kept that statement, and did not run it."""
 
-
-# --8<-- [end:wait]
 
 PAUSE = Wait("pause", lambda: True)
 

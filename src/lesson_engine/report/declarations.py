@@ -7,7 +7,8 @@ from lesson_engine.report import wording
 from lesson_engine.report.conversation import reply
 from lesson_engine.report.explain import explain
 from lesson_engine.script.claims import holds, step_of
-from lesson_engine.script.transcript import Claim, Step, Transcript
+from lesson_engine.script.runner import run_script
+from lesson_engine.script.transcript import Claim, Dialect, Step, Transcript
 
 
 def warnings(transcript: Transcript) -> list[str]:
@@ -15,6 +16,11 @@ def warnings(transcript: Transcript) -> list[str]:
     if not transcript.claims or transcript.refused:
         return []
     return [f"Line {claim.line}: {problem}." for claim, problem in _problems(transcript.claims, transcript)]
+
+
+def warnings_as_written(text: str, dialect: Dialect, schema: str) -> list[str]:
+    """For a script that is searched. Its declarations speak of the one order in which it is written."""
+    return warnings(run_script(text, dialect, schema=schema)) if "-->" in text else []
 
 
 def broken_claims(claims: Sequence[Claim], transcript: Transcript) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What `--json` prints. Every key here is public, and is listed in the command-line reference."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from lesson_engine.model.events import LockRequest
@@ -11,6 +12,7 @@ from lesson_engine.script.transcript import Refused, Step, Transcript
 
 if TYPE_CHECKING:
     from lesson_engine.explore.outcomes import Exploration
+    from lesson_engine.report.verdict import Verdict
 
 Json = dict[str, Any]
 
@@ -31,13 +33,31 @@ def transcript_json(transcript: Transcript) -> Json:
     }
 
 
-def exploration_json(exploration: "Exploration") -> Json:
+def exploration_json(exploration: "Exploration", verdict: "Verdict", false_declarations: Sequence[str]) -> Json:
+    from lesson_engine.explore.findings import findings
+
+    places = {id(outcome): place for place, outcome in enumerate(exploration.outcomes)}
     return {
         "refused": _refused(exploration.refused),
         "complete": exploration.complete,
         "grain": exploration.grain,
         "retries": exploration.retries,
+        "plans": exploration.tried_plans,
         "orders": exploration.orders,
+        "sessions": list(exploration.sessions),
+        "verdict": verdict.headline,
+        "findings": [
+            {
+                "kind": finding.kind,
+                "session": finding.step.session,
+                "line": finding.step.line,
+                "error": finding.step.error and _message(finding.step.error),
+                "orders": finding.orders,
+                "outcome": places[id(finding.simplest)],
+            }
+            for finding in findings(exploration)
+        ],
+        "warnings": list(false_declarations),
         "outcomes": [
             {
                 "script": outcome.script,
@@ -45,6 +65,8 @@ def exploration_json(exploration: "Exploration") -> Json:
                 "deadlock": outcome.deadlock,
                 "serialization_failure": outcome.serialization_failure,
                 "endless_wait": outcome.endless_wait,
+                "serial": outcome.is_serial,
+                "plans": [{"line": line, "plan": plan} for line, plan in outcome.plans],
             }
             for outcome in exploration.outcomes
         ],

@@ -4,7 +4,6 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from lesson_engine.model.server import Message, Result
 from lesson_engine.report import story, wording
@@ -14,19 +13,15 @@ from lesson_engine.report.inner import Insides, Unfolded
 from lesson_engine.report.story import CommandRow, NoteRow, StepRow
 from lesson_engine.script.transcript import Refused, Step, Transcript
 
-if TYPE_CHECKING:
-    from lesson_engine.explore.outcomes import Exploration, Outcome
-
 WIDTH = 100
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "31", "32", "33", "35"
 _SESSION_COLOURS = ("1;34", "1;35", "1;36", "1;32", "1;33")
 _OUTCOME_COLOURS = {"granted": DIM, "waiting": YELLOW, "skipped": MAGENTA}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PADDED_AT_MOST = 60
-_OUTCOMES_SHOWN = 20
 
 
-class _Pen:
+class Pen:
     """All text goes through here, so that a value's control characters cannot drive the reader's terminal."""
 
     def __init__(self, colour: bool) -> None:
@@ -39,7 +34,7 @@ class _Pen:
 
 def transcript_text(transcript: Transcript, colour: bool = False, *, unfold: bool = False) -> str:
     """With `unfold`, each step also lists the statements that its triggers and routines ran."""
-    pen, explainer = _Pen(colour), Explainer(transcript)
+    pen, explainer = Pen(colour), Explainer(transcript)
     digits = len(str(len(transcript.steps)))
     name_width = max(map(_width, transcript.sessions), default=0)
     margin = " " * (digits + name_width + 4)
@@ -91,7 +86,7 @@ def statement_lines(sql: str, indent: str = "  ") -> list[str]:
     return [first, *(indent + line for line in textwrap.dedent(rest).split("\n") if rest)]
 
 
-def _inner(statements: list[Unfolded], omitted: int, pen: _Pen) -> Iterator[str]:
+def _inner(statements: list[Unfolded], omitted: int, pen: Pen) -> Iterator[str]:
     for one in statements:
         if omitted and one is statements[-1]:
             yield pen(f"… {omitted:,} more", DIM)
@@ -105,7 +100,7 @@ def _inner(statements: list[Unfolded], omitted: int, pen: _Pen) -> Iterator[str]
         )
 
 
-def _body(row: StepRow, pen: _Pen, insides: Insides | None) -> Iterator[str]:
+def _body(row: StepRow, pen: Pen, insides: Insides | None) -> Iterator[str]:
     step, result = row.step, row.step.result
     for outcome, request in wording.lock_outcomes(one for one in row.events if not (insides and insides.of(one))):
         yield pen(f"{outcome}: {request}", _OUTCOME_COLOURS.get(outcome, RED))
@@ -123,7 +118,7 @@ def _body(row: StepRow, pen: _Pen, insides: Insides | None) -> Iterator[str]:
         yield pen("✓ Check passed", GREEN) if step.check == "passed" else pen("✗ Check failed", RED)
 
 
-def _message(message: Message, sql: str, pen: _Pen) -> Iterator[str]:
+def _message(message: Message, sql: str, pen: Pen) -> Iterator[str]:
     style = RED if message.severity in ("ERROR", "FATAL") else YELLOW
     yield from (pen(line, style) for line in f"{wording.heading(message)}: {message.message}".split("\n"))
     if message.position is not None:
@@ -133,12 +128,12 @@ def _message(message: Message, sql: str, pen: _Pen) -> Iterator[str]:
             yield from (pen(line, DIM) for line in f"{name}: {text}".split("\n"))
 
 
-def _caret(margin: str, text: str, position: int, pen: _Pen) -> list[str]:
+def _caret(margin: str, text: str, position: int, pen: Pen) -> list[str]:
     line, column = wording.pointer(text, position)
     return [pen(margin, DIM) + pen(line), " " * _width(margin + pen(line[:column])) + pen("^", RED)]
 
 
-def _refusal(first: Refused, transcript: Transcript, pen: _Pen) -> list[str]:
+def _refusal(first: Refused, transcript: Transcript, pen: Pen) -> list[str]:
     lines = []
     for refused in (first, *first.others):
         lines.append(pen(_stopped(refused, first), RED))
@@ -154,7 +149,7 @@ def _stopped(refused: Refused, first: Refused) -> str:
 def result_table(result: Result) -> list[str]:
     if not result.columns or result.rows is None:
         return []
-    plain = _Pen(colour=False)
+    plain = Pen(colour=False)
     cells = [
         ["NULL" if value is None else plain(value).replace("\n", "↵").replace("\t", " ") for value in row]
         for row in (result.columns, *result.rows)
@@ -172,66 +167,3 @@ def _width(text: str) -> int:
 
 def _padded(text: str, width: int) -> str:
     return text + " " * (width - _width(text))
-
-
-def exploration_text(exploration: "Exploration", colour: bool = False) -> str:
-    pen = _Pen(colour)
-    if first := exploration.refused:
-        return "\n".join(pen(_stopped(refused, first), RED) for refused in (first, *first.others))
-    outcomes = exploration.outcomes
-    shown = outcomes[:_OUTCOMES_SHOWN]
-    shared = set.intersection(*(set(_seen(outcome)) for outcome in outcomes)) if len(outcomes) > 1 else set()
-    lines = []
-    for number, outcome in enumerate(shown, 1):
-        marks = _marks(outcome)
-        verdict = pen(", ".join(marks), RED if outcome.failed else YELLOW) if marks else pen("nothing fails", GREEN)
-        lines.append(f"{pen(f'Outcome {number}', BOLD)}: {verdict}")
-        lines.append(pen(f"  simplest order: {' '.join(outcome.order)}", DIM))
-        lines += [*(pen(f"  {seen[1]}") for seen in _seen(outcome) if seen not in shared), ""]
-    if len(outcomes) > len(shown):
-        lines += [f"{wording.counted(len(outcomes) - len(shown), 'more outcome')}: --json lists them all.", ""]
-    if worst := next((outcome for outcome in outcomes if _marks(outcome)), None):
-        lines.append(pen(f"Outcome {outcomes.index(worst) + 1} as a script that `run` takes:", BOLD))
-        lines += ["", *(pen(f"  {line}") for line in worst.script.strip().split("\n")), ""]
-    return "\n".join(line.rstrip() for line in [*lines, *_verdict(exploration, pen)])
-
-
-def _marks(outcome: "Outcome") -> list[str]:
-    marks = {
-        "a Check fails": outcome.failed,
-        "deadlock": outcome.deadlock,
-        "serialization failure": outcome.serialization_failure,
-        "endless wait": outcome.endless_wait,
-    }
-    return [mark for mark, present in marks.items() if present]
-
-
-def _seen(outcome: "Outcome") -> list[tuple[int, str]]:
-    """What each step saw, with its place in its session, so that outcomes can be compared line by line."""
-    lines, places = [], dict[str, int]()
-    for seen in outcome.steps:
-        places[seen.session] = places.get(seen.session, 0) + 1
-        if seen.error:
-            result = f"{wording.heading(seen.error)}: {seen.error.message}"
-        elif seen.rows:
-            result = " | ".join(", ".join("NULL" if value is None else value for value in row) for row in seen.rows)
-        else:
-            result = "no rows" if seen.rows is not None else seen.tag or ("OK" if seen.ended else "never ends")
-        line = f"{seen.session}: {wording.one_line(seen.text, 56)}  →  {wording.one_line(result, 80)}"
-        lines.append((places[seen.session], line))
-    return lines
-
-
-def _verdict(exploration: "Exploration", pen: _Pen) -> Iterator[str]:
-    grain = "between statements" if exploration.grain == "statement" else "between statements and at each row lock"
-    retries = f", retrying up to {wording.counted(exploration.retries, 'time')}" if exploration.retries else ""
-    found = f"{wording.counted(len(exploration.outcomes), 'outcome')} in {wording.counted(exploration.orders, 'order')}"
-    yield f"{found}, switching {grain}{retries}."
-    if not exploration.complete:
-        cause = "The budget ran out" if exploration.stopped == "budget" else "The search was stopped"
-        yield pen(f"{cause} before every order was covered, so there may be other outcomes.", YELLOW)
-    if exploration.failed:
-        yield pen("✗ Some order fails a Check.", RED)
-    elif exploration.complete:
-        checked = any(seen.check in ("passed", "failed") for outcome in exploration.outcomes for seen in outcome.steps)
-        yield pen("✓ No order fails a Check.", GREEN) if checked else "The script has no Check: step to state a rule."

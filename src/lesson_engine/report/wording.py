@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 
 from lesson_engine.model.events import Caller, Event, Interrupted, LockRequest, Target
+from lesson_engine.model.server import ALREADY_ABORTED as ALREADY_ABORTED
 from lesson_engine.model.server import Message, Result
 
 NAMED_AT_MOST = 5
-ALREADY_ABORTED = "25P02"
-"""The error that only repeats that an earlier one has aborted the transaction."""
 ROUTINE_MODES = {"ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE", "IS", "IX", "SHARED_READ", "SHARED_WRITE"}
 """Every query takes one of these on its tables, so getting it at once is no news."""
 

@@ -22,6 +22,7 @@ Value = Any
 """An immutable, hashable Python value. SQL's null is None."""
 
 
+# --8<-- [start:wait]
 @dataclass(frozen=True, slots=True)
 class Wait:
     """A `pause` comes before a row lock, if the server was asked for pauses, and is over from the start."""
@@ -30,6 +31,8 @@ class Wait:
     over: Callable[[], bool]
     blockers: Callable[[], list[str]] = list
 
+
+# --8<-- [end:wait]
 
 T = TypeVar("T")
 Task = Generator[Wait, None, T]
