@@ -15,7 +15,7 @@ from collections.abc import Hashable
 from lesson_engine.explore.exercises import Fix
 from lesson_engine.explore.fixing.data import data_sets
 from lesson_engine.explore.fixing.races import Race
-from lesson_engine.explore.fixing.serial import SerialRuns, run_serially
+from lesson_engine.explore.fixing.serial import SerialRuns
 from lesson_engine.explore.fixing.trial import Grade, Trial, Wrong
 from lesson_engine.explore.search import Reporter
 from lesson_engine.script.items import Script, Statement
@@ -36,11 +36,14 @@ def grade_fix(exercise: Fix, answer: str, progress: Reporter | None = None) -> G
         return Grade(False, f"Line {refusal.line}: {refusal.message}")
     trials = [Trial(exercise, values, script) for values in data_sets(exercise, script.text)]
     try:
-        serial_runs = [run_serially(trial) for trial in trials]
-        representatives = _one_of_each_kind(serial_runs)
+        shown = SerialRuns(trials[0])
+        shown.complete()
         # Most wrong answers fail between statements, which is quicker to find and easier to read.
         if exercise.grain == "row":
-            Race(representatives[0], "statement", progress).judge()
+            Race(shown, "statement", progress).judge()
+        representatives = _one_of_each_kind([shown, *map(SerialRuns, trials[1:])])
+        for runs in representatives:
+            runs.complete()
         races = [Race(runs, exercise.grain, progress) for runs in representatives]
         for race in races:
             race.judge()
@@ -51,10 +54,10 @@ def grade_fix(exercise: Fix, answer: str, progress: Reporter | None = None) -> G
 
 
 def _one_of_each_kind(serial_runs: list[SerialRuns]) -> list[SerialRuns]:
-    """Data on which the statements behave alike will race alike, so only the first of each kind is searched."""
+    """Data on which the statements behave alike will race alike, so only the first of each kind gets every order."""
     kinds: dict[Hashable, SerialRuns] = {}
     for runs in serial_runs:
-        kinds.setdefault(runs.behaviour, runs)
+        kinds.setdefault(runs.sample(), runs)
     return list(kinds.values())
 
 

@@ -1,19 +1,21 @@
 """The data that an answer is tried on. It is seeded, so one answer always gets one grade.
 
 `balance > 80` differs from `balance >= 80` at one value in thousands, which chance would not find. So the numbers in
-the task and in the answer are tried, with their sums and their neighbours.
+the task and in the answer are tried, with their neighbours.
 """
 
 import random
 import re
 from collections.abc import Sequence
-from itertools import combinations_with_replacement, product
+from itertools import product
 from math import prod
 
 from lesson_engine.explore.exercises import Fix, Range, Value
 
-MOST_SETS = 18
-RANDOM_NUMBERS = 3
+USUAL_SETS = 10
+MOST_SETS = 40
+"""An answer with many numbers in it earns more sets, up to this."""
+RANDOM_NUMBERS = 2
 """For each range, beside its boundaries."""
 
 
@@ -24,30 +26,28 @@ def data_sets(exercise: Fix, answer: str) -> list[dict[str, Value]]:
         name: _numbers(values, exercise.script, answer, chance) if isinstance(values, Range) else values
         for name, values in exercise.data.items()
     }
-    if prod(map(len, candidates.values())) <= MOST_SETS:
+    has_ranges = any(isinstance(values, Range) for values in exercise.data.values())
+    if prod(map(len, candidates.values())) <= (USUAL_SETS if has_ranges else MOST_SETS):
         return [dict(zip(candidates, values, strict=True)) for values in product(*candidates.values())]
-    columns = [_dealt(values, chance) for values in candidates.values()]
+    sets = min(max(USUAL_SETS, *map(len, candidates.values())), MOST_SETS)
+    columns = [_dealt(values, sets, chance) for values in candidates.values()]
     return [dict(zip(candidates, values, strict=True)) for values in dict.fromkeys(zip(*columns, strict=True))]
 
 
 def _numbers(values: Range, task: str, answer: str, chance: random.Random) -> list[int]:
-    """The most telling come first, since the last may find no room."""
-    of_task, of_answer = _constants(task), _constants(answer)
-    sums = [first + second for first, second in combinations_with_replacement(of_task, 2)]
-    new = [number for number in of_answer if number not in of_task]
+    constants = sorted({*_constants(task), *_constants(answer)}, reverse=True)  # The small ones are mostly ids.
     anywhere = [chance.randint(values.low, values.high) for _ in range(RANDOM_NUMBERS)]
-    boundaries = [number + step for number in (*of_task, *new, *sums) for step in (0, -1, 1)]
+    boundaries = [number + step for number in constants for step in (0, -1, 1)]
     numbers = dict.fromkeys([values.shown, values.low, values.high, *anywhere, *boundaries])
-    return [number for number in numbers if values.low <= number <= values.high][:MOST_SETS]
+    return [number for number in numbers if values.low <= number <= values.high]
 
 
 def _constants(script: str) -> list[int]:
-    """The largest first: the small ones are mostly ids."""
-    return sorted({int(digits) for digits in re.findall(r"\b\d{1,18}\b", script)}, reverse=True)
+    return [int(digits) for digits in re.findall(r"\b\d{1,18}\b", script)]
 
 
-def _dealt(values: Sequence[Value], chance: random.Random) -> list[Value]:
+def _dealt(values: Sequence[Value], sets: int, chance: random.Random) -> list[Value]:
     """One for each set: the first value first, and then all of them about equally often, in no order."""
-    rest = [values[place % len(values)] for place in range(1, MOST_SETS)]
+    rest = [values[place % len(values)] for place in range(1, sets)]
     chance.shuffle(rest)
     return [values[0], *rest]

@@ -67,7 +67,7 @@ class Race:
         self.trial = serial.trial
         self.exercise = serial.trial.exercise
         self.sessions = serial.trial.answer.sessions
-        self.script = serial.trial.script(serial.trial.answer.text)
+        self.script = serial.answer
         self.progress = progress
         self.endings: list[_Ending] = []
 

@@ -1,7 +1,6 @@
 """The first test of a fix: with the sessions run one at a time, it does what the task's own script does."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
 from itertools import permutations
 
 from lesson_engine.explore.fixing.trial import MISTAKE, Effect, Trial, effect_of
@@ -13,35 +12,41 @@ Order = tuple[str, ...]
 """Sessions that run one after the other. Their names are in lower case, so that `a:` and `A:` are the same."""
 
 
-@dataclass(frozen=True, slots=True)
 class SerialRuns:
-    trial: Trial
-    effects: dict[Order, Effect]
-    """What the task's script leaves after every order of any of its sessions."""
-    behaviour: Hashable
-    """What each of the answer's statements did, less the values."""
+    """Its methods raise `Wrong`. `effects` holds what the task's script leaves after each order of some sessions."""
 
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        self.task, self.answer = trial.script(trial.exercise.script), trial.script(trial.answer.text)
+        self.sessions = tuple(name.casefold() for name in self.task.sessions if not is_check(name))
+        self.effects: dict[Order, Effect] = {}
+        self._behaviours: dict[Order, Hashable] = {}
 
-def run_serially(trial: Trial) -> SerialRuns:
-    """Raises `Wrong`."""
-    task, answer = trial.script(trial.exercise.script), trial.script(trial.answer.text)
-    sessions = [name.casefold() for name in task.sessions if not is_check(name)]
-    own = {name.casefold() for name in trial.answer.sessions}
-    effects: dict[Order, Effect] = {}
-    behaviour = []
-    for order in permutations(sessions):
-        wanted, found = _run(trial, task, order), _run(trial, answer, order)
-        _find_mistakes(trial, answer, order, found)
+    def sample(self) -> Hashable:
+        """Tries one order and its reverse, and gives what each of the answer's statements did, less the values."""
+        return tuple(map(self._compare, (self.sessions, self.sessions[::-1])))
+
+    def complete(self) -> None:
+        for order in permutations(self.sessions):
+            self._compare(order)
+
+    def _compare(self, order: Order) -> Hashable:
+        if order in self._behaviours:
+            return self._behaviours[order]
+        trial, own = self.trial, {name.casefold() for name in self.trial.answer.sessions}
+        wanted = _run(trial, self.task, order, with_rules=not own.issuperset(order))
+        found = _run(trial, self.answer, order, with_rules=False)
+        _find_mistakes(trial, self.answer, order, found)
         for count, (needs, has) in enumerate(zip(_effects(trial, wanted), _effects(trial, found), strict=True), 1):
             # Where the task's script breaks the rule even so, it is no guide to what a given session should leave.
             if wanted.failed and not own.issuperset(order[:count]):
                 break
             if has != needs:
-                raise _other_work(trial, answer, order[:count], trial.difference(has, needs))
-            effects[order[:count]] = needs
+                raise _other_work(trial, self.answer, order[:count], trial.difference(has, needs))
+            self.effects[order[:count]] = needs
         steps = (step for step in found.steps if not is_check(step.session))
-        behaviour += [(step.status, step.tag, step.error and step.error.code) for step in steps]
-    return SerialRuns(trial, effects, tuple(behaviour))
+        self._behaviours[order] = tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
+        return self._behaviours[order]
 
 
 def _serial_script(trial: Trial, script: Script, order: Order, with_rules: bool = False) -> str:
@@ -59,8 +64,8 @@ def _only_schedules(item: Item) -> bool:
     return not isinstance(item, Statement) and item.name in commands.SCHEDULING
 
 
-def _run(trial: Trial, script: Script, order: Order) -> Transcript:
-    return run_script(_serial_script(trial, script, order, with_rules=True), script.dialect, schema=trial.setup)
+def _run(trial: Trial, script: Script, order: Order, *, with_rules: bool) -> Transcript:
+    return run_script(_serial_script(trial, script, order, with_rules), script.dialect, schema=trial.setup)
 
 
 def _effects(trial: Trial, run: Transcript) -> list[Effect]:
