@@ -88,6 +88,10 @@ def conversion(source: Type, target: Type) -> Conversion | None:
         return None if function is _same else function
     if source.is_array and target.is_array:
         return _each(conversion(source.item, target.item))
+    if source.name in ("int4", "int8") and target.name == "bit":
+        width = (*target.modifiers, 1)[0]
+        check_size(width)
+        return lambda value: f"{value % 2**width:0{width}b}"
     if source.name == "jsonb" and target.category in "NB":
         return _from_jsonb(target)
     if check := numbers.RANGE_CHECKS.get(target.name):

@@ -13,6 +13,7 @@ from lesson_engine.sql.bound import Bound, Compute, Frame, Task, Value, effect
 from lesson_engine.sql.closures import Function
 from lesson_engine.sql.library import (
     arithmetic,
+    binary,
     calendar,
     collections,
     comparison,
@@ -31,7 +32,7 @@ from lesson_engine.sql.values.sizes import check_size, size
 
 Builder = Callable[[Sequence[Bound]], Bound]
 
-_PARTS = (comparison, arithmetic, calendar, strings, patterns, pictures, hashes, collections, jsonb, records)
+_PARTS = (comparison, arithmetic, calendar, strings, binary, patterns, pictures, hashes, collections, jsonb, records)
 _SCALARS = Table[Definition](*(part.DEFINITIONS for part in _PARTS))
 _RESULT_CHECKS: dict[str, Function] = {**numbers.RANGE_CHECKS, "numeric": numbers.normal}
 _FREE_CHARACTERS = 256

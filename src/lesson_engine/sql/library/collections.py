@@ -125,6 +125,13 @@ def _difference(left: Range, right: Range) -> Range:
     )
 
 
+def _filled(item: Value, sizes: Items | None) -> Items:
+    if not sizes or len(sizes) > 1 or sizes[0] is None or sizes[0] < 0:
+        raise not_modelled("array_fill with anything but one size")
+    check_size(sizes[0])
+    return tuple([item] * sizes[0])
+
+
 def _appended(items: Value, item: Value) -> Value:
     return (*(items or ()), item)
 
@@ -157,9 +164,13 @@ DEFINITIONS: Definitions = {
     "array_replace _ _ _": _keyed(
         lambda key, items, old, new: items and tuple(new if key(item) == key(old) else item for item in items)
     ),
+    "array_dims _": lambda items: f"[1:{len(items)}]" if items else None,
+    "array_fill _ _": _filled,
     "array_reverse _": lambda items: items[::-1],
     "array_to_string ...": Typed(_to_string),
     "string_to_array ...": _from_string,
+    "enum_first _": Typed(lambda call: lambda value: call.parameters[0].labels[0]),
+    "enum_last _": Typed(lambda call: lambda value: call.parameters[0].labels[-1]),
     "enum_range _": Typed(lambda call: lambda value: call.parameters[0].labels),
     f"{'|'.join(type.name for type in RANGES)} ...": Typed(_construct),
     "@> anyrange anyrange": _range_contains,

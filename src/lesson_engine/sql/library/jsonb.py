@@ -224,20 +224,57 @@ def _strip_nulls(text: str, in_arrays: bool = False) -> str:
     return dump(_without_nulls(load(text)))
 
 
+def _insert(text: str, path: Path, value: str, after: bool = False) -> str:
+    document = _container(text, "cannot set path in scalar")
+    parent, step = _descend(document, path[:-1]), path[-1] if path else None
+    if isinstance(parent, dict) and step in parent:
+        hint = "Try using the function jsonb_set to replace key value."
+        raise SqlError("22023", "cannot replace existing key", hint=hint)
+    at = _index(step) if isinstance(parent, list) and step is not None else None
+    if at is None or _child(parent, at) is _MISSING:
+        return _set(text, path, value)
+    at = at % len(parent) + after
+    longer = dump([*parent[:at], load(value), *parent[at:]])
+    return _set(text, path[:-1], longer) if path[:-1] else longer
+
+
+def _from_texts(keys: Path, values: Path | None = None) -> str:
+    keys, values = (keys[::2], keys[1::2]) if values is None else (keys, values)
+    if len(keys) != len(values) or None in keys:
+        raise not_modelled("jsonb_object with a null key or an odd value, which PostgreSQL rejects too")
+    return dump(dict(zip(keys, values, strict=True)))
+
+
+def _pretty(document: Document, margin: str = "") -> str:
+    inner = margin + "    "
+    if isinstance(document, dict):
+        lines = [f"{inner}{quote(key)}: {_pretty(value, inner)}" for key, value in document.items()]
+    elif isinstance(document, list):
+        lines = [inner + _pretty(item, inner) for item in document]
+    else:
+        return dump(document)
+    opener, closer = "{}" if isinstance(document, dict) else "[]"
+    return "\n".join(filter(None, [opener, ",\n".join(lines), margin + closer]))
+
+
 DEFINITIONS: Definitions = {
     "->|->>|#>|#>> json|jsonb _": Typed(_extraction),
     "jsonb_extract_path|jsonb_extract_path_text|json_extract_path|json_extract_path_text ...": Typed(_extraction),
-    "@> jsonb jsonb": InSession(_document_contains),
+    "@>|jsonb_contains jsonb jsonb": InSession(_document_contains),
     "<@ jsonb jsonb": InSession(lambda context, part, whole: _document_contains(context, whole, part)),
     "?|jsonb_exists jsonb text": lambda text, key: key in _strings(text),
     "?| jsonb _text": lambda text, keys: not _strings(text).isdisjoint(keys),
-    "?& jsonb _text": lambda text, keys: set(keys) - {None} <= _strings(text),
+    "?&|jsonb_exists_all jsonb _text": lambda text, keys: set(keys) - {None} <= _strings(text),
     "|| jsonb jsonb": _concatenate,
     "- jsonb text": lambda text, key: _without_keys(text, [key]),
     "- jsonb _text": _without_keys,
     "- jsonb int4": _without_index,
     "#- jsonb _text": _without_path,
     "jsonb_set ...": _set,
+    "jsonb_insert ...": _insert,
+    "jsonb_concat _ _": _concatenate,
+    "jsonb_object ...": _from_texts,
+    "jsonb_pretty _": lambda text: _pretty(load(text)),
     "jsonb_build_object|json_build_object ...": Typed(_build_object),
     "jsonb_build_array|json_build_array ...": Typed(_build_array),
     "to_jsonb|to_json|row_to_json|array_to_json _": Typed(

@@ -74,7 +74,7 @@ def _value(text: str, type: Type) -> Value:
 
 def _populate(call: Resolved) -> Function:
     columns = _columns_of(call.result)
-    return lambda base, text: base if text is None else _record(text, columns, base)
+    return lambda base, text, *_: base if text is None else _record(text, columns, base)
 
 
-DEFINITIONS: Definitions = {"json_populate_record|jsonb_populate_record _ _": Typed(_populate)}
+DEFINITIONS: Definitions = {"json_populate_record|jsonb_populate_record ...": Typed(_populate)}

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from lesson_engine.sql.bound import Bound, Value
 from lesson_engine.sql.closures import Function
-from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.library import jsonb
 from lesson_engine.sql.library.table import Table
 from lesson_engine.sql.resolution import Resolved
@@ -82,6 +82,15 @@ def _each(name: str, write: Function) -> Function:
     return pairs
 
 
+def _written_pairs(write: Function) -> Function:
+    def pairs(text: str) -> Iterator[tuple[Value, Value]]:
+        if not text.lstrip().startswith("{"):
+            raise not_modelled("the keys of json that is not an object, which PostgreSQL rejects too")
+        return ((key, write(value)) for key, value in documents.members(text))
+
+    return pairs
+
+
 _SERIES = Table[Function](
     {
         "generate_series int ...": _integers,
@@ -94,6 +103,9 @@ _SERIES = Table[Function](
         "json_array_elements _": _written_elements("json_array_elements", str),
         "json_array_elements_text _": _written_elements("json_array_elements_text", _unquoted),
         "jsonb_object_keys _": _keys,
+        "json_object_keys _": lambda text: (key for key, _ in _written_pairs(str)(text)),
+        "json_each _": _written_pairs(str),
+        "json_each_text _": _written_pairs(_unquoted),
         "jsonb_each _": _each("jsonb_each", documents.dump),
         "jsonb_each_text _": _each("jsonb_each_text", jsonb.as_text),
     }
@@ -103,6 +115,8 @@ _COLUMNS = {
     "json_array_elements_text": (("value", TEXT),),
     "jsonb_array_elements": (("value", JSONB),),
     "jsonb_array_elements_text": (("value", TEXT),),
+    "json_each": (("key", TEXT), ("value", JSON)),
+    "json_each_text": (("key", TEXT), ("value", TEXT)),
     "jsonb_each": (("key", TEXT), ("value", JSONB)),
     "jsonb_each_text": (("key", TEXT), ("value", TEXT)),
 }

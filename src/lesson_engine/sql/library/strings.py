@@ -98,48 +98,40 @@ def _quote_literal(text: str | None) -> str:
     return ("E'" if "\\" in text else "'") + text.replace("\\", "\\\\").replace("'", "''") + "'"
 
 
+def _quoted(call: Resolved) -> Function:
+    write = conversion(call.parameters[0], TEXT) or str
+    return lambda value: _quote_literal(None if value is None else write(value))
+
+
 def _format(call: Resolved) -> Function:
     def format(template: str | None, *values: Value) -> str | None:
-        remaining = zip(values, call.parameters[1:], strict=True)
+        last = 0
 
         def fill(match: re.Match[str]) -> str:
-            if match[1] == "%":
+            nonlocal last
+            number, leftward, width, kind = match.groups()
+            if match[0] == "%%":
                 return "%"
-            if match[1] not in ("s", "I", "L"):
-                raise not_modelled("format() with anything but %s, %I, %L and %%")
-            value, type = next(remaining, (None, None))
-            if type is None:
+            if kind not in ("s", "I", "L"):
+                raise not_modelled("format() with anything but %s, %I, %L and %%, their positions and fixed widths")
+            last = int(number) if number else last + 1
+            if last > len(values):
                 raise SqlError("22023", "too few arguments for format()")
-            text = None if value is None else forms.to_text(value, type)
-            if match[1] != "I":
-                return _quote_literal(text) if match[1] == "L" else text or ""
-            if text is None:
-                raise SqlError("22004", "null values cannot be formatted as an SQL identifier")
-            return quote_name(text)
+            value = values[last - 1]
+            text = _formatted(None if value is None else forms.to_text(value, call.parameters[last]), kind)
+            return text.ljust(int(width or 0)) if leftward else text.rjust(int(width or 0))
 
-        return template and re.sub("%(.?)", fill, template)
+        return template and re.sub(r"%(?:([1-9]\d?)\$)?(-?)([1-9]\d{0,2})?(.?)", fill, template)
 
     return format
 
 
-def _only(value: str, *accepted: str) -> None:
-    if value.lower() not in accepted:
-        raise not_modelled(f'the encoding "{value[:40]}"')
-
-
-def _encode(data: bytes, encoding: str) -> str:
-    _only(encoding, "hex")
-    return data.hex()
-
-
-def _decode(text: str, encoding: str) -> bytes:
-    _only(encoding, "hex")
-    return forms.parse_hex(text)
-
-
-def _convert_to(text: str, encoding: str) -> bytes:
-    _only(encoding, "utf8", "utf-8")
-    return text.encode()
+def _formatted(text: str | None, kind: str) -> str:
+    if kind != "I":
+        return _quote_literal(text) if kind == "L" else text or ""
+    if text is None:
+        raise SqlError("22004", "null values cannot be formatted as an SQL identifier")
+    return quote_name(text)
 
 
 DEFINITIONS: Definitions = {
@@ -156,7 +148,7 @@ DEFINITIONS: Definitions = {
     "upper text": _upper,
     "initcap text": lambda text: re.sub("[A-Za-z0-9]+", lambda word: word[0].capitalize(), text),
     "substring|substr text|bytea int4 ...": _substring,
-    "overlay text ...": _overlay,
+    "overlay text|bytea ...": _overlay,
     "left text int4": lambda text, count: text[:count],
     "right text int4": lambda text, count: text[-count:] if count else "",
     "position|strpos text|bytea _": lambda text, part: text.find(part) + 1,
@@ -176,10 +168,8 @@ DEFINITIONS: Definitions = {
     "to_hex int4": lambda value: f"{value % 2**32:x}",
     "to_hex int8": lambda value: f"{value % 2**64:x}",
     "quote_ident text": quote_name,
-    "quote_literal|quote_nullable text": _quote_literal,
-    "encode bytea text": _encode,
-    "decode text text": _decode,
-    "convert_to text name": _convert_to,
+    "quote_literal|quote_nullable _": Typed(_quoted),
+    "bit_length text|bytea": lambda value: 8 * len(value if isinstance(value, bytes) else value.encode()),
     "num_nulls ...": lambda *values: values.count(None),
     "num_nonnulls ...": lambda *values: len(values) - values.count(None),
     "pg_typeof _": Typed(lambda call: lambda value: call.parameters[0].display),

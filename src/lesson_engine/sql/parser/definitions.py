@@ -91,7 +91,7 @@ class Definitions(Alterations):
             case "schema":
                 self.certain = False
                 if_not_exists = self.if_not_exists()
-                name = self.name()
+                name = self.role() if self.accept("authorization") else self.name()
                 if self.accept("authorization"):
                     self.role()
                 return CreateSchema(name, if_not_exists)

@@ -66,10 +66,11 @@ class Relations(Tables):
         )
 
     def _table_options(self) -> tuple[Options, OnCommit | None]:
+        self.accept("using", "heap")
         self.refuse({"using": "table access methods"})
         options = self.storage_options() if not self.phrase("without", "oids") and self.accept("with") else ()
         on_commit = self.choice(_ON_COMMIT) if self.phrase("on", "commit") else None
-        self.refuse({"tablespace": "tablespaces"})
+        self.tablespace()
         return options, on_commit
 
     def _as_query(self) -> tuple[Query, bool]:
@@ -138,7 +139,7 @@ class Relations(Tables):
         name, columns = self.qualified_name(), self.optional_names()
         self.refuse({"using": "table access methods"})
         options = self.storage_options() if self.accept("with") else ()
-        self.refuse({"tablespace": "tablespaces"})
+        self.tablespace()
         query, with_data = self._as_query()
         return CreateTableAs(name, query, columns, if_not_exists, with_data, options, kind="MATERIALIZED VIEW")
 

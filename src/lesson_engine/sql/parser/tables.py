@@ -80,7 +80,11 @@ class Tables(Control):
     def column_definition(self) -> ColumnDefinition:
         position = self.token.start
         column = ColumnDefinition(self.name(), self.type_name(), position=position)
-        self.refuse({"storage": "STORAGE", "compression": "COMPRESSION", "options": "foreign tables"})
+        for word in ("storage", "compression"):
+            if self.accept(word):
+                self.certain = False
+                self.label()
+        self.refuse({"options": "foreign tables"})
         return self.column_clauses(column)
 
     def column_clauses(self, column: ColumnDefinition) -> ColumnDefinition:
@@ -218,8 +222,12 @@ class Tables(Control):
     def _index_options(self) -> None:
         if self.accept("with"):
             self.storage_options()
-        if self.phrase("using", "index"):
-            raise self.lacks("tablespaces") if self.key == "tablespace" else self.unexpected()
+        if self.phrase("using", "index") and not self.tablespace():
+            raise self.unexpected()
+
+    def tablespace(self) -> bool:
+        """Where a relation is stored changes no lock, so any name will do."""
+        return self.accept("tablespace") and bool(self.name())
 
     def _exclusion_key(self) -> IndexKey:
         key = self.index_key()
@@ -294,7 +302,7 @@ class Tables(Control):
         nulls_distinct = self._nulls_distinct()
         if self.accept("with"):
             self.storage_options()
-        self.refuse({"tablespace": "tablespaces"})
+        self.tablespace()
         where = self.where()
         return CreateIndex(
             name, table, keys, unique, where, method, include, nulls_distinct, concurrently, if_not_exists

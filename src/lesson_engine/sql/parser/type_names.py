@@ -54,8 +54,6 @@ class TypeNames(Cursor):
         while self.accept("."):
             parts.append(self.label())
         qualified = self.name_from(tuple(parts), position)
-        if qualified.name == "char":
-            raise self.lacks('the type "char"')
         if qualified.name in ("geometry", "geography") and self.accept("("):  # As in geometry(Point, 4326).
             self.listed(self.advance)
             self.expect(")")
