@@ -35,7 +35,7 @@ def shrink(plan: Plan, still_fails: Test, needed: Sequence[Line] = ()) -> Plan:
 
     plan = _without_sessions(plan, test)
     plan = _without_lines(plan, test, needed)
-    plan = without_tables(plan, test)
+    plan = _without_tables(plan, test)
     plan = _without_rows(plan, test)
     lines = tuple(line if line.waits else replace(line, sql=folded(line.sql, plan.dialect, "*")) for line in plan.lines)
     return _first(plan, [replace(plan, lines=lines)], test)
@@ -154,7 +154,7 @@ def _with_fewer_rows(plan: Plan, at: int, test: Test) -> Plan:
     return keeping(_thinned(spans, lambda kept: bool(kept) and test(keeping(kept)))) if len(spans) > 1 else plan
 
 
-def without_tables(plan: Plan, test: Test) -> Plan:
+def _without_tables(plan: Plan, test: Test) -> Plan:
     """Drops the tables that no step names: all at once if it can, and else one by one."""
     named = dump.words(" ".join(line.sql for line in plan.lines))
     tables = [one.table for one in map(dump.definition, plan.schema) if one.table and one.table not in named]
@@ -164,6 +164,12 @@ def without_tables(plan: Plan, test: Test) -> Plan:
     for table in reversed(tables):
         plan = _first(plan, [_without(plan, [table])], test)
     return plan
+
+
+def without_empty_tables(plan: Plan) -> Plan:
+    """Only the definitions that the steps and the rows lead to."""
+    names = dump.words(" ".join([*plan.rows, *(line.sql for line in plan.lines)]))
+    return replace(plan, schema=tuple(one.sql for one in dump.reachable([*map(dump.definition, plan.schema)], names)))
 
 
 def _without(plan: Plan, tables: Sequence[str]) -> Plan:

@@ -14,7 +14,7 @@ from lesson_engine.diagnose.sql.touches import Given, Touch
 
 _FOREIGN_KEY = re.compile(rf"(?i)foreign\s+key\s*\(([^)]+)\)\s*references\s+{NAME}\s*\(([^)]+)\)")
 _KEY_CHECK = re.compile(
-    rf"(SELECT 1|DELETE|UPDATE)(?: FROM)? (?:ONLY )?{NAME}.* WHERE (?:\(?{NAME} OPERATOR|.*=\) {NAME})"
+    rf"(SELECT 1|DELETE|UPDATE)(?: FROM)? (?:ONLY )?{NAME}.* WHERE (?:\(?(?!\$){NAME} OPERATOR|.*=\) {NAME})"
 )
 """The statement by which PostgreSQL enforces a foreign key. It has the parent's column first, or the child's last."""
 _UNIQUE_NAME = re.compile(r"(?i)uniq|(^|_)u[qkx]|^uk")
@@ -234,7 +234,8 @@ def _width(record: Record) -> int:
 def _in_name(index: str, columns: Iterable[str]) -> list[str]:
     """The columns that an index is named for, in the order of its name."""
     index = f"_{index.lower()}_"
-    places = {name: index.rfind(f"_{name.lower().removesuffix('_id')}_") for name in columns if name != "id"}
+    stems = {name: re.sub("_(id|no|key)$", "", name.lower()) for name in columns if name != "id"}
+    places = {name: index.rfind(f"_{stem}_") for name, stem in stems.items()}
     return sorted((name for name in places if places[name] >= 0), key=places.__getitem__)
 
 

@@ -6,7 +6,6 @@ from datetime import UTC, date, datetime
 from lesson_engine.diagnose.reading.deadlock import Field, Lock, Record
 from lesson_engine.diagnose.schema.tables import Column, Row, Table
 
-CLUSTERED = ("PRIMARY", "GEN_CLUST_INDEX")
 _DIGIT_BYTES = (0, 1, 1, 2, 2, 3, 3, 4, 4)
 """A DECIMAL keeps nine digits in four bytes, and those left over in this many."""
 
@@ -38,7 +37,7 @@ def guessed_column(name: str, field: Field) -> Column:
     return Column(name, "binary", size=size)
 
 
-def row_of(table: Table, lock: Lock, record: Record) -> Row:
+def row_of(table: Table, lock: Lock, record: Record, *, key_only: bool) -> Row:
     """The columns of the record that could be decoded."""
     index = next((key.columns for key in table.keys if key.name.lower() == lock.index.lower()), None)
     if index is None or record.supremum:
@@ -46,7 +45,7 @@ def row_of(table: Table, lock: Lock, record: Record) -> Row:
     key = key_fields(record)
     fields = list(zip(dict.fromkeys([*index, *table.primary]), key, strict=False))
     others = [name for name, column in table.columns.items() if name not in index and column.filled != "computed"]
-    if len(record.fields) == len(key) + 2 + len(others):
+    if not key_only and len(record.fields) == len(key) + 2 + len(others):
         fields += zip(others, record.fields[len(key) + 2 :], strict=True)
     row: Row = {name: None for name, field in fields if field.stored is None}
     return row | {name: value for name, field in fields if (value := decoded(table.columns[name], field)) is not None}

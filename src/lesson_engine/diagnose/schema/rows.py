@@ -56,6 +56,7 @@ class _Rows:
 
     def statements(self, shown: Sequence[tuple[Table, Row]]) -> Iterator[str]:
         for table, row in shown:
+            row = self._before_the_script(table, row)
             if row and (self.world.found or not self._collides(table, row)):
                 self._place(table, _Draft(dict(row)))
                 self.samples.setdefault(table.name, row)
@@ -73,6 +74,12 @@ class _Rows:
             for _, alike in groupby(rows, key=set):
                 yield values.insert(self.schema, table, list(alike))
             yield from self._counter(table, rows)
+
+    def _before_the_script(self, table: Table, row: Row) -> Row:
+        """A report shows a record as it was at the deadlock, with what the script's own UPDATEs had written by then."""
+        written = [added for other, touch, added in self.added if other is table and touch.action == "update"]
+        changed = {name for added in written for name in added if added[name] == row.get(name, "")}
+        return {name: value for name, value in row.items() if name not in changed or name in table.primary}
 
     def _wanted(self) -> Iterator[tuple[Table, _Draft]]:
         deleted: set[str] = set()

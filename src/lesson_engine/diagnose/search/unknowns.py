@@ -109,7 +109,9 @@ def keyed(parties: Sequence[Party], schema: Schema, deadlock: Deadlock, keying: 
 
 def shown_rows(schema: Schema, lock: Lock | None) -> list[tuple[Table, Row]]:
     table = schema.table_of(lock.table) if lock and lock.records else None
-    return [(table, records.row_of(table, lock, one)) for one in lock.records] if table and lock else []
+    if not table or not lock:
+        return []
+    return [(table, records.row_of(table, lock, one, key_only=table.name in schema.inferred)) for one in lock.records]
 
 
 def _series(schema: Schema, locks: Sequence[Lock | None]) -> dict[tuple[str, str], list[str | None]]:
