@@ -30,7 +30,10 @@ Reporter = Callable[[Stage, float, Diagnosis], None]
 
 MOST_SESSIONS = 12
 _CHOICES = 50
-_RETRY_TOO = "Keep a retry as well. A fix covers these transactions, and any other code that takes the same locks can still deadlock."
+_RETRY_TOO = (
+    "Keep a retry as well. A fix covers these transactions, and any other code that takes the same locks can still "
+    "deadlock."
+)
 _HOW_TO_RETRY = "The server has undone the victim's work, so run its whole transaction again."
 _RETRY = f"A retry is the answer here. {_HOW_TO_RETRY}"
 _RETRY_MEANWHILE = f"Until you know the cause, retry. {_HOW_TO_RETRY}"
@@ -50,9 +53,15 @@ def diagnose(
     choices = tuple(Choice(report_words.summary(one.deadlock), one.count, one.deadlock.time) for one in groups)
     members = report_words.members(deadlock, Schema(deadlock.dialect))
     lesson = report_words.lesson(report_words.topic_of(deadlock), deadlock)
-    work = _Work(deadlock, Diagnosis(deadlock.dialect, choices, pick, report_words.headline(deadlock), members, *lesson), progress)
+    work = _Work(
+        deadlock,
+        Diagnosis(deadlock.dialect, choices, pick, report_words.headline(deadlock), members, *lesson),
+        progress,
+    )
     if found.unread:
-        work.notes.append(f"Only the latest {reports.NEWEST_READ:,} deadlocks were read, and not {found.unread:,} earlier ones.")
+        work.notes.append(
+            f"Only the latest {reports.NEWEST_READ:,} deadlocks were read, and not {found.unread:,} earlier ones."
+        )
     return work.run(report, logs, schema)
 
 
@@ -70,7 +79,9 @@ class _Work:
         if any(logs) and not any(party.is_logged for party in parties):
             self.notes.append("The log does not have the statements of this deadlock, so it was not used.")
         has_schema = bool(given) and not (found and found.trial.schema.inferred)
-        missing = report_words.to_fetch(self.deadlock, has_schema=has_schema, has_log=all(one.is_logged for one in parties))
+        missing = report_words.to_fetch(
+            self.deadlock, has_schema=has_schema, has_log=all(one.is_logged for one in parties)
+        )
         self.result = replace(self.result, missing=missing, caveats=tuple(dict.fromkeys(self.notes)))
         if not found:
             return replace(self.result, retry=_RETRY_MEANWHILE)
@@ -88,21 +99,28 @@ class _Work:
         try:
             given = dump.read_definitions(schema, self.deadlock.dialect)
         except Refusal as refusal:
-            raise Refusal(f"The schema cannot be read{f' at line {refusal.line}' * bool(refusal.line)}. {refusal.message}") from None
+            raise Refusal(
+                f"The schema cannot be read{f' at line {refusal.line}' * bool(refusal.line)}. {refusal.message}"
+            ) from None
         if not given:
             self.notes.append("The text given as the schema has no CREATE TABLE, so it was not used.")
         return given
 
     def _logs(self, report: str, logs: Sequence[str]) -> list[list[Logged]]:
-        """The report's own text may be a statement log too. Two logs of the same statements would double each session."""
+        """With no other, the report's own text may be a statement log."""
         read = [read_log(text, self.deadlock) for text in logs if text.strip()]
         if not all(read):
-            self.notes.append("A log is in no format that is known here: PostgreSQL's, MySQL's general log, Django's, SQLAlchemy's or Rails'.")
+            self.notes.append(
+                "A log is in no format that is known here: PostgreSQL's, MySQL's general log, Django's, SQLAlchemy's "
+                "or Rails'."
+            )
         return [log for log in read if log] or [read_log(report, self.deadlock)]
 
     def _reproduce(self, cast: Cast, given: list[Definition]) -> Reproduction | None:
         self.notes += cast.notes
-        statements = [line.sql for line in (*(line for party in cast.parties for line in party.lines), *cast.bystanders)]
+        statements = [
+            line.sql for line in (*(line for party in cast.parties for line in party.lines), *cast.bystanders)
+        ]
         waiting = [party.waiting.sql for party in cast.parties]
         inner = [party.inner for party in cast.parties]
         try:

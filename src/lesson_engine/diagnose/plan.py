@@ -15,6 +15,12 @@ Origin = Literal["report", "log", "guess", "frame", "aid", "fix", "script"]
 
 BEGINNINGS = ("begin", "start")
 ENDINGS = ("commit", "end", "rollback", "abort")
+REMARKS = {
+    "report": "waiting in the report",
+    "guess": "a guess",
+    "aid": "only here to force this order",
+    "fix": "the fix",
+}
 _NEEDS_NO_SEMICOLON = re.compile(r"\A\\|\\g\w*[ \w]*\Z")
 
 
@@ -35,11 +41,9 @@ class Line:
 
     @property
     def remark(self) -> str:
-        if self.origin == "guess":
-            return "a guess"
-        if self.origin == "aid" and self.is_step:
-            return "only here to force this order"
-        return "waiting in the report" if self.waits else ""
+        if self.origin in REMARKS and self.is_step and (self.waits or self.origin != "report"):
+            return REMARKS[self.origin]
+        return REMARKS["report"] * self.waits
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from lesson_engine.diagnose.plan import Line, Plan, cycle_of, is_framing
 from lesson_engine.diagnose.schema import dump
 from lesson_engine.diagnose.sql.tokens import edited, folded, value_rows
 from lesson_engine.explore.outcomes import DEADLOCK_CODES
+from lesson_engine.report.wording import ALREADY_ABORTED
 from lesson_engine.script.items import is_check
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.source import normalise
@@ -21,7 +22,6 @@ Test = Callable[[Plan], bool]
 
 _ONE_BY_ONE = 16
 _DEFINES = re.compile(r"(?i)(create|alter)\s(?!.*\bas\s+select\b)", re.DOTALL)
-_ALREADY_ABORTED = "25P02"
 
 
 def shrink(plan: Plan, still_fails: Test, needed: Sequence[Line] = ()) -> Plan:
@@ -41,9 +41,7 @@ def shrink(plan: Plan, still_fails: Test, needed: Sequence[Line] = ()) -> Plan:
     return _first(plan, [replace(plan, lines=lines)], test)
 
 
-def shrink_script(
-    text: str, dialect: Dialect, schema: str = "", tick: Callable[[], None] = lambda: None
-) -> tuple[Plan, Plan, str]:
+def shrink_script(text: str, dialect: Dialect, schema: str = "") -> tuple[Plan, Plan, str]:
     """Any script as a plan, the same after shrinking, and in words the failure that both have. Raises `Refusal`."""
     script = read_script(normalise(text), dialect, schema=schema)
     setup = [item.source.removesuffix(";") for item in script.setup]
@@ -59,7 +57,6 @@ def shrink_script(
     passes_alone = _passes_alone(plan)
 
     def still_fails(smaller: Plan) -> bool:
-        tick()
         run = smaller.run()
         # A Check would fail for want of rows too, so it must still pass when the sessions take turns.
         return (
@@ -85,7 +82,7 @@ def _failures(run: Transcript) -> dict[Hashable, str]:
 
 
 def _errors(run: Transcript) -> set[str]:
-    return {step.error.code for step in run.steps if step.error} - {_ALREADY_ABORTED, *DEADLOCK_CODES}
+    return {step.error.code for step in run.steps if step.error} - {ALREADY_ABORTED, *DEADLOCK_CODES}
 
 
 def _passes_alone(plan: Plan) -> bool:

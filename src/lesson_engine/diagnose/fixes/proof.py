@@ -10,13 +10,16 @@ from lesson_engine.diagnose.fixes.proposals import Proposal, Proposals
 from lesson_engine.diagnose.plan import Line, Plan, cycle_of, is_framing
 from lesson_engine.diagnose.schema.tables import Schema
 from lesson_engine.diagnose.sql.tokens import verb
-from lesson_engine.explore.outcomes import Exploration, Grain, Outcome, Progress, Seen
+from lesson_engine.explore.outcomes import Exploration, Grain, Outcome, Seen
 from lesson_engine.explore.search import explore
 from lesson_engine.model.events import RowWritten
+from lesson_engine.report.wording import ALREADY_ABORTED
 from lesson_engine.script.transcript import Dialect, Step, Transcript
 
 BUDGET = 3_000
 """For the search of one proposal, in the units of `explore`."""
+_EXTRA_BUDGET = 600
+"""For a search at row grain that the deadlock did not need."""
 MOST_FIXES = 3
 _SERIAL_ORDERS = 6
 
@@ -28,31 +31,37 @@ class Proved:
 
 
 def unforced(plan: Plan, parties: Sequence[str]) -> Plan:
-    """Without what only forced one order, which the search does not need. Each line's `at` now tells it from the rest."""
-    sessions = {*parties, *(holder.session for holder in _rolled_back(plan))}
-    lines = [line for line in plan.lines if line.session in sessions and line.is_step]
-    return replace(plan, lines=tuple(replace(line, at=at, waits=False) for at, line in enumerate(lines)))
+    """Without what only forced one order, which a search does not need. Each line's `at` now identifies it."""
+    lines = [replace(line, at=at, waits=False) for at, line in enumerate(plan.lines) if line.is_step]
+    whole, alone = (
+        replace(plan, lines=tuple(one for one in lines if one.session in names)) for names in (plan.sessions, parties)
+    )
+    # If the parties cannot deadlock without the others, then any change to them alone would seem to be a fix.
+    return alone if alone == whole or _deadlocks(_search(alone.body, plan.dialect, plan.definitions, "row")) else whole
 
 
-def _rolled_back(plan: Plan) -> list[Line]:
-    """A bystander that commits only held the others up. One that rolls back may have handed its locks on to them."""
-    return [line for line in plan.lines if line.sql == "ROLLBACK" and line.origin != "aid"]
+def _deadlocks(search: Exploration) -> bool:
+    return any(outcome.deadlock for outcome in search.outcomes)
+
+
+def _search(script: str, dialect: Dialect, schema: str, grain: Grain, budget: int = BUDGET) -> Exploration:
+    """It stops soon after its first deadlock."""
+    return explore(
+        script, dialect, grain=grain, budget=budget, progress=lambda now: _deadlocks(now.so_far()), schema=schema
+    )
 
 
 def search_for_deadlock(script: str, dialect: Dialect, schema: str, needs_row_grain: bool) -> Exploration | None:
     """A complete search that found none, at row grain if that is affordable. None if there is no such proof."""
+    found = _search(script, dialect, schema, "row" if needs_row_grain else "statement")
+    if found.complete and not needs_row_grain and not _fails(found):
+        finer = _search(script, dialect, schema, "row", _EXTRA_BUDGET)
+        found = finer if finer.complete or _fails(finer) else found
+    return found if found.complete and not _fails(found) else None
 
-    def has_deadlock(progress: Progress) -> bool:
-        return any(outcome.deadlock for outcome in progress.so_far().outcomes)
 
-    grains: list[Grain] = ["row"] if needs_row_grain else ["row", "statement"]
-    for grain in grains:
-        found = explore(script, dialect, grain=grain, budget=BUDGET, progress=has_deadlock, schema=schema)
-        if found.refused or any(outcome.deadlock or outcome.endless_wait for outcome in found.outcomes):
-            return None
-        if found.complete:
-            return found
-    return None
+def _fails(search: Exploration) -> bool:
+    return any(outcome.deadlock or outcome.endless_wait for outcome in search.outcomes)
 
 
 class Prover:
@@ -80,9 +89,13 @@ class Prover:
         if cycle_of(plan.run()) or self._work(*_in_turn(plan, self.orders[0])) != self._work_wanted:
             return None
         search = search_for_deadlock(plan.body, plan.dialect, plan.definitions, self.needs_row_grain)
-        if not search or any(step.error.code not in self._errors for one in search.outcomes for step in one.steps if step.error):
+        if not search or any(
+            step.error.code not in self._errors for one in search.outcomes for step in one.steps if step.error
+        ):
             return None
-        if proposal.weakens and not all(self._results_of(plan, outcome) in self._serial_results for outcome in search.outcomes):
+        if proposal.weakens and not all(
+            self._results_of(plan, outcome) in self._serial_results for outcome in search.outcomes
+        ):
             return None
         return Proved(proposal, search)
 
@@ -97,7 +110,7 @@ class Prover:
     @cached_property
     def _errors(self) -> set[str]:
         """Those that the transactions get even one after the other, such as a duplicate key."""
-        return {step.error.code for _, run in self._serial for step in run.steps if step.error}
+        return {ALREADY_ABORTED, *(step.error.code for _, run in self._serial for step in run.steps if step.error)}
 
     @cached_property
     def _serial_results(self) -> set[Hashable]:
@@ -105,17 +118,28 @@ class Prover:
 
     def _work(self, in_turn: Plan, run: Transcript) -> Hashable:
         """What the statements return and what they leave in the tables, when the sessions run one after another."""
-        if run.refused or any(step.error for line, step in zip(in_turn.steps, run.steps, strict=True) if line.origin == "fix"):
+        if run.refused or any(
+            step.error for line, step in zip(in_turn.steps, run.steps, strict=True) if line.origin == "fix"
+        ):
             return None
         failed = {step.session for step in run.steps if step.error}
         changes: Counter[Hashable] = Counter()
         for event in (one for one in run.timeline if isinstance(one, RowWritten) and one.session not in failed):
             table = self.schema.table_of(event.target.table)
-            drawn = {one.name for one in table.columns.values() if one.filled or (one.kind == "uuid" and not one.required)} if table else set()
+            drawn = (
+                {one.name for one in table.columns.values() if one.filled or (one.kind == "uuid" and not one.required)}
+                if table
+                else set()
+            )
             for row, sign in ((event.before, -1), (event.after, 1)):
                 if row:
-                    changes[event.target.table, *(value for name, value in zip(event.columns, row, strict=False) if name not in drawn)] += sign
-        pairs = [(line, step) for line, step in zip(in_turn.steps, run.steps, strict=True) if line.session not in failed]
+                    changes[
+                        event.target.table,
+                        *(value for name, value in zip(event.columns, row, strict=False) if name not in drawn),
+                    ] += sign
+        pairs = [
+            (line, step) for line, step in zip(in_turn.steps, run.steps, strict=True) if line.session not in failed
+        ]
         results = self._results([line for line, _ in pairs], [step for _, step in pairs])
         return frozenset(failed), results, frozenset(change for change in changes.items() if change[1])
 
@@ -132,7 +156,11 @@ class Prover:
             return line.at, step.error and step.error.code, step.tag, count, step.rows if is_read else None
 
         pairs = zip(lines, steps, strict=False)
-        return frozenset(result(line, step) for line, step in pairs if line.origin != "fix" and not is_framing(line.sql, self.plan.dialect))
+        return frozenset(
+            result(line, step)
+            for line, step in pairs
+            if line.origin != "fix" and not is_framing(line.sql, self.plan.dialect)
+        )
 
 
 def _in_turn(plan: Plan, order: Sequence[str]) -> tuple[Plan, Transcript]:

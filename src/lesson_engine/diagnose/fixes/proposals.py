@@ -20,6 +20,7 @@ _Rank = tuple[int, list[tuple[int, Decimal, str]], bool]
 _TABLE_ORDERS = 6
 _SHARED_READ = re.compile(r"(?i)\b(FOR\s+(KEY\s+)?SHARE|LOCK\s+IN\s+SHARE\s+MODE)\b")
 _FOR_UPDATE = re.compile(r"(?i)\bFOR\s+UPDATE\b")
+_CHECK_AT_ONCE = "SET CONSTRAINTS ALL IMMEDIATE"
 _AFTER_WHERE = ("order", "limit", "for", "returning", "group")
 
 
@@ -41,7 +42,14 @@ class Proposals:
 
     def by_kind(self) -> list[Iterator[Proposal]]:
         """The smallest changes first. Of each kind, the first that is proved is enough."""
-        return [self._stronger_read(), self._weaker_mode(), self._one_order(), self._lock_first(), self._index(), self._level()]
+        return [
+            self._stronger_read(),
+            self._weaker_mode(),
+            self._one_order(),
+            self._lock_first(),
+            self._index(),
+            self._level(),
+        ]
 
     def taking_turns(self) -> Proposal:
         """It works for any deadlock, at the price of all concurrency, so it is the last resort."""
@@ -49,10 +57,15 @@ class Proposals:
         def in_turn(session: str) -> list[Line]:
             if self.dialect == "postgres":
                 return self._starting_with(session, ["SELECT pg_advisory_xact_lock(1)"])
-            take, give = (Line(session, f"DO {call}", "fix") for call in ("GET_LOCK('turn', -1)", "RELEASE_LOCK('turn')"))
+            take, give = (
+                Line(session, f"DO {call}", "fix") for call in ("GET_LOCK('turn', -1)", "RELEASE_LOCK('turn')")
+            )
             return [take, *self.plan.of(session), give]
 
-        why = "One named lock, taken before anything else, lets only one of them run at a time. That costs throughput, so name the lock for the smallest thing that they share."
+        why = (
+            "One named lock, taken before anything else, lets only one of them run at a time. That costs throughput, "
+            "so name the lock for the smallest thing that they share."
+        )
         return Proposal("Make these transactions take turns", why, self._changed(in_turn), is_last_resort=True)
 
     def _stronger_read(self) -> Iterator[Proposal]:
@@ -63,25 +76,41 @@ class Proposals:
             sql, found = _SHARED_READ.subn("FOR UPDATE", line.sql)
             return replace(line, sql=sql if found else f"{sql} FOR UPDATE")
 
-        why = "Two sessions can hold a shared lock together, and then neither can write. With FOR UPDATE the second waits at its read."
+        why = (
+            "Two sessions can hold a shared lock together, and then neither can write. With FOR UPDATE the second "
+            "waits at its read."
+        )
         yield Proposal("Read FOR UPDATE what you are going to write", why, self._each_line(stronger))
 
     def _weaker_mode(self) -> Iterator[Proposal]:
-        why = "FOR UPDATE also blocks the foreign-key checks of other sessions. FOR NO KEY UPDATE lets them through, and still keeps other writers out."
+        why = (
+            "FOR UPDATE also blocks the foreign-key checks of other sessions. FOR NO KEY UPDATE lets them through, "
+            "and still keeps other writers out."
+        )
         if self.dialect == "postgres":
             plan = self._each_line(lambda line: replace(line, sql=_FOR_UPDATE.sub("FOR NO KEY UPDATE", line.sql)))
             yield Proposal("Lock FOR NO KEY UPDATE", why, plan, weakens=True)
 
     def _one_order(self) -> Iterator[Proposal]:
-        why = "When every transaction takes its locks in the same order, the later one waits before it holds anything that the other needs."
+        why = (
+            "When every transaction takes its locks in the same order, the later one waits before it holds anything "
+            "that the other needs."
+        )
         yield Proposal("Sort the rows of each batch by key", why, self._each_line(self._with_sorted_rows))
         for tables in islice(permutations(self.usage.tables), _TABLE_ORDERS):
             names = ", then ".join("the advisory lock" if name == ADVISORY else name for name in tables)
             title = f"Take the locks in one order: {names}" if len(tables) > 1 else f"Go through {names} in one order"
             plan = self._changed(partial(self._reordered, tables=tables))
-            if len(tables) == 1 and any(not use.is_exclusive for line in plan.lines for use in self.usage.contested_by(line)):
+            if len(tables) == 1 and any(
+                not use.is_exclusive for line in plan.lines for use in self.usage.contested_by(line)
+            ):
                 title = f"Write the row of {names} before anything takes a shared lock on it"
             yield Proposal(title, why, plan)
+            if any(key.deferred for name in tables if name != ADVISORY for key in self.schema.tables[name].keys):
+                at_once = Proposals(plan, self.schema)._all_starting_with(
+                    dict.fromkeys(plan.sessions, (_CHECK_AT_ONCE,))
+                )
+                yield Proposal(f"{title}, checking each key at once", why, at_once)
 
     def _with_sorted_rows(self, line: Line) -> Line:
         spans = value_rows(line.sql, self.dialect)
@@ -90,7 +119,9 @@ class Proposals:
                 rows = [values.known(table, given) for given in touch.rows]
                 keys = [[values.rank(row.get(name)) for name in table.key_in(rows[0])] for row in rows]
                 texts = [line.sql[start:end] for _, (start, end) in sorted(zip(keys, spans, strict=True))]
-                return replace(line, sql=edited(line.sql, [(*span, text) for span, text in zip(spans, texts, strict=True)]))
+                return replace(
+                    line, sql=edited(line.sql, [(*span, text) for span, text in zip(spans, texts, strict=True)])
+                )
         return line
 
     def _reordered(self, session: str, tables: Sequence[str]) -> list[Line]:
@@ -101,7 +132,10 @@ class Proposals:
         for line in work:
             loose.append(line)
             if uses := self.usage.contested_by(line):
-                ranks = ((tables.index(one.thing.table), [*map(values.rank, one.thing.key)], not one.is_exclusive) for one in uses)
+                ranks = (
+                    (tables.index(one.thing.table), [*map(values.rank, one.thing.key)], not one.is_exclusive)
+                    for one in uses
+                )
                 blocks.append((min(ranks), loose))
                 loose = []
             elif blocks and loose == [line] and verb(line.sql, self.dialect) == "release":
@@ -110,7 +144,10 @@ class Proposals:
         return [*opening, *(line for _, lines in blocks for line in lines), *loose, *closing]
 
     def _lock_first(self) -> Iterator[Proposal]:
-        why = "Each transaction takes what it will need at its start, in one order, so the later one waits while it holds nothing."
+        why = (
+            "Each transaction takes what it will need at its start, in one order, so the later one waits while it "
+            "holds nothing."
+        )
         names = list(dict.fromkeys(thing.table for thing in self.usage.contested if thing.kind == "row"))
         choices = dict.fromkeys([*((name,) for name in names), tuple(sorted(names))] if names else [])
         modes = ["FOR NO KEY UPDATE", "FOR UPDATE"] if self.dialect == "postgres" else ["FOR UPDATE"]
@@ -119,7 +156,9 @@ class Proposals:
                 session: [sql for name in chosen for sql in self._row_locks(session, self.schema.tables[name], mode)]
                 for session in self.plan.sessions
             }
-            in_order = ", in key order" * any("ORDER BY" in sql or len(own) > 1 for own in locks.values() for sql in own)
+            in_order = ", in key order" * any(
+                "ORDER BY" in sql or len(own) > 1 for own in locks.values() for sql in own
+            )
             yield Proposal(f"Lock the rows of {listed(chosen)} first{in_order}", why, self._all_starting_with(locks))
         whole = [thing.table for thing in self.usage.contested if thing.kind == "table"]
         for tables in islice(permutations(whole), _TABLE_ORDERS if whole else 0):
@@ -127,7 +166,9 @@ class Proposals:
             yield Proposal(f"Lock {', then '.join(tables)} before the change", why, self._all_starting_with(locks))
 
     def _row_locks(self, session: str, table: Table, mode: str) -> list[str]:
-        things = {use.thing for use in self.usage.of(session) if (use.thing.kind, use.thing.table) == ("row", table.name)}
+        things = {
+            use.thing for use in self.usage.of(session) if (use.thing.kind, use.thing.table) == ("row", table.name)
+        }
         if not things.intersection(self.usage.contested):
             return []
         key = self.schema.quoted(*table.primary)
@@ -142,28 +183,52 @@ class Proposals:
         return [f"{select} {values.condition(self.schema, table, row)} {mode}" for row in rows]
 
     def _own_condition(self, session: str, table: Table) -> str:
-        """The WHERE by which the session finds its rows there, if it has just one. InnoDB would lock before it sorts."""
-        lines = [line for line in self.plan.of(session) if any(use.thing.table == table.name and use.thing.kind == "row" for use in self.usage.uses.get(line, []))]
-        if self.dialect != "postgres" or len(lines) != 1 or [one.table for one in self.schema.touches(lines[0].sql)] != [table.name]:
+        """The session's one WHERE on the table, if it has just one. InnoDB would lock its rows before it sorts."""
+        lines = [
+            line
+            for line in self.plan.of(session)
+            if any(use.thing.table == table.name and use.thing.kind == "row" for use in self.usage.uses.get(line, []))
+        ]
+        if (
+            self.dialect != "postgres"
+            or len(lines) != 1
+            or [one.table for one in self.schema.touches(lines[0].sql)] != [table.name]
+        ):
             return ""
         span = clause(lines[0].sql, self.dialect, "where", _AFTER_WHERE)
         is_by_key = table.key_in(self.schema.touches(lines[0].sql)[0].rows[0]) == table.primary
-        return lines[0].sql[span[0] : span[1]] if span and not is_by_key and verb(lines[0].sql, self.dialect) != "insert" else ""
+        return (
+            lines[0].sql[span[0] : span[1]]
+            if span and not is_by_key and verb(lines[0].sql, self.dialect) != "insert"
+            else ""
+        )
 
     def _table_locks(self, session: str, tables: Sequence[str]) -> list[str]:
-        modes = {use.thing.table: use.mode for use in self.usage.of(session) if use.thing.kind == "table" and use.is_exclusive}
-        return [f"LOCK TABLE {self.schema.tables[name].spelt} IN {modes[name]} MODE" for name in tables if name in modes]
+        modes = {
+            use.thing.table: use.mode
+            for use in self.usage.of(session)
+            if use.thing.kind == "table" and use.is_exclusive
+        }
+        return [
+            f"LOCK TABLE {self.schema.tables[name].spelt} IN {modes[name]} MODE" for name in tables if name in modes
+        ]
 
     def _index(self) -> Iterator[Proposal]:
         why = "Without an index InnoDB locks every row that it scans, and not only those that match."
         touches = (pair for line in self.plan.steps for pair in self.schema.known_touches(line.sql))
         for table, touch in touches if self.dialect == "mysql" else ():
-            names = [name for name in [*touch.rows[0], *(bound.column for bound in touch.bounds)] if name in table.columns]
+            names = [
+                name for name in [*touch.rows[0], *(bound.column for bound in touch.bounds)] if name in table.columns
+            ]
             is_indexed = any(key.columns[0] in names for key in table.keys if key.columns)
             if names and not is_indexed and not touch.adds and table.name not in self.schema.inferred:
                 columns = self.schema.quoted(*dict.fromkeys(names))
-                index = f"CREATE INDEX {self.schema.quoted(f'{table.name}_{names[0]}'[-64:])} ON {table.spelt} ({columns})"
-                yield Proposal(f"Index {table.name} ({columns})", why, replace(self.plan, schema=(*self.plan.schema, index)))
+                index = (
+                    f"CREATE INDEX {self.schema.quoted(f'{table.name}_{names[0]}'[-64:])} ON {table.spelt} ({columns})"
+                )
+                yield Proposal(
+                    f"Index {table.name} ({columns})", why, replace(self.plan, schema=(*self.plan.schema, index))
+                )
 
     def _level(self) -> Iterator[Proposal]:
         def committed(session: str) -> list[Line]:
@@ -174,7 +239,10 @@ class Proposals:
                 return lines
             return [setting, *(line for line in lines if line not in settings)]
 
-        why = "At this level InnoDB locks no gaps for a search, and lets go of rows that do not match. Plain reads then see each new commit, so check the rest of the transaction."
+        why = (
+            "At this level InnoDB locks no gaps for a search, and lets go of rows that do not match. Plain reads "
+            "then see each new commit, so check the rest of the transaction."
+        )
         if self.dialect == "mysql":
             yield Proposal("Run at READ COMMITTED", why, self._changed(committed), weakens=True)
 

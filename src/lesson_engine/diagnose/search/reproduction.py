@@ -31,6 +31,8 @@ _WORLDS = {
     World(found=False, pairing="apart"): 1.8,
 }
 _OPTIONS = 9
+_UNLIKELY = 5
+"""A guess that costs more goes against the report, so it is no alternative."""
 _ALTERNATIVES = 4
 _SHOWN_ROWS = 12
 
@@ -44,6 +46,10 @@ class Candidate:
     held: tuple[Holding, ...]
     options: tuple[list[Holding], ...] = ()
     level: str = ""
+
+    @property
+    def holdings(self) -> dict[str, Holding]:
+        return {party.name: one for party, one in zip(self.parties, self.held, strict=True)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +82,7 @@ class Search:
             if self.bench.is_spent:
                 break
             if trial := self._in_some_order(candidate):
-                return Reproduction(trial, candidate.parties, self._alternatives(candidate))
+                return Reproduction(trial, candidate.parties, self._alternatives(candidate, trial))
         return Reproduction(near, self.cast.parties, {}) if (near := self.bench.nearest) else None
 
     def _candidates(self) -> Iterator[Candidate]:
@@ -131,7 +137,7 @@ class Search:
         return None
 
     def _in_some_order(self, candidate: Candidate) -> Trial | None:
-        held = {party.name: one for party, one in zip(candidate.parties, candidate.held, strict=True)}
+        held = candidate.holdings
         possible = orders.waiting_orders(candidate.parties, self.deadlock.victim)
         for order in possible:
             plan = self._plan(candidate, orders.arranged(order, held))
@@ -190,16 +196,25 @@ class Search:
             return replace(trial, plan=replace(trial.plan, lines=tuple(lines)))
         return trial
 
-    def _alternatives(self, found: Candidate) -> dict[str, list[Holding]]:
+    def _alternatives(self, found: Candidate, trial: Trial) -> dict[str, list[Holding]]:
         """Each other kind of guess is tried for one party at a time."""
         alternatives: dict[str, list[Holding]] = {}
+        turns = [line.session for line in trial.plan.lines if line.waits]
+        order = sorted(found.parties, key=lambda party: turns.index(party.name))
         for place, party in enumerate(found.parties):
             kinds = {found.held[place].kind}
             for option in found.options[place] if len(found.parties) <= 3 and found.held[place].sql else ():
-                if option.kind in kinds or not option.sql or option.kind == "other" or len(kinds) > _ALTERNATIVES:
+                if (
+                    option.kind in kinds
+                    or not option.sql
+                    or option.kind == "other"
+                    or option.cost > _UNLIKELY
+                    or len(kinds) > _ALTERNATIVES
+                ):
                     continue
                 held = (*found.held[:place], option, *found.held[place + 1 :])
-                if self._in_some_order(replace(found, held=held)):
+                other = replace(found, held=held)
+                if self._trial(self._plan(other, orders.arranged(order, other.holdings)), other).is_exact:
                     kinds.add(option.kind)
                     alternatives.setdefault(party.name, []).append(option)
         return alternatives

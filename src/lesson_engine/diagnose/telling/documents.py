@@ -34,9 +34,22 @@ def _blocks(found: Diagnosis, site: str) -> Iterator[str]:
     yield "## What the report says"
     yield found.headline + f" The text has {choice.count:,} like it." * (choice.count > 1)
     for member in found.members:
-        yield _prose(" ".join([member.waits.replace(member.name, f"{member.name} ({member.called})" if member.called else member.name, 1), *member.holds]))
+        yield _prose(
+            " ".join(
+                [
+                    member.waits.replace(
+                        member.name, f"{member.name} ({member.called})" if member.called else member.name, 1
+                    ),
+                    *member.holds,
+                ]
+            )
+        )
         yield from [_fenced(member.statement, "sql")] * bool(member.statement)
-    yield f"Lesson: [{found.lesson_title}]({site}{found.lesson_path})" if site else f"Lesson: {found.lesson_title} ({found.lesson_path})"
+    yield (
+        f"Lesson: [{found.lesson_title}]({site}{found.lesson_path})"
+        if site
+        else f"Lesson: {found.lesson_title} ({found.lesson_path})"
+    )
     if found.findings:
         yield "## What the log shows"
         yield _listed(found.findings)
@@ -69,7 +82,10 @@ def _guess(guess: Guess) -> Iterator[str]:
 def _fix(fix: Fix) -> Iterator[str]:
     yield f"### {_prose(fix.title)}"
     yield fix.why
-    lines = (f"{one.sign} {one.session}{one.session and ': '}{one.sql};".replace("\n", f"\n{one.sign}   ") for one in fix.diff)
+    lines = (
+        f"{one.sign} {one.session}{one.session and ': '}{one.sql};".replace("\n", f"\n{one.sign}   ")
+        for one in fix.diff
+    )
     yield _fenced("\n".join(lines), "diff")
     yield fix.proof
 

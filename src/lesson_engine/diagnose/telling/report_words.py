@@ -21,16 +21,17 @@ _ACTIONS = {
     "checking uniqueness of": "to learn whether a key is free in",
     "checking exclusion constraint on": "to check an exclusion constraint of",
 }
+_POSTGRES, _MYSQL = "errors/deadlock-detected/", "errors/mysql-deadlock-found/"
 LESSONS = {
-    "order": ("Two rows in opposite orders", "errors/deadlock-detected/#opposite-orders", "errors/mysql-deadlock-found/#victim"),
-    "upgrade": ("A shared lock, then an update", "errors/deadlock-detected/#upgrade", "errors/deadlock-detected/#upgrade"),
-    "foreign key": ("A foreign key locks the parent row", "errors/deadlock-detected/#foreign-key", "errors/mysql-deadlock-found/#foreign-key"),
-    "single": ("Two single statements can deadlock", "errors/deadlock-detected/#single-statements", "errors/deadlock-detected/#single-statements"),
-    "key": ("Two new keys in opposite orders", "errors/deadlock-detected/#unique-keys", "errors/deadlock-detected/#unique-keys"),
-    "gap": ("Locking a row that is not there", "", "errors/mysql-deadlock-found/#gap"),
+    "order": ("Two rows in opposite orders", f"{_POSTGRES}#opposite-orders", f"{_MYSQL}#victim"),
+    "upgrade": ("A shared lock, then an update", f"{_POSTGRES}#upgrade", f"{_POSTGRES}#upgrade"),
+    "foreign key": ("A foreign key locks a row for you", f"{_POSTGRES}#foreign-key", f"{_MYSQL}#foreign-key"),
+    "single": ("Two single statements", f"{_POSTGRES}#single-statements", f"{_POSTGRES}#single-statements"),
+    "key": ("Two new keys in opposite orders", f"{_POSTGRES}#unique-keys", f"{_POSTGRES}#unique-keys"),
+    "gap": ("Locking a row that is not there", f"{_MYSQL}#gap", f"{_MYSQL}#gap"),
     "table": ("Migrations and the lock queue", "migrations/#lock-queue", "migrations/#mysql"),
-    "any": ("What a deadlock is, and its usual causes", "errors/deadlock-detected/", "errors/mysql-deadlock-found/"),
-}  # fmt: skip
+    "any": ("The usual causes of a deadlock", _POSTGRES, _MYSQL),
+}
 """A title, and its page for PostgreSQL and for MySQL."""
 
 
@@ -70,12 +71,16 @@ def members(deadlock: Deadlock, schema: Schema) -> tuple[Member, ...]:
     for place, (name, waiter) in enumerate(zip(deadlock.names, deadlock.waiters, strict=True)):
         blocker = deadlock.names[deadlock.blocker(place)] if len(deadlock.waiters) > 1 else "another session"
         edge, waits = _wait(waiter, blocker, schema)
-        holds = [f"{'Was queued for' if lock.queued else 'Held'} {_innodb_lock(lock, schema)}." for lock in waiter.holds]
+        holds = [
+            f"{'Was queued for' if lock.queued else 'Held'} {_innodb_lock(lock, schema)}." for lock in waiter.holds
+        ]
         if waiter.changed is not None:
             holds.append(f"Had changed {counted(waiter.changed, 'row') if waiter.changed else 'no row'}.")
         called = waiter.id and f"{'process' if deadlock.dialect == 'postgres' else 'thread'} {waiter.id}"
         statement = folded(waiter.statement, deadlock.dialect, "…")
-        found.append(Member(name, called, statement, f"{name} waited {waits}.", edge, tuple(holds), place == deadlock.victim))
+        found.append(
+            Member(name, called, statement, f"{name} waited {waits}.", edge, tuple(holds), place == deadlock.victim)
+        )
     return tuple(found)
 
 
@@ -92,12 +97,23 @@ def _wait(waiter: Waiter, blocker: str, schema: Schema) -> tuple[str, str]:
     mode = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", lock.mode.removesuffix("Lock")).upper()
     match lock.kind:
         case "transaction":
-            edge = "a key" if context.action.startswith(("inserting", "checking")) else "a row" if purpose else "its end"
-            return edge, f"for {blocker}'s transaction to end" + (f", {purpose}" if purpose else ", which is how PostgreSQL waits for a row or a unique key")
+            edge = (
+                "a key" if context.action.startswith(("inserting", "checking")) else "a row" if purpose else "its end"
+            )
+            return edge, f"for {blocker}'s transaction to end" + (
+                f", {purpose}" if purpose else ", which is how PostgreSQL waits for a row or a unique key"
+            )
         case "tuple":
-            return "the queue for a row", f"in the queue for a row, behind {blocker}, which was waiting for that row too"
+            return (
+                "the queue for a row",
+                f"in the queue for a row, behind {blocker}, which was waiting for that row too",
+            )
         case "relation":
-            return "a table", f"for {mode} on a whole table (oid {lock.key}), where {blocker} held or had asked for a lock that conflicts"
+            return (
+                "a table",
+                f"for {mode} on a whole table (oid {lock.key}), where {blocker} held or had asked for a lock that "
+                "conflicts",
+            )
         case "advisory":
             return "an advisory lock", f"for the advisory lock {code(lock.key)}, which {blocker} held"
         case "record" | "table":
@@ -111,16 +127,30 @@ def _innodb_lock(lock: Lock, schema: Schema) -> str:
         return f"the {lock.mode} lock on the table {code(lock.table)}"
     strength = "a shared" if lock.mode.startswith("S") else "an exclusive"
     keys = [_record(lock, record, schema) for record in lock.records if not record.supremum]
-    named = listed([*keys[:_RECORDS_NAMED], *[f"{len(keys) - _RECORDS_NAMED} more"] * (len(keys) > _RECORDS_NAMED)]) if keys else ""
-    where = f"of {code(lock.table)}" if lock.index == "PRIMARY" else f"in the index {code(lock.index)} of {code(lock.table)}"
-    thing = ("row" if lock.index == "PRIMARY" else "entry") if len(keys) < 2 else ("rows" if lock.index == "PRIMARY" else "entries")
+    named = (
+        listed([*keys[:_RECORDS_NAMED], *[f"{len(keys) - _RECORDS_NAMED} more"] * (len(keys) > _RECORDS_NAMED)])
+        if keys
+        else ""
+    )
+    where = (
+        f"of {code(lock.table)}"
+        if lock.index == "PRIMARY"
+        else f"in the index {code(lock.index)} of {code(lock.table)}"
+    )
+    thing = (
+        ("row" if lock.index == "PRIMARY" else "entry")
+        if len(keys) < 2
+        else ("rows" if lock.index == "PRIMARY" else "entries")
+    )
     place = f"the {thing} {named} {where}" if keys else f"one {thing} {where}"
     gap = f"the gap after the last {thing} {where}" if lock.records and not keys else f"the gap before {place}"
     if "INSERT_INTENTION" in lock.mode:
         return f"insert into {gap}"
     if ",GAP" in lock.mode or (lock.records and not keys):
         return f"{strength} lock on {gap}"
-    return f"{strength} lock on {place}" + ("" if "REC_NOT_GAP" in lock.mode else " and the gap before it" if len(keys) < 2 else " and the gaps before them")
+    return f"{strength} lock on {place}" + (
+        "" if "REC_NOT_GAP" in lock.mode else " and the gap before it" if len(keys) < 2 else " and the gaps before them"
+    )
 
 
 def _record(lock: Lock, record: Record, schema: Schema) -> str:
@@ -148,12 +178,14 @@ def to_fetch(deadlock: Deadlock, *, has_schema: bool, has_log: bool) -> tuple[Ad
         pid = deadlock.waiters[0].id
         found.append(
             Advice(
-                "Paste the server's own report, which has every session's statement. PostgreSQL always writes it to its log.",
+                "Paste the server's own report, which has every session's statement. PostgreSQL always writes it to "
+                "its log.",
                 f"grep -A 30 '{f'Process {pid} waits for' if pid else 'deadlock detected'}' postgresql.log",
             )
             if is_postgres
             else Advice(
-                "Paste InnoDB's own report, which has both statements and their locks. The status keeps only the latest, so have them all logged too. If it shows none, the deadlock was on metadata locks.",
+                "Paste InnoDB's own report, which has both statements and their locks. The status keeps only the "
+                "latest, so have them all logged too. If it shows none, the deadlock was on metadata locks.",
                 "SHOW ENGINE INNODB STATUS\\G\nSET GLOBAL innodb_print_all_deadlocks = ON;",
             )
         )
@@ -166,6 +198,9 @@ def to_fetch(deadlock: Deadlock, *, has_schema: bool, has_log: bool) -> tuple[Ad
             if is_postgres
             else "SET GLOBAL general_log = ON;"
         )
-        text = "Add a log of statements, to see what each transaction did earlier. Your ORM's will do, or switch on the server's until it happens again; it grows fast."
+        text = (
+            "Add a log of statements, to see what each transaction did earlier. Your ORM's will do, or switch on the "
+            "server's until it happens again; it grows fast."
+        )
         found.append(Advice(text, switch))
     return tuple(found)

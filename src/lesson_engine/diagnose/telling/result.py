@@ -125,6 +125,8 @@ def from_json(kind: type[T], data: Any) -> T:
         if not isinstance(data[name], list | tuple):
             return data[name]
         item = get_args(hints[name])[0]
-        return tuple(from_json(item, one) if is_dataclass(item) and isinstance(item, type) else one for one in data[name])
+        return tuple(
+            from_json(item, one) if is_dataclass(item) and isinstance(item, type) else one for one in data[name]
+        )
 
     return kind(**{field.name: value(field.name) for field in fields(kind)})

@@ -12,11 +12,15 @@ from lesson_engine.diagnose.sql.tokens import folded, tokens
 from lesson_engine.diagnose.telling.result import Change, Fix, Guess, Lead, ShownStep, code
 from lesson_engine.explore.outcomes import DEADLOCK_CODES
 from lesson_engine.model.events import Holder, InnerBegan, InnerEnded, LockRequest, Target
-from lesson_engine.report.wording import counted, listed
+from lesson_engine.report.wording import ALREADY_ABORTED, counted, listed
 from lesson_engine.script.transcript import Step, Transcript
 
 _CONTEXT_LINES = 1
-_HOW = {"foreign key": " to check a foreign key", "unique": " to check for a duplicate", "inherited": ", from a row that was then removed"}
+_HOW = {
+    "foreign key": " to check a foreign key",
+    "unique": " to check for a duplicate",
+    "inherited": ", from a row that was then removed",
+}
 
 
 def shown_steps(plan: Plan, run: Transcript) -> tuple[ShownStep, ...]:
@@ -25,7 +29,9 @@ def shown_steps(plan: Plan, run: Transcript) -> tuple[ShownStep, ...]:
     for line in plan.lines:
         step = next(steps) if line.is_step else None
         sql = folded(line.sql, plan.dialect, "…")
-        found.append(ShownStep(step.number if step else 0, line.session, sql, line.origin, _outcome(step) if step else ""))
+        found.append(
+            ShownStep(step.number if step else 0, line.session, sql, line.origin, _outcome(step) if step else "")
+        )
     return tuple(found)
 
 
@@ -48,12 +54,22 @@ def guesses(found: Reproduction, plan: Plan, run: Transcript) -> tuple[Guess, ..
     for line in (line for line in plan.lines if line.origin == "guess"):
         is_holder = line.session in waits and line.guess not in ("level", "caller", "deferred")
         wait = waits[line.session] if is_holder else None
-        claim = f"{line.session} had run an earlier statement that {_took(wait)}." if wait else _CLAIMS[line.guess].format(line.session)
+        claim = (
+            f"{line.session} had run an earlier statement that {_took(wait)}."
+            if wait
+            else _CLAIMS[line.guess].format(line.session)
+        )
         others = found.alternatives.get(line.session, []) if is_holder else []
-        leads = [Lead(folded(line.sql, plan.dialect, "…"), LOOK_FOR[line.guess]), *(Lead(one.sql, LOOK_FOR[one.kind]) for one in others)]
+        leads = [
+            Lead(folded(line.sql, plan.dialect, "…"), LOOK_FOR[line.guess]),
+            *(Lead(one.sql, LOOK_FOR[one.kind]) for one in others),
+        ]
         listed.setdefault((line.session, line.guess), Guess(line.session, claim, line.guess, tuple(leads)))
     if not listed and not all(party.is_logged or party.before for party in found.parties):
-        claim = "The waiting statements took these locks themselves, one row after another. They need no earlier statement to deadlock, though there may have been one."
+        claim = (
+            "The waiting statements took these locks themselves, one row after another. They need no earlier "
+            "statement to deadlock, though there may have been one."
+        )
         return (Guess("", claim, "single", (Lead("", "statements that lock several rows in no fixed order"),)),)
     return tuple(listed.values())
 
@@ -78,7 +94,10 @@ def _holding(wait: Wait, plan: Plan, run: Transcript) -> str:
         return f"{edge.blocker} was ahead of {edge.waiter} in the queue for {_place(target)}."
     statement = code(folded(plan.steps[holder.step - 1].sql, plan.dialect, "…"))
     inside = _inside(run.steps[holder.step - 1], target)
-    needs = f"{edge.waiter} then needed it at step {edge.step}{_inside(run.steps[edge.step - 1], target)}{_HOW.get(wait.request.cause, '')}"
+    needs = (
+        f"{edge.waiter} then needed it at step "
+        f"{edge.step}{_inside(run.steps[edge.step - 1], target)}{_HOW.get(wait.request.cause, '')}"
+    )
     return f"At step {holder.step}, {statement}, {edge.blocker} took {_lock(holder, target)}{inside}. {needs}."
 
 
@@ -112,7 +131,9 @@ def _place(target: Target) -> str:
             return f"the table {code(target.table)}"
         case "gap" if target.key == "supremum":
             return f"the gap at the end of the index {code(target.index)} of {code(target.table)}"
-    thing = {"key": "key", "gap": "gap before"}.get(target.kind, "row" if target.index in ("", "PRIMARY") else "index entry")
+    thing = {"key": "key", "gap": "gap before"}.get(
+        target.kind, "row" if target.index in ("", "PRIMARY") else "index entry"
+    )
     return f"the {thing} {code(target.key)} of {code(target.table)}"
 
 
@@ -146,21 +167,31 @@ def caveats(found: Reproduction, plan: Plan, deadlock: Deadlock) -> Iterator[str
     if any(not line.is_step for line in aids):
         yield "`\\pause` stops a statement between two of its locks, where a real server needs bad luck."
     if holding := next((line.session for line in aids if line.sql == "BEGIN"), ""):
-        yield f"The session {holding} only holds a row for a moment, so that the statements overlap as they did by chance."
+        yield (
+            f"The session {holding} only holds a row for a moment, so that the statements overlap as they did by "
+            "chance."
+        )
     if any(" DROP CONSTRAINT " in sql for sql in plan.rows):
         yield "A CHECK that the invented values did not meet is dropped. It takes no lock."
 
 
 def _with_holes(deadlock: Deadlock) -> list[str]:
     pairs = zip(deadlock.names, deadlock.waiters, strict=True)
-    return [name for name, one in pairs if any(token.kind == "hole" for token in tokens(one.statement, deadlock.dialect))]
+    return [
+        name for name, one in pairs if any(token.kind == "hole" for token in tokens(one.statement, deadlock.dialect))
+    ]
 
 
 def fix(proved: Proved, before: Plan) -> Fix:
     after, search = proved.proposal.plan, proved.search
     switching = "at every row lock" if search.grain == "row" else "between statements"
-    proof = f"No deadlock in any of {counted(search.orders, 'order')}, switching {switching}. Run in turn, the transactions leave the same rows as before."
-    if codes := sorted({step.error.code for one in search.outcomes for step in one.steps if step.error} - {"25P02"}):
+    proof = (
+        f"No deadlock in any of {counted(search.orders, 'order')}, switching {switching}. Run in turn, the "
+        "transactions leave the same rows as before."
+    )
+    if codes := sorted(
+        {step.error.code for one in search.outcomes for step in one.steps if step.error} - {ALREADY_ABORTED}
+    ):
         proof += f" One of them can still get error {listed(codes)}, as it does when they take turns."
     added = [Change("+", "", sql) for sql in after.schema if sql not in before.schema]
     diff = [change for session in before.sessions for change in _diff(before.of(session), after.of(session), before)]
