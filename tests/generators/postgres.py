@@ -298,12 +298,12 @@ TIMERS = {"A": 200, "B": 400, "C": 600, "D": 800}
 class _Draw(dict):
     """Fills each placeholder of a template afresh."""
 
-    def __init__(self, chance, **fixed):
+    def __init__(self, chance, choices, **fixed):
         super().__init__(fixed)
-        self.chance = chance
+        self.chance, self.choices = chance, choices
 
     def __missing__(self, name):
-        return self.chance.choice(CHOICES[name])
+        return self.chance.choice(self.choices[name])
 
 
 def theme_of(seed):
@@ -312,11 +312,17 @@ def theme_of(seed):
 
 def script(seed):
     name = theme_of(seed)
-    theme, chance = THEMES[name], random.Random(f"steps {seed}")
+    return script_on(name, THEMES[name], seed)
+
+
+def script_on(name, theme, seed, choices=CHOICES):
+    chance = random.Random(f"steps {seed}")
     sessions = "ABCD"[: chance.choice((2, 2, 3, 3, 3, 4))]
 
     def fill(template, session="A"):
-        return template.format_map(_Draw(chance, session=session, timer=TIMERS[session], longer=TIMERS[session] + 350))
+        return template.format_map(
+            _Draw(chance, choices, session=session, timer=TIMERS[session], longer=TIMERS[session] + 350)
+        )
 
     lines = [f"-- {name}", *(f"{fill(statement)};" for statement in theme.setup)]
     if theme.opening:

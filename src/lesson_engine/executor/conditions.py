@@ -67,13 +67,13 @@ def bare(node: Expression) -> Expression:
     def change(part: syntax.Node) -> syntax.Node | None:
         match part:
             case FieldRef(field):
-                return syntax.ColumnRef(field.name)
+                return syntax.ColumnRef(field.stored_name)
             case syntax.ColumnRef(name):
                 return syntax.ColumnRef(name)
             case syntax.Cast(syntax.Constant(kind="string") as operand):
                 return operand
             case syntax.Cast(FieldRef(field), syntax.TypeName("text")) if field.bound.type.name in ("text", "varchar"):
-                return syntax.ColumnRef(field.name)
+                return syntax.ColumnRef(field.stored_name)
         return None
 
     result: Expression = rewrite(node, change)

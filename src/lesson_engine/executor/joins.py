@@ -73,7 +73,7 @@ class Joiner:
         is_order_blind: bool = False,
     ):
         self.access = access
-        self.slots = slots_of(whole)
+        self.slots, self.around = slots_of(whole), tuple(whole.conditions)
         self.has_full_join = _has_full_join(whole)
         self.order = order
         self.ordered_item = ordered_item
@@ -148,7 +148,9 @@ class Joiner:
         )
         order = self.order if lead and item is self.ordered_item else None
         spelt = tuple(bare(found.node) for found in conditions)
-        scan = self.access.scan(ScanRequest(item, spelt, usable, test, order, tuple(conditions), self.is_order_blind))
+        scan = self.access.scan(
+            ScanRequest(item, spelt, usable, test, order, tuple(conditions), self.is_order_blind, self.around)
+        )
         return replace(scan, node=_pinnable(item, scan.node, test))
 
     def _joined(self, outer: Node, part: Group | Part, on: Sequence[Condition], known: frozenset[int]) -> Node:

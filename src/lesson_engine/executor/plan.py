@@ -110,16 +110,27 @@ class Item:
     used: set[int] = field(default_factory=set)
     inner: Sequence[Item] | None = None
     carried: list[int] = field(default_factory=list)
+    stored_names: tuple[str, ...] = ()
+    """What the table itself calls its columns, whatever an alias or a view calls them."""
+    requests: list[ScanRequest] = field(default_factory=list)
+    """Each way of reading it that was weighed, if the dialect keeps them."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Field:
-    """A column that can be named. A system column has no `position`."""
+    """A column that can be named. A system column has no `position`, and nor has one that a view `computes`."""
 
     name: str
     bound: Bound
     item: Item
     position: int | None = None
+    computes: bool = False
+
+    @property
+    def stored_name(self) -> str:
+        if self.position is not None and self.item.stored_names:
+            return self.item.stored_names[self.position]
+        return "" if self.computes else self.name
 
 
 Precedence = Literal["error", "variable", "column"]
@@ -155,6 +166,8 @@ class Relation:
     table: Any = None
     rows: Rows | None = None
     primary_key: tuple[str, ...] = ()
+    known_as: tuple[str, ...] = ()
+    """The columns' names, if the query was stored under others. One that it has never heard of has no name."""
 
 
 Comparison = Literal["=", "any", "<", "<=", ">", ">=", "is null", "or"]
@@ -195,6 +208,8 @@ class ScanRequest:
     parts: tuple[Condition, ...] = ()
     is_order_blind: bool = False
     """Whether the query's answer is the same in whatever order the rows come, as a count is."""
+    around: Sequence[Condition] = ()
+    """What holds of every row of the whole join."""
 
 
 @dataclass(frozen=True, slots=True)

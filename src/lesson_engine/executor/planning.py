@@ -79,6 +79,7 @@ class Planning(ABC):
         self.costs: dict[str, float] = {}
         """What a call of each routine costs, in comparisons."""
         self.slots = 0
+        self.table_items: list[Item] = []
         self.touched: set[int] = set()
         self.writers: list[CommonTablePlan] = []
         self.subqueries: dict[int, Prepared] = {}

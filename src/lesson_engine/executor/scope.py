@@ -104,10 +104,10 @@ class Scope:
     def semantics(self) -> Semantics:
         return self.planner.access.semantics
 
-    def add(self, item: Item, *, bare: bool = True) -> None:
-        """Unless `bare`, the item's columns need its name before them."""
+    def add(self, item: Item, *, bare: bool = True, fields: list[Field] | None = None) -> None:
+        """Unless `bare`, the item's columns need its name before them. A view gives `fields` of its own."""
         self._claim(item)
-        self.items[item] = fields_of(item)
+        self.items[item] = [field for field in fields_of(item) if field.name] if fields is None else fields
         if bare:
             self.fields += self.items[item]
             self.bare_items.append(item)

@@ -78,8 +78,11 @@ def read_source(source: Source, level: Scope, earlier: Scope) -> tuple[Scope, Gr
 def table_leaf(ref: TableRef, scope: Scope) -> Leaf:
     """The table or view of that name, even where a WITH query has it too."""
     relation, alias = scope.planner.access.relation(ref), ref.alias or ref.name.name
-    item = scope.planner.item(alias, renamed(relation.columns, ref.columns, f'table "{alias}"'))
+    known = renamed(relation.columns, relation.known_as, "")
+    item = scope.planner.item(alias, renamed(known, ref.columns, f'table "{alias}"'))
     item.table, item.ref, item.primary_key = relation.table, ref, relation.primary_key
+    item.stored_names = tuple(name for name, _ in relation.columns)
+    scope.planner.table_items.append(item)
     return Leaf(item, ref, QueryPlan(relation.columns, relation.rows) if relation.rows else None)
 
 
@@ -97,7 +100,7 @@ def _leaf(source: Source, outside: Scope, earlier: Scope) -> Leaf:
             planner.touched |= common.reads
             plan, alias = QueryPlan(common.columns, common.rows, common.narrow), alias or name.name
         case Derived(query, alias, _, lateral):
-            plan = planner.query(query, earlier if lateral else outside)
+            plan = planner.query(query, Scope(planner) if source.is_view else earlier if lateral else outside)
         case FunctionRef(call, alias):
             plan, alias = _function(source, earlier), alias or call.name
         case _:

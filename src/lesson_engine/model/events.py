@@ -213,6 +213,18 @@ class UncertainLimit(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class Notified(Event):
+    sender: str
+    channel: str
+    payload: str
+
+
+@dataclass(frozen=True, slots=True)
+class TransactionPrepared(Event):
+    identifier: str
+
+
+@dataclass(frozen=True, slots=True)
 class TransactionEnded(Event):
     """The locks of the transaction, or those taken since `savepoint`, are free. `error` is an abort by an error.
 

@@ -20,6 +20,9 @@ START_OF_TIME = 820_573_200_000_000
 """2026-01-01 09:00 UTC, in microseconds since 2000-01-01."""
 Severity = Literal["FATAL", "ERROR", "WARNING", "NOTICE", "INFO", "LOG", "DEBUG"]
 
+PREPARED = "prepared transaction "
+"""With its identifier after it, this names a prepared transaction wherever a session's name would stand."""
+
 
 @dataclass(frozen=True, slots=True)
 class Message:
@@ -31,6 +34,13 @@ class Message:
     detail: str | None = None
     hint: str | None = None
     position: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Notification:
+    sender: str
+    channel: str
+    payload: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +58,8 @@ class Result:
     """What a statement of set-up left in the database that the model does not understand."""
     skipped: bool = False
     """Whether the model only kept that statement, and did not run it."""
+    notifications: tuple[Notification, ...] = ()
+    """What the client finds from NOTIFY when the statement has ended."""
 
 
 PAUSE = Wait("pause", lambda: True)

@@ -14,7 +14,7 @@ from typing import Literal
 
 from lesson_engine import dialects
 from lesson_engine.model.searchable import Searchable
-from lesson_engine.model.server import START_OF_TIME, Message, Options, Result
+from lesson_engine.model.server import PREPARED, START_OF_TIME, Message, Options, Result
 from lesson_engine.script.scheduler import Call, Scheduler
 from lesson_engine.script.shortcuts import SawIds, Shortcuts
 from lesson_engine.script.spec import Block, Entry, Spec, read_spec
@@ -202,6 +202,10 @@ class _Tester:
         for index, result in enumerate(call.results):
             self._parse_up_to(launched, index)
             self.output += [f"{error.severity}:  {error.message}\n"] if (error := result.error) else _table(result)
+        for one in call.results[-1].notifications if call.results else ():
+            self.output.append(
+                f'{step.session}: NOTIFY "{one.channel}" with payload "{one.payload}" from {one.sender}\n'
+            )
         del self.active[step.session]
         return True
 
@@ -215,7 +219,7 @@ class _Tester:
 
     def _await(self, call: Call, name: str, patiently: bool) -> None:
         give_up = self.server.now + _PATIENCE_SECONDS * 1_000_000
-        while call.wait and (patiently or call.wait.kind == "sleep"):
+        while call.wait and (patiently or not _is_seen_waiting(call)):
             if not self.scheduler.fire_timer(before=give_up):
                 self.server.now = give_up
                 self.output.append(f"isolationtester: canceling step {name} after {_PATIENCE_SECONDS} seconds\n")
@@ -246,6 +250,13 @@ class _Tester:
     def _mutual_markers(launched: _Launched) -> Refusal:
         step = launched.entry.step
         return Refusal(f"The markers on {step.name} wait for something that never happens.", line=step.block.line)
+
+
+def _is_seen_waiting(call: Call) -> bool:
+    """The tool asks only whether one of its own sessions is in the way."""
+    blockers = call.blockers()
+    is_behind_prepared = bool(blockers) and all(name.startswith(PREPARED) for name in blockers)
+    return call.wait is not None and call.wait.kind != "sleep" and not is_behind_prepared
 
 
 def _notice(notice: Message) -> str:

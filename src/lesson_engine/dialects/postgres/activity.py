@@ -8,13 +8,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from lesson_engine.dialects.postgres.storage.catalog import Index
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.executor.scope import Scope
 from lesson_engine.model.events import Caller
+from lesson_engine.model.server import Notification
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.types import Type
 
@@ -75,6 +76,14 @@ class Suspended(Running, ABC):
     @abstractmethod
     def hold(self) -> Task[None]:
         """Reads the rest, so that the cursor needs nothing more of its transaction."""
+
+
+class Mailbox(NamedTuple):
+    """What LISTEN has set up. Notifications are `queued` during a transaction, and then `sent` to the client."""
+
+    channels: frozenset[str] = frozenset()
+    queued: tuple[Notification, ...] = ()
+    sent: tuple[Notification, ...] = ()
 
 
 class StatementStack:

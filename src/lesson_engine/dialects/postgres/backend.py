@@ -7,12 +7,12 @@ takes its locks.
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
 from lesson_engine import limits
-from lesson_engine.dialects.postgres.activity import Activity, StatementStack
+from lesson_engine.dialects.postgres.activity import Activity, Mailbox, StatementStack
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
 from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE
@@ -39,10 +39,12 @@ P = ParamSpec("P")
 class Backend:
     """Mappings are replaced, never changed, so a savepoint or a copy of the server can keep one as it is."""
 
-    def __init__(self, database: Database, name: str) -> None:
-        database.last_pid += 1
-        self.database, self.name, self.pid = database, name, database.last_pid
+    def __init__(self, database: Database, name: str, *, pid: int | None = None) -> None:
+        if pid is None:
+            pid = database.last_pid = database.last_pid + 1
+        self.database, self.name, self.pid = database, name, pid
         self.recording = database.options.record and bool(name)
+        self.temporary = f"pg_temp_{self.pid}"
         self.step = 0
         self.settings = self.lasting_settings = DEFAULTS
         """`lasting_settings` are those without SET LOCAL, which a commit goes back to."""
@@ -58,6 +60,9 @@ class Backend:
         self.pending: SqlError | None = None
         self.notices: list[Message] = []
         self.draws = 0
+        self.mailbox = Mailbox()
+        self.known_bounds: frozenset[Hashable] = frozenset()
+        """The partitions whose bounds it has looked up, as they were then."""
         self._overlay: tuple[Catalog, object, Catalog] | None = None
 
     def copy(self, database: Database) -> Backend:
@@ -151,6 +156,10 @@ class Backend:
     def serializable(self) -> Serializable | None:
         return self.database.ssi.unless_safe(self.current.serializable)
 
+    def tracking(self, table: Definition) -> Serializable | None:
+        """SERIALIZABLE takes no note of a temporary table, which nobody else can use."""
+        return self.serializable if self.current.serializable and not table.temporary else None
+
     def snapshots(self) -> Iterator[Snapshot]:
         yield from self.stack.snapshots()
         if self.transaction is not None and self.transaction.snapshot is not None:
@@ -183,4 +192,5 @@ class Backend:
 
     @property
     def names(self) -> Names:
-        return Names(self.catalog, schemas(self.settings))
+        catalog = self.catalog
+        return Names(catalog, schemas(self.settings), self.temporary if catalog.named("", self.temporary) else "")

@@ -6,9 +6,11 @@ transaction id given out inside it and frees every lock taken since it began.
 
 from typing import Literal
 
+from lesson_engine.dialects.postgres.activity import Mailbox
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
 from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE
+from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.transaction import Level, Transaction
 from lesson_engine.model.events import TransactionEnded
 
@@ -59,6 +61,7 @@ def undo(backend: Backend, depth: int, how: Literal["rollback", "error"]) -> Non
     transaction.changes, transaction.deferrals = level.changes, level.deferrals
     transaction.read_only = level.read_only
     transaction.deferred = list(level.deferred)
+    transaction.announcements = tuple(one for one in transaction.announcements if one[0] < level.number)
     del transaction.levels[depth:]
     _end(backend, level, how)
     if depth:
@@ -75,6 +78,8 @@ def commit(backend: Backend) -> None:
     backend.settings = backend.lasting_settings
     _end(backend, transaction.levels[0], "commit")
     backend.transaction = None
+    if transaction.announcements:
+        notifications.publish(backend, [action for _, action in transaction.announcements])
 
 
 def _end(backend: Backend, level: Level, how: Literal["commit", "rollback", "error"]) -> None:
@@ -97,4 +102,6 @@ def close(backend: Backend) -> None:
         undo(backend, 0, "rollback")
     backend.database.locks.release_session_locks(backend.name)
     backend.stack.cursors.clear()
-    backend.transaction, backend.closed = None, True
+    if temporary := backend.database.catalog.filed(("temporary", backend.temporary)):
+        backend.database.catalog = backend.database.catalog.changed(dict.fromkeys(one.oid for one in temporary))
+    backend.transaction, backend.closed, backend.mailbox = None, True, Mailbox()

@@ -16,6 +16,7 @@ from lesson_engine.dialects.postgres.statements import control, queries
 from lesson_engine.dialects.postgres.statements.constraints import checks
 from lesson_engine.dialects.postgres.statements.prepared import bind_arguments, deallocate, discard_all, prepare
 from lesson_engine.dialects.postgres.statements.shapes import texts
+from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.functions import regclass_out
 from lesson_engine.executor.plan import Columns, Row, gather
 from lesson_engine.model.events import PivotFound, SnapshotTaken
@@ -67,6 +68,8 @@ class Session:
                 backend.notices = []
         except SqlError as error:
             results.append(_failed(backend, error))
+        if results and (backend.mailbox.queued or backend.mailbox.sent):
+            results[-1] = replace(results[-1], notifications=notifications.collect(backend))
         activity.active, activity.state_changed, activity.timer = False, database.now, backend.start_timer()
         return results
 
@@ -103,7 +106,7 @@ def run_statement(backend: Backend, statement: Statement, *, batched: bool) -> T
     backend.spend(STATEMENT_WORK)
     if backend.transaction is None:
         lifecycle.begin(backend)
-    elif backend.transaction.failed and not isinstance(statement, syntax.Commit | syntax.Rollback | syntax.RollbackTo):
+    elif backend.transaction.failed and not isinstance(statement, control.Ending):
         raise SqlError("25P02", "current transaction is aborted, commands ignored until end of transaction block")
     if isinstance(statement, control.Control):
         return (yield from control.run_control(backend, statement, batched=batched))
@@ -122,7 +125,10 @@ def run_statement(backend: Backend, statement: Statement, *, batched: bool) -> T
         case syntax.Deallocate():
             return Result(deallocate(backend, statement))
         case syntax.DiscardAll():
-            return Result(discard_all(backend, batched=batched))
+            tag = discard_all(backend, batched=batched)
+            if backend.names.temporary:
+                yield from run_statement(backend, syntax.DiscardTemporary(), batched=batched)
+            return Result(tag)
     from lesson_engine.dialects.postgres.statements import ddl
 
     return Result((yield from ddl.execute(backend, statement, batched=batched)))
@@ -136,7 +142,7 @@ def run_query(
     promised: Columns | None = None,
 ) -> Task[Result]:
     """`promised` are the columns that a prepared statement had when it was prepared."""
-    planned = yield from queries.plan_statement(backend, statement, types)
+    planned = yield from queries.plan_statement(backend, statement, types, values=parameters)
     if promised is not None and _shown(promised) != _shown(planned.plan.columns):
         raise SqlError("0A000", "cached plan must not change result type")
     run = queries.start(backend, statement, planned, parameters)

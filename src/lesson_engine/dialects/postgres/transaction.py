@@ -12,7 +12,7 @@ from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.settings import Settings
 from lesson_engine.sql.bound import Value
-from lesson_engine.sql.syntax.control import Isolation
+from lesson_engine.sql.syntax.control import Isolation, Listen, Notify
 
 if TYPE_CHECKING:
     from lesson_engine.sql.syntax.routines import Operation
@@ -99,6 +99,10 @@ class Transaction:
     changes: Mapping[int, Definition | None] = field(default_factory=dict)
     deferred: list[AfterEvent] = field(default_factory=list)
     deferrals: Mapping[int | None, bool] = field(default_factory=dict)
+
+    announcements: tuple[tuple[int, Listen | Notify], ...] = ()
+    """What is to happen at the commit, each with the number of the level that asked for it."""
+    prepared_as: str | None = None
 
     def copy(self) -> Transaction:
         return replace(self, levels=list(self.levels), xids=dict(self.xids), deferred=list(self.deferred))

@@ -47,6 +47,15 @@ def _hash(data: bytes, seed: int, bits: int) -> int:
     return (_finished(*_added(state, (a, b, c << 8))) + half) % (2 * half) - half
 
 
+def hash_of_bytes(data: bytes, seed: int) -> int:
+    return _hash(data, seed, 64)
+
+
+def integer_bytes(value: int) -> bytes:
+    """Its two halves are folded together, so that equal integers hash alike whatever their type."""
+    return struct.pack("<I", (value ^ value >> 32 ^ value >> 63) % _WORD)
+
+
 def _shifted(bits: str, by: int) -> str:
     """To find the halves of a 64-bit key in pg_locks."""
     return bits[by:].ljust(len(bits), "0") if by >= 0 else bits[:by].rjust(len(bits), "0")
@@ -65,7 +74,7 @@ def _uuid7(context: Context) -> str:
 DEFINITIONS: Definitions = {
     "hashtext text": lambda text: _hash(text.encode(), 0, 32),
     "hashtextextended text int8": lambda text, seed: _hash(text.encode(), seed, 64),
-    "hashint4|hashint8 _": lambda value: _hash(struct.pack("<I", (value ^ value >> 32 ^ value >> 63) % _WORD), 0, 32),
+    "hashint4|hashint8 _": lambda value: _hash(integer_bytes(value), 0, 32),
     "md5 text": lambda text: hashlib.md5(text.encode(), usedforsecurity=False).hexdigest(),
     "md5 bytea": lambda data: hashlib.md5(data, usedforsecurity=False).hexdigest(),
     "sha224 bytea": lambda data: hashlib.sha224(data).digest(),

@@ -48,6 +48,8 @@ class Derived(Source):
     alias: str | None = None
     columns: tuple[str, ...] = ()
     lateral: bool = False
+    is_view: bool = False
+    """It stands for a view's name, and can see no name of the statement around it."""
 
 
 @dataclass(frozen=True, slots=True)

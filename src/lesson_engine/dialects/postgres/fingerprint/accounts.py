@@ -23,7 +23,9 @@ DATABASE = Account(
     timers_started=BY_ORDER,
 )
 BACKEND = Account(
-    "name settings lasting_settings prepared last_values transaction activity stack closed waiting pending draws",
+    """name settings lasting_settings prepared last_values transaction activity stack closed waiting pending draws
+    mailbox known_bounds""",
+    temporary="it only names a schema, and the catalog is covered",
     database="it is the server itself",
     pid=FOR_VIEWS,
     transactions_begun=FOR_VIEWS,
@@ -34,7 +36,7 @@ BACKEND = Account(
 )
 TRANSACTION = Account(
     """started isolation read_only deferrable timer levels last_level block failed deadline xids queried snapshot
-    catalog activity changes deferred deferrals""",
+    catalog activity changes deferred deferrals announcements prepared_as""",
     command="the next command sees all earlier ones, however many they were",
     serializable="it finds the tracked transaction, which is covered under its session's name",
 )
@@ -50,6 +52,7 @@ ACCOUNTS = {
     "Activity": Account(
         "statement_started state_changed active timer statement_deadline", connected=FOR_VIEWS, query=FOR_VIEWS
     ),
+    "Mailbox": Account("channels queued sent"),
     "StatementStack": Account("running unnamed_cursors", cursors="no fingerprint is taken while one is open"),
     "Running": Account("snapshot", open_indexes=FOR_VIEWS),
     "Waiting": Account(
@@ -63,8 +66,8 @@ ACCOUNTS = {
     "Snapshot": Account("xmin xmax running", step=FOR_EVENTS, owners=CACHE),
     "Heap": Account("versions xmax pages indexes stubs measured frozen_before _filling", scanned=CACHE),
     "Page": Account("free items unused pruned_at"),
-    "Version": Account("tid values xmin root", cmin=PRIVATE, step=FOR_EVENTS, size=CACHE),
-    "Xmax": Account("members shown writer next", cmax=PRIVATE),
+    "Version": Account("tid values xmin root", cmin=PRIVATE, step=FOR_EVENTS, size=CACHE, table=CACHE),
+    "Xmax": Account("members shown writer next moved", cmax=PRIVATE),
     "Locker": Account("xid mode writes", step=FOR_EVENTS, cause=FOR_EVENTS),
     "IndexEntries": Account("keys _splits has_root", versions=CACHE),
     "LockManager": Account("holders queues", waiting=CACHE, _taken=CACHE),

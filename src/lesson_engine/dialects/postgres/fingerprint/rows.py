@@ -149,7 +149,7 @@ class Naming:
         if not was_written and not any(member.xid in running for member in xmax.members):
             return None
         members = tuple([(self.fate(member.xid), member.mode, member.writes) for member in xmax.members])
-        return members, xmax.next and names.get(xmax.next, xmax.next)
+        return members, xmax.moved, xmax.next and names.get(xmax.next, xmax.next)
 
     def _is_searched_in_order(self, heap: Heap) -> bool:
         """A write can meet several rivals under such a constraint, and waits for them in the order of their places."""

@@ -40,7 +40,8 @@ def memory(backend: Backend) -> Hashable:
         ),
         _settings(backend.settings),
         _settings(backend.lasting_settings),
-        tuple(backend.prepared.items()),
+        (tuple(backend.prepared.items()), backend.known_bounds),
+        (backend.mailbox.channels, backend.mailbox.queued, backend.mailbox.sent),
         backend.transaction and _transaction(backend.transaction),
         BACKEND.unlisted(backend),
     )
@@ -50,6 +51,7 @@ def _transaction(now: Transaction) -> Hashable:
     return (
         (now.started, now.isolation, now.read_only, now.deferrable, now.deadline),
         (now.block, now.failed, now.queried, now.snapshot is None, now.last_level),
+        (now.announcements, now.prepared_as),
         (now.catalog, now.activity, tuple(now.changes.items()), tuple(now.deferrals.items())),
         tuple([_level(level) for level in now.levels]),
         TRANSACTION.unlisted(now),

@@ -9,7 +9,7 @@ from lesson_engine.executor.plan import ScanRequest
 from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.keywords import words
-from lesson_engine.sql.syntax.definitions import Vacuum
+from lesson_engine.sql.syntax.definitions import AlterTable, Detach, Vacuum
 from lesson_engine.sql.syntax.expressions import Statement
 
 if TYPE_CHECKING:
@@ -53,7 +53,9 @@ def of_system_column(name: str) -> Sight:
 
 def of_definition(statement: Statement) -> Sight:
     """Any may read a table from end to end. VACUUM and concurrent builds also compare snapshots by their ids."""
-    return Sight.IDS if isinstance(statement, Vacuum) or getattr(statement, "concurrently", False) else Sight.ORDER
+    detaches = isinstance(statement, AlterTable) and isinstance(statement.actions[0], Detach)
+    compares = isinstance(statement, Vacuum) or detaches or getattr(statement, "concurrently", False)
+    return Sight.IDS if compares else Sight.ORDER
 
 
 def watched(rows: Rows, request: ScanRequest, path: Path) -> Rows:

@@ -132,6 +132,13 @@ class LockManager:
         while taken and taken[-1][0] >= level:
             self._drop(session, taken.pop()[1], lambda grant: grant.level >= level)
 
+    def hand_over(self, session: str, heir: str) -> None:
+        """Gives the locks of the session's transaction to another owner. Nobody who waits for them is woken."""
+        self._taken[heir] = self._taken.pop(session, [])
+        for tag in dict.fromkeys(tag for _, tag in self._taken[heir]):
+            if session in self.holders.get(tag, ()):
+                self.holders[tag][heir] = self.holders[tag].pop(session)
+
     def release_session_locks(self, session: str) -> None:
         for tag in list(self.holders):
             self._drop(session, tag, lambda grant: grant.level == SESSION_LEVEL)

@@ -59,7 +59,9 @@ class Marks:
             return any(mark.mode in mode.conflicts for mark in xmax.members)
         return bool(self.rivals(xmax, mode)) or self.writer(version) is not None
 
-    def add(self, version: Version, mark: Locker, command: int = 0, successor: Version | None = None) -> None:
+    def add(
+        self, version: Version, mark: Locker, command: int = 0, successor: Version | None = None, *, moved: bool = False
+    ) -> None:
         """Marks the version. A write also gives its `command` and, if it is an update, the version that it made."""
         old, writer = self.on(version), self.writer(version)
         others = tuple(one for one in old.members if self.is_running(one) or one is writer)
@@ -75,9 +77,11 @@ class Marks:
             self.transactions.next_multixact += 1
         members = tuple(sorted((*others, mark)))  # By id, which is the order in which a waiter waits for them.
         if mark.writes:
-            self.heap.xmax[version.tid] = Xmax(members, shown, mark, command, successor.tid if successor else None)
+            self.heap.xmax[version.tid] = Xmax(
+                members, shown, mark, command, successor.tid if successor else None, moved
+            )
         else:
-            self.heap.xmax[version.tid] = Xmax(members, shown, writer, old.cmax, old.next)
+            self.heap.xmax[version.tid] = Xmax(members, shown, writer, old.cmax, old.next, old.moved)
 
     def _hand_on(self, old: Xmax, holders: tuple[Locker, ...], successor: Version) -> None:
         """Whoever has locked a row still holds it after an update, so the new version is born with their marks."""

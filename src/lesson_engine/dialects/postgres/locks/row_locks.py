@@ -176,16 +176,17 @@ class RowLock:
         return self.marks.in_the_way(self.version, self.mode)
 
     def _what_became_of(self, version: Version) -> Verdict:
-        return "deleted" if self.marks.on(version).next is None else "updated"
+        xmax = self.marks.on(version)
+        return "updated" if xmax.next is not None or xmax.moved else "deleted"
 
     def _grant(self) -> Verdict:
         if not self.writes:  # A writer calls `mark` itself, once it has made the new version that the mark points to.
             self.mark(self.version)
         return "ok"
 
-    def mark(self, version: Version, successor: Version | None = None) -> None:
+    def mark(self, version: Version, successor: Version | None = None, *, moved: bool = False) -> None:
         mine = Locker(self.backend.xid(), self.mode, self.writes, self.backend.step, self.want.cause)
-        self.marks.add(version, mine, self.run.view.command, successor)
+        self.marks.add(version, mine, self.run.view.command, successor, moved=moved)
 
     def _lock_newer_versions(self, seen: Xmax) -> Task[Verdict]:
         """FOR KEY SHARE can be had on a row that somebody is updating. It would then be lost when they commit, unless
@@ -239,6 +240,9 @@ class RowLock:
             self.version = newer
             if writer is None:
                 return "ok"
+        if self.marks.on(self.version).moved:  # The trail ends here, and to call the row deleted would be a lie.
+            message = "tuple to be locked was already moved to another partition due to concurrent update"
+            raise SqlError("40001", message)
         return "deleted"
 
     def _holders(self) -> tuple[Holder, ...]:

@@ -39,7 +39,9 @@ def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> R
                 continue
             if not ordered:
                 note_unordered(run, item)
-            row = RowLock(run, item.table, found, RowMode.named(item.locking.strength), "locking clause")
+            row = RowLock(
+                run, run.holder(found, item.table), found, RowMode.named(item.locking.strength), "locking clause"
+            )
             verdict = yield from row.take(item.locking.policy, newest=read_committed, follow=True)
             if verdict in ("updated", "deleted") and not read_committed:
                 raise serialization_failure(row)
@@ -48,7 +50,7 @@ def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> R
             if verdict != "ok":
                 return False
             if row.version is not found:
-                run.rows[item.slot : item.slot + 2] = row.version.values, row.version
+                run.rows[item.slot : item.slot + 2] = item.table.row_from(row.shape, row.version.values), row.version
                 changed.append(row)
         if not changed:
             return True
@@ -78,6 +80,15 @@ def catch_up(row: RowLock, verdict: Verdict, setting: Setting = "alone") -> Task
     if verdict == "deleted":
         report_deleted(row, setting)
     return verdict
+
+
+def forbid_inner_change(row: RowLock, verb: str) -> None:
+    """A row that the statement itself has changed is passed over. One that a function of it changed is an error."""
+    if row.marks.on(row.version).cmax != row.run.view.command:
+        verb = "updated" if row.want.cause == "before trigger" else verb
+        message = f"tuple to be {verb} was already modified by an operation triggered by the current command"
+        hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."
+        raise SqlError("27000", message, hint=hint)
 
 
 # What the transcript is told.
@@ -121,5 +132,5 @@ def note_unordered(run: Execution, item: Item) -> None:
     if any(mark.xid in run.view.own and mark.mode >= FOR_NO_KEY_UPDATE for mark in marks):
         return
     run.cache[item] = count = run.cache.get(item, 0) + 1
-    if count == 2 and run.cause is None:
+    if count == 2 and run.cause is None and item.table is not None:
         run.backend.emit(UnorderedLocks, item.table.table.name)

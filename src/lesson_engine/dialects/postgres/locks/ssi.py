@@ -119,6 +119,8 @@ class Ssi:
 
     def before_commit(self, me: Serializable) -> None:
         """Two arrows are harmless until the far end commits. If that is me, the pivot is doomed and I go through."""
+        if me.prepared != NEVER:
+            return  # It passed this check at PREPARE TRANSACTION.
         me.fail_if_doomed("commit attempt")
         for number, onward in me.readers.items():
             pivot = self.tracked[number]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from lesson_engine.dialects.postgres.fingerprint import sight
@@ -13,11 +13,12 @@ from lesson_engine.dialects.postgres.planning.scans import scan_node
 from lesson_engine.dialects.postgres.statements.insert import plan_insert
 from lesson_engine.dialects.postgres.statements.merge import plan_merge
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
+from lesson_engine.dialects.postgres.statements.table_uses import command_on
 from lesson_engine.dialects.postgres.statements.update import plan_update
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Extension, Table, UserType, View
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
-from lesson_engine.dialects.postgres.storage.names import Names, no_such_relation
+from lesson_engine.dialects.postgres.storage.names import Names, PinnedRef, no_such_relation
 from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system import functions as server_functions
@@ -78,9 +79,12 @@ class Access:
 
     def shape(self, table: Table) -> TableShape:
         if table not in self.catalog.derived:
-            self.catalog.derived[table] = TableShape(table, self.catalog, self)
+            self.catalog.derived[table] = TableShape(table, self.catalog, self, self._relative)
         shape: TableShape = self.catalog.derived[table]
         return shape
+
+    def _relative(self, catalog: Catalog, oid: int) -> TableShape:
+        return replace(self, names=self.names._replace(catalog=catalog)).shape(catalog.table(oid))
 
     def relation(self, ref: TableRef) -> Relation:
         name = ref.name
@@ -96,12 +100,23 @@ class Access:
         if not isinstance(found, Table):
             raise not_modelled(f"reading or writing {name} as a table", ref.position)
         shape = self.shape(found)
-        return Relation(tuple(zip(shape.names, shape.types, strict=True)), shape, primary_key=shape.primary_key)
+        columns = tuple(zip(shape.names, shape.types, strict=True))
+        if not isinstance(ref, PinnedRef):
+            return Relation(columns, shape, primary_key=shape.primary_key)
+        key = tuple(dict(ref.known).get(column, "") for column in shape.primary_key)
+        return Relation(columns, shape, primary_key=key, known_as=ref.known_as(found.columns))
 
     def scan(self, request: ScanRequest) -> Scan:
         shape: TableShape = request.item.table
-        if finds_nothing(request, shape):
+        only = request.item.ref is not None and request.item.ref.name.only
+        if finds_nothing(request, shape) or (only and shape.table.partition_key):
             return Scan(lambda run: iter(()), single=True)
+        if not only and (shape.table.partition_key or self.catalog.children(shape.table)):
+            from lesson_engine.dialects.postgres.partitions.families import scan_family
+
+            request.item.requests.append(request)
+            searches = choose(request, shape, ALL_METHODS, small=False).searches
+            return Scan(scan_family(request, self.methods), single=len(searches) == 1 and searches[0].single)
         path = choose(request, shape, self.methods, shape.table.oid in self.small)
         single = len(path.searches) == 1 and path.searches[0].single
         joined = any(search.joined for search in path.searches) or bool(path.places and path.places.joined)
@@ -119,6 +134,10 @@ class Access:
 
     def _triggered(self, statement: Insert | Update | Delete | Merge, plan: QueryPlan) -> QueryPlan:
         target = self.names.relation(statement.table.name)
+        if isinstance(target, View):
+            from lesson_engine.dialects.postgres.statements.view_targets import ViewTarget
+
+            target = ViewTarget(target, statement.table, self.names, command_on(statement)).written
         if not isinstance(target, Table | View) or not self.catalog.on(target.oid, Trigger):
             return plan
         from lesson_engine.dialects.postgres.routines.triggers.statements import with_statement_triggers
@@ -130,12 +149,14 @@ class Access:
             raise not_modelled(f"the system column {name}")
         if name not in SYSTEM_COLUMNS:
             return None
-        (result, read), table = SYSTEM_COLUMNS[name], item.table.table
+        result, read = SYSTEM_COLUMNS[name]
 
         def value(run: Any) -> Value:
-            version = run.rows[item.slot + 1]
             run.backend.database.lookout.saw(sight.of_system_column(name))
-            return version and read(version, run.backend.database.heap(table), table)
+            if (version := run.rows[item.slot + 1]) is None:
+                return None
+            table = run.holder(version, item.table).table
+            return read(version, run.backend.database.heap(table), table)
 
         return Bound(result, value)
 

@@ -76,18 +76,18 @@ def implied(predicate: Expression | None, conditions: Sequence[Expression], scop
     """`scope` has the columns of the index's table."""
     if predicate is None:
         return True
-    return _Proof(scope, {}).implies(_normal(uncast(And(tuple(conditions)))), _normal(uncast(predicate)))
+    return _Proof(scope, {}).implies(normal_form(uncast(And(tuple(conditions)))), normal_form(uncast(predicate)))
 
 
-def _normal(node: Expression, negated: bool = False) -> Expression:
+def normal_form(node: Expression, negated: bool = False) -> Expression:
     """Only AND and OR above the tests, and each constant on the right of its comparison."""
 
     def joined(parts: Iterable[Expression], every: bool, negated: bool) -> Expression:
-        return (And if every != negated else Or)(tuple(_normal(part, negated) for part in parts))
+        return (And if every != negated else Or)(tuple(normal_form(part, negated) for part in parts))
 
     match node:
         case Not(operand):
-            return _normal(operand, not negated)
+            return normal_form(operand, not negated)
         case And(operands) | Or(operands):
             return joined(operands, isinstance(node, And), negated)
         case syntax.InList(operand, items) if len(items) <= LONGEST_LIST:
@@ -100,7 +100,7 @@ def _normal(node: Expression, negated: bool = False) -> Expression:
             if name in _MIRRORED and _is_constant(left) and not _is_constant(right):
                 name, left, right = _MIRRORED[name], right, left
             if name in ("=", "<>") and isinstance(right, Constant) and right.kind == "boolean":
-                return _normal(left, negated != (_TRUTHS[right.text.lower()] != (name == "=")))
+                return normal_form(left, negated != (_TRUTHS[right.text.lower()] != (name == "=")))
             return Operator(_OPPOSITES[name] if negated else name, left, right)
     return Not(node) if negated else node
 

@@ -25,7 +25,9 @@ ENTRY_WORK = 3
 
 
 def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
-    slot, test = request.item.slot, request.filter
+    """`shape` is the item's table, or one of its descendants."""
+    slot, test, named = request.item.slot, request.filter, request.item.table
+    same_columns = shape.names == named.names
 
     def rows(run: Execution) -> Iterator[Wait | None]:
         heap = run.backend.database.heap(shape.table)
@@ -34,7 +36,7 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
             placed = filter(None, map(heap.versions.get, tids))
             versions: Iterator[Version] = (one for version in placed for one in _fetch(run, shape, heap, [version]))
         elif not path.searches:
-            versions = _sequential(run, shape, heap)
+            versions = sequential(run, shape, heap)
         else:
             streams = []
             for search in path.searches:
@@ -46,19 +48,21 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
             versions = (version for candidates in streams[0] for version in _fetch(run, shape, heap, candidates))
         for version in versions:
             run.rows[slot], run.rows[slot + 1] = version.values, version
+            if not same_columns:
+                run.rows[slot] = named.row_from(shape, version.values)
             if test is None or ((yield from evaluate(test, run)) if test.has_effects else test.run(run)):
                 yield None
 
     return on_own_frame(sight.watched(rows, request, path))
 
 
-def _sequential(run: Execution, shape: TableShape, heap: Heap) -> Iterator[Version]:
+def sequential(run: Execution, shape: TableShape, heap: Heap) -> Iterator[Version]:
     backend, sees = run.backend, run.view.sees
-    if tracked := backend.serializable:
+    if tracked := backend.tracking(shape.table):
         tracked.reads.lock_table(shape.table.oid, shape.table.name, backend.step)
     backend.spend(1 + len(heap.scanned) // 50)
     for _, tids in groupby(sorted(heap.scanned), lambda tid: tid // PAGE):
-        page, tracked = [], backend.serializable
+        page, tracked = [], backend.tracking(shape.table)
         for version in filter(None, map(heap.versions.get, tids)):
             backend.spend(1)
             visible = sees(version, heap.xmax.get(version.tid, UNTOUCHED))
@@ -109,7 +113,7 @@ def _entries(
     entries, is_unique = heap.indexes[index.oid], index.unique and not index.deferrable
 
     def visit(key: Key) -> None:
-        if tracked := backend.serializable:
+        if tracked := backend.tracking(shape.table):
             read = Read(backend.step, Target("index", shape.table.name, index=index.name))
             tracked.reads.lock_leaf(index.oid, entries.leaf(key) if entries.has_root else WHOLE, read)
 
@@ -156,7 +160,7 @@ def _fetch(run: Execution, shape: TableShape, heap: Heap, candidates: Iterable[V
         if version.root == found:
             continue
         visible = run.view.sees(version, heap.xmax.get(version.tid, UNTOUCHED))
-        if tracked := backend.serializable:
+        if tracked := backend.tracking(shape.table):
             note_read(backend, tracked, shape, version, visible)
             if visible and version.xmin not in run.view.own:
                 table = shape.table

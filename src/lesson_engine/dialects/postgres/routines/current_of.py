@@ -26,7 +26,10 @@ def current_row(clause: CurrentOf, target: TargetTable, *, alone: bool) -> Node:
         if (name := cursor_name.run(run)) is None:
             raise not_modelled("WHERE CURRENT OF a cursor variable that is null")
         version = cursors.find(run.backend, name).current_of(target.shape.table)
-        heap = run.backend.database.heap(target.shape.table)
+        if version is None:
+            return
+        holder = run.descendants[version.table] = target.shape.relative(run.backend.catalog, version.table)
+        heap = run.backend.database.heap(holder.table)
         while version is not None:
             xmax = heap.xmax.get(version.tid, UNTOUCHED)
             if run.view.sees(version, xmax):

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
-from lesson_engine.dialects.postgres.locks.modes import LockMode
-from lesson_engine.dialects.postgres.locks.tables import open_relation
 from lesson_engine.dialects.postgres.statements.constraints import checks
+from lesson_engine.dialects.postgres.statements.table_uses import lock_tables
 from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index, Table
-from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.dialects.postgres.system.configuration import change_setting, set_modes, shown_setting
-from lesson_engine.dialects.postgres.system.functions import notify
+from lesson_engine.dialects.postgres.system.notifications import announce
 from lesson_engine.dialects.postgres.system.settings import COLUMN_NAMES, DEFAULTS
 from lesson_engine.dialects.postgres.transaction import AfterQueue
+from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Result
 from lesson_engine.sql.bound import Task
-from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name
 from lesson_engine.sql.syntax import control as syntax
 from lesson_engine.sql.syntax.expressions import Statement
@@ -35,12 +34,26 @@ Control = (
     | syntax.SetConstraints
     | syntax.Lock
     | syntax.Notify
+    | syntax.Listen
+    | syntax.PrepareTransaction
+    | syntax.FinishPrepared
 )
 """None of these takes a snapshot, so a REPEATABLE READ transaction can lock a table before it has one."""
+Ending = syntax.Commit | syntax.Rollback | syntax.RollbackTo | syntax.PrepareTransaction
+"""What a transaction that has failed still accepts."""
 
 
 def commit(backend: Backend) -> Task[None]:
     """A commit that fails is a rollback, and ends the block too. statement_timeout does not cover its checks."""
+    yield from _wind_up(backend)
+    if backend.names.temporary:
+        from lesson_engine.dialects.postgres.statements.ddl import temporary
+
+        yield from temporary.before_commit(backend)
+    lifecycle.commit(backend)
+
+
+def _wind_up(backend: Backend) -> Task[None]:
     transaction = backend.current
     transaction.block, backend.activity.statement_deadline = False, None
     while transaction.deferred:  # A deferred trigger may defer more.
@@ -49,7 +62,6 @@ def commit(backend: Backend) -> Task[None]:
     for cursor in list(backend.stack.cursors.values()):
         if cursor.with_hold and cursor.level:
             yield from cursor.hold()
-    lifecycle.commit(backend)
 
 
 def _outside_block(command: str) -> str:
@@ -100,13 +112,17 @@ def run_control(backend: Backend, statement: Statement, *, batched: bool) -> Tas
             warn_outside_block("SET CONSTRAINTS")
             yield from _set_constraints(backend, statement)
             return Result("SET CONSTRAINTS")
-        case syntax.Notify(channel, payload):
-            notify(backend, channel, payload)
-            return Result("NOTIFY")
+        case syntax.Notify() | syntax.Listen():
+            announce(backend, statement)
+            return Result(
+                "NOTIFY" if isinstance(statement, syntax.Notify) else "LISTEN" if statement.listens else "UNLISTEN"
+            )
+        case syntax.PrepareTransaction() | syntax.FinishPrepared():
+            return Result((yield from _two_phase(backend, statement, batched)))
         case syntax.Lock():
             if not transaction.block and not batched:
                 raise SqlError("25P01", _outside_block("LOCK TABLE"))
-            yield from _lock(backend, statement)
+            yield from lock_tables(backend, statement)
             return Result("LOCK TABLE")
     return Result("SET")
 
@@ -129,6 +145,29 @@ def _end(backend: Backend, statement: syntax.Commit | syntax.Rollback) -> Task[s
         chained = backend.current
         chained.block, (chained.isolation, chained.read_only, chained.deferrable) = True, modes
     return command
+
+
+def _two_phase(
+    backend: Backend, statement: syntax.PrepareTransaction | syntax.FinishPrepared, batched: bool
+) -> Task[str]:
+    from lesson_engine.dialects.postgres.statements import two_phase
+
+    transaction = backend.current
+    backend.database.lookout.saw(Sight.EVERYTHING)
+    if backend.stack.callers():
+        raise not_modelled("two-phase commit inside a routine, which PostgreSQL rejects too")
+    if isinstance(statement, syntax.FinishPrepared):
+        if transaction.block or batched:
+            raise SqlError("25001", f"{statement.command} cannot run inside a transaction block")
+        two_phase.finish(backend, statement)
+        return statement.command
+    if transaction.failed or not (transaction.block or batched):
+        return (yield from _end(backend, syntax.Rollback()))
+    if not transaction.block:
+        backend.notice("WARNING", "25P01", "there is no transaction in progress")
+    yield from _wind_up(backend)
+    two_phase.prepare(backend, statement.identifier)
+    return "PREPARE TRANSACTION"
 
 
 def _savepoint(backend: Backend, statement: syntax.Savepoint | syntax.Release | syntax.RollbackTo) -> str:
@@ -165,20 +204,10 @@ def _set_constraints(backend: Backend, statement: syntax.SetConstraints) -> Task
             raise SqlError("42704", f'constraint "{name.name}" does not exist')
         if statement.deferred and (is_check or not all(found.deferrable for found in named)):
             raise SqlError("42809", f'constraint "{name.name}" is not deferrable')
+        for found in named:
+            named += catalog.copies(found)
         deferrals |= dict.fromkeys((found.oid for found in named), statement.deferred)
     transaction.deferrals = deferrals
     if not statement.deferred and transaction.deferred:
         pending, transaction.deferred = transaction.deferred, []
         yield from checks.fire(backend, AfterQueue(pending))
-
-
-def _lock(backend: Backend, statement: syntax.Lock) -> Task[None]:
-    mode = LockMode.named(statement.mode)
-    for name in statement.tables:
-        found = yield from open_relation(backend, name, mode, "explicit", block=not statement.nowait)
-        if found is None:
-            raise no_such_relation(name)
-        if not isinstance(found, Table):
-            kind = "indexes" if isinstance(found, Index) else "sequences"
-            detail = f"This operation is not supported for {kind}."
-            raise SqlError("42809", f'cannot lock relation "{name.name}"', detail=detail)

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from lesson_engine.dialects.postgres.locks.row_locks import RowLock
-from lesson_engine.dialects.postgres.locks.second_check import serialization_failure
+from lesson_engine.dialects.postgres.locks.second_check import forbid_inner_change, serialization_failure
 from lesson_engine.dialects.postgres.planning.implication import implied, same_keys
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
+from lesson_engine.dialects.postgres.statements.destinations import Destination
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableShape
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
-from lesson_engine.dialects.postgres.statements.writes import Writer
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.conditions import conjuncts
 from lesson_engine.executor.plan import QueryPlan, Row, Rows, slot_reader
@@ -28,23 +28,21 @@ TWICE_HINT = "Ensure that no rows proposed for insertion within the same command
 
 
 def plan_insert(statement: Insert, parent: Scope, counted: bool) -> QueryPlan:
-    target = TargetTable(statement.table, parent, counted)
+    target = TargetTable(statement, parent, counted)
     source = _source(statement, target, parent)
     upsert = Upsert(statement.on_conflict, target) if statement.on_conflict else None
     returning = Returning(target, statement.returning, target.scope)
 
     def rows(run: Execution) -> Iterator[Wait | Row]:
-        writer = Writer(run, target.shape, target.assigned)
+        destination = target.destination(run)
         for row in source(run):
             if isinstance(row, Wait):
                 yield row
                 continue
-            if (values := (yield from writer.proposed(row))) is None:
-                continue
             if upsert is None:
-                old, new = None, (yield from writer.insert(values))
+                old, new = None, (yield from destination.insert(row))
             else:
-                old, new = yield from upsert.write(run, writer, values)
+                old, new = yield from upsert.write(run, destination, row)
             if new is not None:
                 yield from returning.emit(run, old, new)
 
@@ -78,8 +76,7 @@ def _bare_parameters(query: Query, scope: Scope) -> dict[int, Bound]:
     return {at: scope.bind(node) for at, node in enumerate(plain)}
 
 
-def _arbiters(clause: OnConflict, target: TargetTable) -> list[IndexShape]:
-    shape: TableShape = target.shape
+def _arbiters(clause: OnConflict, target: TargetTable, shape: TableShape) -> list[IndexShape]:
     found = [index for index in shape.indexes if index.index.valid and (index.index.unique or index.index.exclusion)]
     if clause.constraint is not None:
         found = [index for index in found if index.index.constraint and index.index.name == clause.constraint]
@@ -94,8 +91,9 @@ def _arbiters(clause: OnConflict, target: TargetTable) -> list[IndexShape]:
             if any(isinstance(node, Parameter) for node in walk(clause.predicate)):
                 raise not_modelled("a parameter in the WHERE that picks the index for ON CONFLICT", clause.position)
             target.scope.bind(clause.predicate, "index predicates")
-        given = list(conjuncts(clause.predicate))
-        found = [index for index in found if index.index.unique and same_keys(index.index.keys, clause.keys)]
+        keys = [target.scope.canonical(key) for key in clause.keys]
+        given = [target.scope.canonical(part) for part in conjuncts(clause.predicate)]
+        found = [index for index in found if index.index.unique and same_keys(index.index.keys, keys)]
         if not (found := [index for index in found if implied(index.index.predicate, given, shape.scope)]):
             raise SqlError("42P10", "there is no unique or exclusion constraint matching the ON CONFLICT specification")
     elif clause.assignments is not None:
@@ -108,18 +106,30 @@ class Upsert:
     """Looks for a rival first, and inserts only if there is none. Whenever the rival changes, it starts again."""
 
     def __init__(self, clause: OnConflict, target: TargetTable) -> None:
+        if target.instead:
+            raise not_modelled("ON CONFLICT on a view that has an INSTEAD OF trigger", clause.position)
         self.target = target
-        self.arbiters = _arbiters(clause, target)
+        self.arbiters, self.any_index = (
+            _arbiters(clause, target, target.shape),
+            not clause.keys and clause.constraint is None,
+        )
         scope = Scope(target.scope.planner, target.scope.parent)
         scope.include(target.scope)
-        self.excluded = scope.planner.item("excluded", target.item.columns)
-        scope.add(self.excluded)
+        self.excluded = target.beside(scope, "excluded")
         self.assignments = None if clause.assignments is None else Assignments(target, clause.assignments, scope)
         self.where = scope.condition(clause.where, "WHERE") if clause.where else None
 
-    def _rival(self, run: Execution, values: Row) -> Task[Version | None]:
-        shape = self.target.shape
-        for index in self.arbiters:
+    def _arbiters_in(self, shape: TableShape) -> list[IndexShape]:
+        """A partition's are its parts of the partitioned table's."""
+        if shape is self.target.shape:
+            return self.arbiters
+        if self.any_index:
+            return _arbiters(OnConflict(), self.target, shape)
+        wanted = {one.index.oid for one in self.arbiters}
+        return [one for one in shape.indexes if not wanted.isdisjoint(shape.catalog.origins(one.index))]
+
+    def _rival(self, run: Execution, shape: TableShape, values: Row) -> Task[Version | None]:
+        for index in self._arbiters_in(shape):
             if index.index.deferrable:
                 kinds = "deferrable unique constraints/exclusion constraints"
                 raise SqlError("55000", f"ON CONFLICT does not support {kinds} as arbiters")
@@ -128,19 +138,24 @@ class Upsert:
                 return rival
         return None
 
-    def write(self, run: Execution, writer: Writer, values: Row) -> Task[tuple[Version | None, Version | None]]:
+    def write(
+        self, run: Execution, destination: Destination, proposed: Row
+    ) -> Task[tuple[Version | None, Version | None]]:
         """The old and the new version. There is no new one if nothing was written."""
-        shape, keeps_snapshot = self.target.shape, run.backend.current.keeps_snapshot
+        writer, values = yield from destination.proposed(proposed)
+        if values is None:
+            return None, None
+        shape, keeps_snapshot = writer.shape, run.backend.current.keeps_snapshot
         while True:
-            if (rival := (yield from self._rival(run, values))) is None:
-                if inserted := (yield from writer.insert(values, self.arbiters)):
+            if (rival := (yield from self._rival(run, shape, values))) is None:
+                if inserted := (yield from writer.insert(values, self._arbiters_in(shape))):
                     return None, inserted
                 continue
             mine = rival.xmin in run.view.own
             unseen = keeps_snapshot and not mine and not run.view.includes(rival.xmin, rival.cmin)
             if self.assignments is None and not unseen:
                 return None, None
-            mode = shape.update_mode(self.assignments.positions if self.assignments else ())
+            mode = shape.update_mode(self.target.assigned)
             row = RowLock(run, shape, rival, mode, "on conflict")
             if self.assignments is None:
                 raise serialization_failure(row)
@@ -154,10 +169,12 @@ class Upsert:
             if verdict != "ok":
                 continue
             self.target.place(run, rival)
-            run.rows[self.excluded.slot] = run.rows[self.excluded.slot + 1] = values
+            run.rows[self.excluded.slot] = self.target.shape.row_from(shape, values)
+            run.rows[self.excluded.slot + 1] = rival._replace(values=values)
             if self.where is not None and not (yield from evaluate(self.where, run)):
                 return None, None
-            verdict, row, new = yield from writer.change(rival, (yield from self.assignments.apply(rival.values, run)))
-            if verdict == "self-modified":
-                writer.require_own_write(row, "updated")
+            changed = yield from self.assignments.apply(self.target.row_of(run, rival), run)
+            verdict, lock, new = yield from destination.change(rival, changed, may_move=False)
+            if lock and verdict == "self-modified":
+                forbid_inner_change(lock, "updated")
             return rival, new

@@ -8,10 +8,15 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 
-from lesson_engine.dialects.postgres.locks.second_check import catch_up, note_unordered, report_checked
+from lesson_engine.dialects.postgres.locks.second_check import (
+    catch_up,
+    forbid_inner_change,
+    note_unordered,
+    report_checked,
+)
+from lesson_engine.dialects.postgres.statements.destinations import Destination
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
-from lesson_engine.dialects.postgres.statements.writes import Writer
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.executor.conditions import combined, split
 from lesson_engine.executor.joins import Joiner, saved_slots
@@ -34,7 +39,7 @@ class Action:
 
 class MergePlan:
     def __init__(self, statement: Merge, parent: Scope, counted: bool) -> None:
-        self.target = target = TargetTable(statement.table, parent, counted)
+        self.target = target = TargetTable(statement, parent, counted)
         planner, empty = parent.planner, Scope(parent.planner, parent)
         names, self.source = read_source(statement.source, empty, empty)
         both = Scope(planner, parent)
@@ -45,7 +50,7 @@ class MergePlan:
         self.actions = [self._action(action, scopes[action.when]) for action in statement.actions]
         self.returning = Returning(target, statement.returning, both)
         self.joins = combined(on)
-        kinds, rows = {action.when for action in statement.actions}, Group([target.leaf])
+        kinds, rows = {action.when for action in statement.actions}, Group([target.leaf], target.conditions)
         if "not matched by source" in kinds:
             group = Group([OuterJoin(rows, self.source, on, full="not matched" in kinds)])
         else:
@@ -53,8 +58,6 @@ class MergePlan:
             group.conditions += [] if "not matched" in kinds else on
         self.node = Joiner(planner.access, group).group(group).node
         self.slots = saved_slots(group)
-        assigned = {at for action in self.actions if action.assignments for at in action.assignments.positions}
-        self.update_mode = target.shape.update_mode(assigned)
 
     def _action(self, action: MergeAction, scope: Scope) -> Action:
         condition = scope.condition(action.condition, "WHEN") if action.condition else None
@@ -76,36 +79,37 @@ class MergePlan:
         yield from self.returning.emit(run, old, new)
 
     def rows(self, run: Execution) -> Iterator[Wait | Row]:
-        writer = Writer(run, self.target.shape, self.target.assigned)
+        destination = self.target.destination(run)
         for wait in self.node(run):
             if wait is not None:
                 yield wait
                 continue
             joined = [run.rows[slot] for slot in self.slots]
-            unmatched = run.rows[self.target.item.slot + 1] is None or (yield from self._existing(run, writer))
+            unmatched = run.rows[self.target.item.slot + 1] is None or (yield from self._existing(run, destination))
             if unmatched and (action := (yield from self._first("not matched", run))):
-                values = yield from writer.proposed((yield from evaluate_all(action.new_row, run)))
-                if values is not None:
-                    yield from self._emit(run, action, None, (yield from writer.insert(values)))
+                values = yield from evaluate_all(action.new_row, run)
+                if new := (yield from destination.insert(values)):
+                    yield from self._emit(run, action, None, new)
             restore(run, self.slots, joined)
 
-    def _existing(self, run: Execution, writer: Writer) -> Generator[Wait | Row, None, bool]:
+    def _existing(self, run: Execution, destination: Destination) -> Generator[Wait | Row, None, bool]:
         """Acts on a target row. True if a concurrent change has left the source row without its match."""
         has_source = any(run.rows[leaf.item.slot + 1] is not None for leaf in leaves(self.source))
         matched = has_source
         while action := (yield from self._first("matched" if matched else "not matched by source", run)):
-            old = run.rows[self.target.item.slot + 1]
+            old = self.target.current(run)
             note_unordered(run, self.target.item)
-            values = (yield from action.assignments.apply(old.values, run)) if action.assignments else None
-            verdict, row, new = yield from writer.change(old, values)
-            if verdict == "ok":
-                yield from self._emit(run, action, old, new if action.assignments else None) if new else ()
+            assignments = action.assignments
+            values = (yield from assignments.apply(self.target.row_of(run, old), run)) if assignments else None
+            verdict, row, new = yield from destination.change(old, values)
+            if verdict == "ok" or row is None:
+                yield from self._emit(run, action, old, new if assignments else None) if new else ()
                 break
             if verdict != "self-modified":
-                row.mode = self.update_mode
+                row.mode = row.shape.update_mode(self.target.assigned)
                 verdict = yield from catch_up(row, verdict, "merge")
             if verdict == "self-modified":
-                writer.require_own_write(row, "updated" if row.want.cause == "before trigger" else "updated or deleted")
+                forbid_inner_change(row, "updated or deleted")
                 hint = "Ensure that not more than one source row matches any one target row."
                 raise SqlError("21000", "MERGE command cannot affect row a second time", hint=hint)
             if verdict == "deleted":

@@ -9,13 +9,14 @@ from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.queries import Planned, plan_statement
 from lesson_engine.dialects.postgres.system.functions import advisory_unlock_all
+from lesson_engine.dialects.postgres.system.notifications import announce
 from lesson_engine.dialects.postgres.system.settings import DEFAULTS
 from lesson_engine.executor.plan import Columns
 from lesson_engine.executor.planner import Planner
 from lesson_engine.sql.bound import Task, Value, evaluate_all
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
-from lesson_engine.sql.syntax.control import Deallocate, Execute, Prepare
+from lesson_engine.sql.syntax.control import Deallocate, Execute, Listen, Prepare
 from lesson_engine.sql.syntax.expressions import Parameter, Statement, walk
 from lesson_engine.sql.types import TEXT, UNKNOWN, Type
 
@@ -98,6 +99,7 @@ def discard_all(backend: Backend, *, batched: bool) -> str:
     if backend.current.block or batched:
         raise SqlError("25001", "DISCARD ALL cannot run inside a transaction block")
     advisory_unlock_all(backend)
+    announce(backend, Listen(None, listens=False))
     backend.stack.cursors.clear()
     backend.prepared, backend.last_values = {}, {}
     backend.settings = backend.lasting_settings = DEFAULTS

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE, RowMode
 from lesson_engine.dialects.postgres.statements.constraints.spelling import spelt_key
@@ -15,6 +16,7 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Column, Index, Table
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import NULL, Key
+from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.routines import triggers_on
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.functions import next_value
@@ -28,6 +30,8 @@ from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
 from lesson_engine.sql.types import INT8, UNKNOWN, Type
+
+SHOWN_BYTES = 64
 
 
 def assigned(bound: Bound, column: Column, what: str = "expression") -> Bound:
@@ -82,14 +86,31 @@ class IndexShape:
         return ", ".join(f"{key}={text}" for key, text in zip(self.spelt, shown, strict=True))
 
 
+class Shapes(Protocol):
+    """What PostgreSQL's `Access` has beyond what the executor asks of it."""
+
+    @property
+    def names(self) -> Names: ...
+    def shape(self, table: Table) -> TableShape: ...
+
+
 class TableShape:
-    def __init__(self, table: Table, catalog: Catalog, access: Access) -> None:
+    def __init__(
+        self, table: Table, catalog: Catalog, access: Access, relative: Callable[[Catalog, int], TableShape]
+    ) -> None:
         self.table = table
+        self.relative = relative
+        """Gives the shape of a parent or a descendant, as some later catalog has it."""
         self.types = tuple(column.type for column in table.columns)
         self.names = tuple(column.name for column in table.columns)
         self.catalog = catalog
-        self.foreign_keys, self.referenced_by = catalog.foreign_keys(table.oid), catalog.referencing(table.oid)
         self.has_triggers = bool(triggers_on(catalog, table))
+        self.foreign_keys = [
+            key for key in catalog.foreign_keys(table.oid) if key.enforced and key.side != "referenced"
+        ]
+        self.referenced_by = [
+            key for key in catalog.referencing(table.oid) if key.enforced and key.side != "referencing"
+        ]
         self.scope = Scope(Planner(access))
         self.scope.add(self.scope.planner.item(table.name, tuple(zip(self.names, self.types, strict=True))))
         indexes = catalog.indexes(table.oid)
@@ -109,11 +130,12 @@ class TableShape:
         self.identity = tuple(key.name for key in best.keys if isinstance(key, ColumnRef)) if best else ()
         self.primary_key = self.identity if best and best.primary else ()
 
-    def update_mode(self, assigned: Collection[int]) -> RowMode:
+    def update_mode(self, assigned: Collection[str]) -> RowMode:
         """For a lock that is taken before the new values are known, so any column that may change counts."""
+        given = self._positions(map(ColumnRef, assigned))
         columns = enumerate(self.table.columns)
-        computed = {at for at, one in columns if one.generated and self._positions([one.generated]) & {*assigned}}
-        return FOR_UPDATE if self.key_columns & {*assigned, *computed} else FOR_NO_KEY_UPDATE
+        computed = {at for at, one in columns if one.generated and self._positions([one.generated]) & given}
+        return FOR_UPDATE if self.key_columns & (given | computed) else FOR_NO_KEY_UPDATE
 
     def _positions(self, nodes: Iterable[Expression]) -> frozenset[int]:
         names = {part.name for node in nodes for part in walk(node) if isinstance(part, ColumnRef)}
@@ -134,7 +156,7 @@ class TableShape:
     @cached_property
     def checks(self) -> list[tuple[str, Bound]]:
         """In order of name, as the server tests them."""
-        ordered = sorted(self.table.checks, key=lambda check: check.name)
+        ordered = sorted((check for check in self.table.checks if check.enforced), key=lambda check: check.name)
         return [(check.name, self.scope.condition(check.expression, "CHECK")) for check in ordered]
 
     @cached_property
@@ -164,8 +186,23 @@ class TableShape:
         """What the violation of one of its constraints is about."""
         return {"schema": self.table.schema, "table": self.table.name, **named}
 
+    def failing(self, code: str, message: str, values: Row) -> SqlError:
+        def clipped(text: str) -> str:
+            data = text.encode()
+            return text if len(data) <= SHOWN_BYTES else data[:SHOWN_BYTES].decode(errors="ignore") + "..."
+
+        shown = ", ".join("null" if text is None else clipped(text) for text in texts(values, self.types))
+        return SqlError(code, message, detail=f"Failing row contains ({shown}).")
+
     def pick(self, values: Row, columns: Sequence[str]) -> Row:
         return tuple(values[self.names.index(name)] for name in columns)
+
+    def row_from(self, relative: TableShape, values: Row, rest: Row = ()) -> Row:
+        """A parent's or a child's row in this table's order of columns. `rest` has those that a parent lacks."""
+        if relative is self or relative.names == self.names:
+            return values
+        given = dict(zip(relative.names, values, strict=True))
+        return tuple(given[name] if name in given else rest[at] for at, name in enumerate(self.names))
 
     def target(self, version: Version) -> Target:
         """Names a row by its key or, in a table without one, by its place."""

@@ -8,11 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from lesson_engine.dialects.postgres.locks.second_check import catch_up, note_unordered, report_checked
+from lesson_engine.dialects.postgres.locks.second_check import (
+    catch_up,
+    forbid_inner_change,
+    note_unordered,
+    report_checked,
+)
 from lesson_engine.dialects.postgres.planning.claims import may_exceed_limit, reads_target_again
+from lesson_engine.dialects.postgres.statements.destinations import Destination
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
-from lesson_engine.dialects.postgres.statements.writes import Writer
 from lesson_engine.executor.conditions import split
 from lesson_engine.executor.joins import Joiner, recheck
 from lesson_engine.executor.plan import QueryPlan, Row
@@ -26,9 +31,9 @@ from lesson_engine.sql.syntax.queries import Delete, Update
 
 
 def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> QueryPlan:
-    target = TargetTable(statement.table, parent, counted)
+    target = TargetTable(statement, parent, counted)
     scope, slot = target.scope, target.item.slot
-    group = Group([target.leaf]) + read_from(statement.sources, scope)
+    group = Group([target.leaf], target.conditions) + read_from(statement.sources, scope)
     if not isinstance(statement.where, CurrentOf):
         group.conditions += split(statement.where, scope, "WHERE")
     returning = Returning(target, statement.returning, scope)
@@ -41,20 +46,18 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
         scan = current_row(statement.where, target, alone=not statement.sources)
     uncertain, reads_twice = may_exceed_limit(statement, scope), reads_target_again(statement)
 
-    def change(run: Execution, writer: Writer) -> Iterator[Wait | Row]:
+    def change(run: Execution, destination: Destination) -> Iterator[Wait | Row]:
         while True:
-            old = run.rows[slot + 1]
-            values = (yield from assignments.apply(old.values, run)) if assignments else None
-            verdict, row, new = yield from writer.change(old, values)
-            if verdict == "ok":
+            old = target.current(run)
+            values = (yield from assignments.apply(run.rows[slot], run)) if assignments else None
+            verdict, row, new = yield from destination.change(old, values)
+            if verdict == "ok" or row is None:
                 yield from returning.emit(run, old, new if assignments else None) if new else ()
                 return
             if verdict != "self-modified":
                 verdict = yield from catch_up(row, verdict)
-            if verdict == "self-modified":
-                writer.require_own_write(
-                    row, "updated" if assignments or row.want.cause == "before trigger" else "deleted"
-                )
+            if verdict == "self-modified":  # A join can lead to one row twice, and only the first time counts.
+                forbid_inner_change(row, "updated" if assignments else "deleted")
             if verdict != "ok":
                 return
             target.place(run, row.version)
@@ -64,7 +67,7 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
                 return
 
     def rows(run: Execution) -> Iterator[Wait | Row]:
-        writer, to_flag = Writer(run, target.shape, target.assigned), uncertain
+        destination, to_flag = target.destination(run), uncertain
         for wait in scan(run):
             if wait is not None:
                 yield wait
@@ -73,8 +76,8 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
                 run.backend.emit(UncertainLimit, target.shape.table.name)
                 to_flag = False
             note_unordered(run, target.item)
-            scanned = run.rows[slot + 1]
-            yield from change(run, writer)
+            scanned = target.current(run)
+            yield from change(run, destination)
             target.place(run, scanned)
 
     return QueryPlan(returning.columns, on_own_frame(rows))

@@ -26,15 +26,17 @@ from lesson_engine.sql.errors import SqlError
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.routines.triggers.firing import Triggers
-    from lesson_engine.sql.syntax.routines import Operation
 
 WRITE_WORK = 10
-SHOWN_BYTES = 64
 
 
 class Writer:
-    def __init__(self, run: Execution, shape: TableShape, assigned: Collection[str] = ()) -> None:
-        self.run, self.shape, self.backend, self.assigned = run, shape, run.backend, assigned
+    """`assigned` are the columns in the statement's SET. `named` is the table that it names, if that is a parent."""
+
+    def __init__(
+        self, run: Execution, shape: TableShape, assigned: Collection[str] = (), named: TableShape | None = None
+    ) -> None:
+        self.run, self.shape, self.backend, self.named = run, shape, run.backend, named or shape
         self.heap = run.backend.database.heap(shape.table)
         self.triggers: Triggers | None = None
         if shape.has_triggers:
@@ -42,55 +44,24 @@ class Writer:
 
             self.triggers = firing.Triggers(run.backend, shape.table, assigned)
 
-    def proposed(self, values: Row) -> Task[Row | None]:
-        """A row to insert, once it has been through its BEFORE triggers and its checks. None if a trigger skips it."""
-        if self.triggers is None:
-            return (yield from self.checked(values))
-        changed = yield from self.triggers.for_row("BEFORE", "INSERT", None, values)
-        return None if changed is None else (yield from self.checked(changed))
-
-    # --8<-- [start:before-trigger]
-    def change(self, old: Version, values: Row | None) -> Task[tuple[Verdict, RowLock, Version | None]]:
-        """Updates the row or, with no `values`, deletes it. It is "ok" with no version if a trigger skipped the row."""
-        operation: Operation = "DELETE" if values is None else "UPDATE"
-        if self.triggers and self.triggers.has("BEFORE", operation):
-            # The trigger must see the very version that will be replaced, so that is locked first. What the trigger
-            # will do is not known yet, so the mode goes by the columns in SET, even if they keep their values.
-            positions = [self.shape.names.index(name) for name in self.assigned]
-            mode = FOR_UPDATE if values is None else self.shape.update_mode(positions)
-            row = RowLock(self.run, self.shape, old, mode, "before trigger")
-            if (verdict := (yield from row.take())) != "ok":
-                return verdict, row, None
-            if (returned := (yield from self.triggers.for_row("BEFORE", operation, old.values, values))) is None:
-                return "ok", row, None
-            values = None if values is None else returned
-        if values is None:
-            return (yield from self.delete(old))
-        return (yield from self.update(old, (yield from self.checked(values))))
-
-    # --8<-- [end:before-trigger]
-
-    def require_own_write(self, row: RowLock, verb: str) -> None:
-        """The row was changed since the statement found it. That is an error if a trigger or a function did it."""
-        if self.heap.xmax[row.version.tid].cmax != self.run.view.command:
-            message = f"tuple to be {verb} was already modified by an operation triggered by the current command"
-            hint = "Consider using an AFTER trigger instead of a BEFORE trigger to propagate changes to other rows."
-            raise SqlError("27000", message, hint=hint)
+    def completed(self, values: Row) -> Row:
+        for at, expression in self.shape.generated:
+            values = (*values[:at], expression.run(self.shape.run(self.backend, values)), *values[at + 1 :])
+        return values
 
     def checked(self, values: Row) -> Task[Row]:
         """The row with its generated columns, once it has passed NOT NULL and CHECK."""
         shape, name = self.shape, self.shape.table.name
         self.backend.spend(WRITE_WORK)
-        for at, expression in shape.generated:
-            values = (*values[:at], expression.run(shape.run(self.backend, values)), *values[at + 1 :])
+        values = self.completed(values)
         if None in values:
             for column, value in zip(shape.table.columns, values, strict=True):
                 if value is None and column.not_null:
                     fault = f'null value in column "{column.name}" of relation "{name}" violates not-null constraint'
-                    raise self._failing("23502", fault, values, column=column.name)
+                    raise self.failing("23502", fault, values, column=column.name)
         for check, test in shape.checks:
             if (yield from evaluate(test, shape.run(self.backend, values))) is False:
-                raise self._failing(
+                raise self.failing(
                     "23514",
                     f'new row for relation "{name}" violates check constraint "{check}"',
                     values,
@@ -98,13 +69,10 @@ class Writer:
                 )
         return values
 
-    def _failing(self, code: str, message: str, values: Row, **about: str) -> SqlError:
-        def clipped(text: str) -> str:
-            data = text.encode()
-            return text if len(data) <= SHOWN_BYTES else data[:SHOWN_BYTES].decode(errors="ignore") + "..."
-
-        shown = ", ".join("null" if text is None else clipped(text) for text in texts(values, self.shape.types))
-        return SqlError(code, message, detail=f"Failing row contains ({shown}).", objects=self.shape.objects(**about))
+    def failing(self, code: str, message: str, values: Row, **about: str) -> SqlError:
+        error = self.named.failing(code, message, self.named.row_from(self.shape, values))
+        error.objects = self.shape.objects(**about)
+        return error
 
     def insert(self, values: Row, arbiters: Collection[IndexShape] = ()) -> Task[Version | None]:
         """None if a rival got into one of the `arbiters` while this waited on another index. The row is then undone."""
@@ -112,7 +80,7 @@ class Writer:
             yield PAUSE
         xid, size = self.backend.xid(), row_size(self.shape.table.columns, values)
         tid = self.heap.place(size, self.shape.table.reserve)
-        new = Version(tid, values, xid, self.run.view.command, self.backend.step, tid, size)
+        new = Version(tid, values, xid, self.run.view.command, self.backend.step, tid, size, self.shape.table.oid)
         self._note_write(lambda reads: reads.on_row(self.shape.table.oid, None), new)
         self.heap.add(new)
         rechecks = yield from self._index(new, arbiters)
@@ -134,19 +102,22 @@ class Writer:
         size = row_size(shape.table.columns, values)
         tid = self.heap.place(size, shape.table.reserve, beside=old.tid)
         root = old.root if not changed and tid // PAGE == old.tid // PAGE else tid
-        new = Version(tid, values, self.backend.xid(), self.run.view.command, self.backend.step, root, size)
+        new = Version(
+            tid, values, self.backend.xid(), self.run.view.command, self.backend.step, root, size, shape.table.oid
+        )
         self.heap.add(new)
         row.mark(old, new)
         yield from self._written(old, new, (yield from self._index(new)) or [])
         return "ok", row, new
 
-    def delete(self, old: Version) -> Task[tuple[Verdict, RowLock, Version | None]]:
+    def delete(self, old: Version, *, moving: bool = False) -> Task[tuple[Verdict, RowLock, Version | None]]:
+        """`moving`: it is the first half of an update that takes the row to another partition."""
         self.backend.spend(WRITE_WORK)
-        row = RowLock(self.run, self.shape, old, FOR_UPDATE, "delete", writes=True)
+        row = RowLock(self.run, self.shape, old, FOR_UPDATE, "update" if moving else "delete", writes=True)
         if (verdict := (yield from self._claim(row))) != "ok":
             return verdict, row, None
-        row.mark(old)
-        yield from self._written(old, None, [])
+        row.mark(old, moved=moving)
+        yield from self._written(old, None, [], moving=moving)
         return "ok", row, old
 
     def _claim(self, row: RowLock) -> Task[Verdict]:
@@ -156,12 +127,12 @@ class Writer:
         if crosscheck is not None and not crosscheck.includes(old.xmin, old.cmin):
             return "updated"
         self._note_write(lambda reads: reads.on_row(table, old.tid), old)
-        if (tracked := self.backend.serializable) and len(self.backend.current.levels) == 1:
+        if (tracked := self.backend.tracking(self.shape.table)) and len(self.backend.current.levels) == 1:
             tracked.reads.unlock_row(table, old.tid)
         return "ok"
 
     def _note_write(self, covering: Callable[[ReadLocks], Read | None], version: Version) -> None:
-        if tracked := self.backend.serializable:
+        if tracked := self.backend.tracking(self.shape.table):
             ssi, step = self.backend.database.ssi, self.backend.step
             for dependency in ssi.write(tracked, covering, step, lambda: self.shape.target(version)):
                 self.backend.emit(DependencyFound, dependency)
@@ -197,13 +168,15 @@ class Writer:
                 entries.add(key, new)
         return rechecks
 
-    def _written(self, old: Version | None, new: Version | None, rechecks: list[Index]) -> Task[None]:
+    def _written(
+        self, old: Version | None, new: Version | None, rechecks: list[Index], *, moving: bool = False
+    ) -> Task[None]:
         """Reports the write, and queues its AFTER triggers in order of name. A constraint's check is one of them."""
         shape, table, queue = self.shape, self.shape.table.oid, self.run.after
         if self.backend.recording and (named := old or new):
             before, after = (version and texts(version.values, shape.types) for version in (old, new))
             self.backend.emit(RowWritten, shape.target(named), shape.names, before, after)
-        events = [("RI_ConstraintTrigger", event) for event in self._foreign_key_events(old, new)]
+        events = [("RI_ConstraintTrigger", event) for event in self._foreign_key_events(old, new, moving)]
         for index in rechecks:
             name = "PK_ConstraintTrigger" if index.primary else "Unique_ConstraintTrigger"
             events.append((name, AfterEvent(index.oid, table, old, new)))
@@ -212,12 +185,14 @@ class Writer:
         if events:
             queue.extend(event for _, event in sorted(events, key=itemgetter(0)))
 
-    def _foreign_key_events(self, old: Version | None, new: Version | None) -> Iterator[AfterEvent]:
+    def _foreign_key_events(self, old: Version | None, new: Version | None, moving: bool) -> Iterator[AfterEvent]:
         shape, table = self.shape, self.shape.table.oid
         if self.backend.settings["session_replication_role"] == "replica":
             return
         for key in shape.referenced_by if old else ():
             assert old is not None
+            if moving and key.origin:
+                continue  # The key refers to the partitioned table, for which the row is not deleted but updated.
             was = shape.pick(old.values, key.parent_columns)
             is_gone = new is None or not identical(was, shape.pick(new.values, key.parent_columns))
             if None not in was and is_gone and table not in key.disabled_on:

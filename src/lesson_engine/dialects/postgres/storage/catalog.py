@@ -56,9 +56,19 @@ class Definition:
     schema: str
     name: str
 
+    @property
+    def temporary(self) -> bool:
+        return self.schema.startswith("pg_temp")
+
     def labels(self) -> Iterator[Hashable]:
         """What the catalog files it under, so that no look-up has to pass over a large schema."""
         yield self.schema, self.name
+        if self.temporary:
+            yield "temporary", self.schema
+        if origin := getattr(self, "origin", 0):
+            yield "copy of", origin
+        if stored := getattr(self, "view", None):
+            yield from (("reads", relation) for relation in stored.relations)
         if table := getattr(self, "table", None):
             yield "on", table
 
@@ -67,12 +77,11 @@ class Definition:
 class StoredQuery:
     """A view's query. Its relations are named by oid, so that no later search path or rename changes its meaning.
 
-    `columns` has, for each relation, the columns that it had then: what each is called now, and what the query calls
-    it. `reads` are those that the query uses, by oid and present name.
+    `reads` has the columns that it uses, by their relation's oid and their present name.
     """
 
     query: Query
-    columns: Mapping[int, Mapping[str, str]]
+    relations: tuple[int, ...]
     reads: frozenset[tuple[int, str]]
 
 
@@ -88,7 +97,6 @@ class Table(Definition):
     """Its TOAST table outlasts the columns that needed it, until a rewrite."""
     parents: tuple[int, ...] = ()
     """The tables that it inherits from or, if it has `bounds`, the one that it is a partition of."""
-    had_children: bool = False
     partition_key: PartitionKey | None = None
     """A partitioned table keeps no rows itself, so its heap stays empty."""
     bounds: Bounds | None = None
@@ -99,13 +107,10 @@ class Table(Definition):
     populated: bool = True
     on_commit: OnCommit | None = None
 
-    @property
-    def temporary(self) -> bool:
-        return self.schema.startswith("pg_temp")
-
     def labels(self) -> Iterator[Hashable]:
         yield from Definition.labels(self)
         yield "file", self.file
+        yield from (("below", parent) for parent in self.parents)
         for name in (*(check.name for check in self.checks), *(column.not_null_name for column in self.columns)):
             if name:
                 yield "constraint", self.schema, name
@@ -124,7 +129,6 @@ class View(Definition):
     columns: tuple[Column, ...]
     view: StoredQuery
     check_option: CheckOption | None = None
-    security_barrier: bool = False
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -279,6 +283,26 @@ class Catalog:
         """In order of creation."""
         maps = (found for each, found in self._by_kind.items() if issubclass(each, kind))
         return (one for one in sorted(chain(*(found.values() for found in maps)), key=_OID) if isinstance(one, kind))
+
+    def children(self, table: Table) -> list[Table]:
+        """Its partitions, or the tables that inherit from it, in order of creation."""
+        return [found for found in self.filed(("below", table.oid)) if isinstance(found, Table)]
+
+    def readers(self, relation: int) -> list[Table | View]:
+        """The views and materialized views that name it."""
+        return [found for found in self.filed(("reads", relation)) if isinstance(found, Table | View)]
+
+    def copies(self, original: D) -> list[D]:
+        """An index's or a foreign key's, on the partitions directly below."""
+        return [found for found in self.filed(("copy of", original.oid)) if isinstance(found, type(original))]
+
+    def origins(self, copy: Index | ForeignKey) -> Iterator[int]:
+        """What it is a partition's copy of, what that is a copy of, and so on."""
+        while copy.origin:
+            yield copy.origin
+            above = self.definitions[copy.origin]
+            assert isinstance(above, Index | ForeignKey)
+            copy = above
 
     def has_extension(self, name: str) -> bool:
         return any(isinstance(found, Extension) for found in self.named("", name))

@@ -49,6 +49,8 @@ class Xmax(NamedTuple):
     writer: Locker | None = None
     cmax: int = 0
     next: int | None = None
+    moved: bool = False
+    """It was updated into another partition, where `next` cannot point."""
 
 
 UNTOUCHED = Xmax()

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 FIRST_XID = 100
+FROZEN_XID = 2
+"""Stands for a transaction that committed before all others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +47,7 @@ class Transactions:
         self.running: set[int] = set()
         self.aborted: set[int] = set()
         self.running_tops: set[int] = set()
-        self.owners: dict[int, tuple[str, int]] = {}
+        self.owners: dict[int, tuple[str, int]] = {FROZEN_XID: ("", FROZEN_XID)}
         """The session and the top-level id of each id."""
 
     def copy(self) -> Transactions:

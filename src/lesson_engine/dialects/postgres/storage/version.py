@@ -15,3 +15,5 @@ class Version(NamedTuple):
     step: int
     root: int
     size: int
+    table: int
+    """The oid of the table that holds it, which a scan of a parent has to be told."""

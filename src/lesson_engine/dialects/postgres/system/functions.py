@@ -19,12 +19,14 @@ from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE, SHARE, LockMo
 from lesson_engine.dialects.postgres.locks.tables import use_sequence
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
+from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
 from lesson_engine.model.events import LockReleased, Target
 from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, effect
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name
 from lesson_engine.sql.semantics import POSTGRES
+from lesson_engine.sql.syntax.control import Notify
 from lesson_engine.sql.syntax.expressions import Call
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import NAME, REGCLASS, TEXT, Type
@@ -169,13 +171,8 @@ def _status(backend: Backend, xid: int) -> str:
     return backend.database.transactions.status(xid)
 
 
-def notify(backend: Backend, channel: str | None, payload: str | None) -> str:
-    """No session can LISTEN, so a notification goes nowhere."""
-    if not channel:
-        raise SqlError("22023", "channel name cannot be empty")
-    for what, text, limit in (("channel name", channel, 64), ("payload string", payload or "", 8000)):
-        if len(text.encode()) >= limit:
-            raise SqlError("22023", f"{what} too long")
+def _notify(backend: Backend, channel: str | None, payload: str | None) -> str:
+    notifications.announce(backend, Notify(channel or "", payload or ""))
     return VOID
 
 
@@ -229,7 +226,8 @@ ACTING: dict[str, Callable[..., Any]] = {
     "pg_blocking_pids": partial(_blocking_pids, True),
     "pg_safe_snapshot_blocking_pids": partial(_blocking_pids, False),
     "pg_advisory_unlock_all": advisory_unlock_all,
-    "pg_notify": notify,
+    "pg_notify": _notify,
+    "pg_notification_queue_usage": notifications.queue_usage,
     **dict.fromkeys(["pg_xact_status", "txid_status"], _status),
     "pg_stat_force_next_flush": lambda backend: VOID,
     "pg_stat_clear_snapshot": _clear_snapshot,

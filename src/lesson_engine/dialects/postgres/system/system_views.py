@@ -19,14 +19,14 @@ from lesson_engine.executor.plan import LACKING, Relation, Row
 from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.bound import on_own_frame
 from lesson_engine.sql.syntax.queries import Name
-from lesson_engine.sql.types import ALWAYS_NULL, BOOL, BY_NAME, INT8
+from lesson_engine.sql.types import ALWAYS_NULL, BOOL, BY_NAME, INT8, Type
 
 Record = dict[str, Any]
 """A row by column name. Columns that it leaves out are null."""
 
 SUPERUSER_OID = 10
 QUERY_CHARACTERS = 1023
-_KINDS = {catalog.Table: "r", catalog.Index: "i", catalog.Sequence: "S"}
+_KINDS = {catalog.Table: "r", catalog.View: "v", catalog.Index: "i", catalog.Sequence: "S"}
 
 
 def _tag_columns(tag: Tag) -> Record:
@@ -44,7 +44,7 @@ def _tag_columns(tag: Tag) -> Record:
 
 def _owner_columns(backend: Backend) -> Record:
     return {
-        "pid": backend.pid,
+        "pid": backend.pid or None,
         "virtualtransaction": f"{backend.pid}/{backend.transactions_begun if backend.transaction else 0}",
     }
 
@@ -104,7 +104,9 @@ def _wait_event(backend: Backend) -> tuple[str | None, str | None]:
 
 
 def _connected(reader: Backend) -> list[Backend]:
-    return [backend for backend in reader.database.backends.values() if backend.name and not backend.closed]
+    return [
+        backend for backend in reader.database.backends.values() if backend.name and backend.pid and not backend.closed
+    ]
 
 
 def _activity(reader: Backend) -> Iterator[Record]:
@@ -172,7 +174,44 @@ def _classes(reader: Backend) -> Iterator[Record]:
             heap = reader.database.files.get(found.file) if isinstance(found, catalog.Table) else None
             frozen = heap.frozen_before if heap else 0
             names = {"oid": found.oid, "relname": found.name, "relnamespace": namespaces.get(found.schema)}
-            yield names | {"relowner": SUPERUSER_OID, "relkind": _KINDS[type(found)], "relfrozenxid": frozen}
+            yield names | {"relowner": SUPERUSER_OID, "relfrozenxid": frozen} | _kind_columns(seen, found)
+
+
+def _kind_columns(seen: catalog.Catalog, found: catalog.Definition) -> Record:
+    record: Record = {"relkind": _KINDS[type(found)], "relispartition": False, "relispopulated": True}
+    if isinstance(found, catalog.Table):
+        record |= {
+            "relkind": "p" if found.partition_key else "m" if found.view else "r",
+            "relispopulated": found.populated,
+        }
+        record |= {"relispartition": found.bounds is not None, "relpartbound": found.bounds}
+    elif isinstance(found, catalog.Index):
+        record |= {
+            "relkind": "I" if seen.table(found.table).partition_key else "i",
+            "relispartition": bool(found.origin),
+        }
+    return record
+
+
+def _inherits(reader: Backend) -> Iterator[Record]:
+    for found in _queried_catalog(reader).every(catalog.Definition):
+        if isinstance(found, catalog.Table):
+            for number, parent in enumerate(found.parents, 1):
+                yield {
+                    "inhrelid": found.oid,
+                    "inhparent": parent,
+                    "inhseqno": number,
+                    "inhdetachpending": bool(found.detached_by),
+                }
+        elif isinstance(found, catalog.Index) and found.origin:
+            yield {"inhrelid": found.oid, "inhparent": found.origin, "inhseqno": 1, "inhdetachpending": False}
+
+
+def _prepared_transactions(reader: Backend) -> Iterator[Record]:
+    for backend in reader.database.backends.values():
+        if not backend.pid:
+            times = {"transaction": backend.current.xid, "prepared": backend.activity.connected}
+            yield times | {"gid": backend.current.prepared_as, "owner": database.USER, "database": database.NAME}
 
 
 def _indexes(reader: Backend) -> Iterator[Record]:
@@ -227,14 +266,20 @@ _VIEWS: dict[str, tuple[Callable[[Backend], Iterable[Record]], str]] = {
         _classes,
         """oid:oid relname:name relnamespace:oid reltype reloftype relowner:oid relam relfilenode reltablespace relpages
         reltuples relallvisible relallfrozen reltoastrelid relhasindex relisshared relpersistence relkind:char relnatts
-        relchecks relhasrules relhastriggers relhassubclass relrowsecurity relforcerowsecurity relispopulated
-        relreplident relispartition relrewrite relfrozenxid:xid relminmxid relacl reloptions relpartbound""",
+        relchecks relhasrules relhastriggers relhassubclass relrowsecurity relforcerowsecurity relispopulated:bool
+        relreplident relispartition:bool relrewrite relfrozenxid:xid relminmxid relacl reloptions
+        relpartbound:pg_node_tree""",
     ),
     "pg_index": (
         _indexes,
         """indexrelid:oid indrelid:oid indnatts indnkeyatts indisunique:bool indnullsnotdistinct indisprimary:bool
         indisexclusion:bool indimmediate:bool indisclustered indisvalid:bool indcheckxmin indisready:bool indislive
         indisreplident indkey indcollation indclass indoption indexprs indpred""",
+    ),
+    "pg_inherits": (_inherits, "inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool"),
+    "pg_prepared_xacts": (
+        _prepared_transactions,
+        "transaction:xid gid:text prepared:timestamptz owner:name database:name",
     ),
     "pg_namespace": (_namespaces, "oid:oid nspname:name nspowner nspacl"),
     "pg_database": (
@@ -262,7 +307,7 @@ def relation(name: Name) -> Relation | None:
     if name.schema not in (None, "pg_catalog") or name.name not in _VIEWS:
         return None
     records, layout = _VIEWS[name.name]
-    types = BY_NAME | ALWAYS_NULL | {"": LACKING}
+    types = BY_NAME | ALWAYS_NULL | {"": LACKING, "pg_node_tree": Type("pg_node_tree", "pg_node_tree")}
     columns = tuple((column, types[type]) for column, _, type in (part.partition(":") for part in layout.split()))
 
     def rows(run: Execution) -> Iterator[Row]:

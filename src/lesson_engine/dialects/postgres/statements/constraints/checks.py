@@ -125,9 +125,11 @@ class Enforcement:
         """Whether it found a row. A search for rows to lock stops at the first."""
         backend = self.backend
         backend.spend(QUERY_WORK)
-        statement = _statement(Name(table.name, table.schema), columns, action, cleared)
+        statement = _statement(Name(table.name, table.schema, only=not table.partition_key), columns, action, cleared)
         with backend.stack.push() as running:
-            planned = yield from plan_statement(backend, statement, [kind.base for kind in types], "foreign key")
+            planned = yield from plan_statement(
+                backend, statement, [kind.base for kind in types], "foreign key", values=values
+            )
             run = Execution(backend, planned.slots, backend.view(latest=latest), values)
             run.cause, run.after = "foreign key", self.events
             running.snapshot, running.view, running.is_foreign_key = run.view.snapshot, run.view, True

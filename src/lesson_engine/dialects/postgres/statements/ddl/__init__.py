@@ -1,6 +1,7 @@
 """The statements that define and maintain tables, each with the server's own locks, names and errors."""
 
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from lesson_engine.dialects.postgres.backend import Backend
@@ -11,13 +12,22 @@ from lesson_engine.dialects.postgres.statements.ddl.tables import alter
 from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.sql.bound import Task
-from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax import definitions as syntax
-from lesson_engine.sql.syntax.expressions import Statement, walk
+from lesson_engine.sql.syntax.control import DiscardTemporary
+from lesson_engine.sql.syntax.expressions import Statement
+
+
+def _on_first_use(module: str, function: str) -> Callable[[Work, Any], Task[str] | str]:
+    return lambda work, statement: getattr(import_module(f"{__name__}.{module}"), function)(work, statement)
+
 
 _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]] = {
     syntax.CreateTable: (tables.create_table, "CREATE TABLE"),
-    syntax.CreateTableAs: (tables.create_table_as, "CREATE TABLE AS"),
+    syntax.CreateTableAs: (tables.create_table_as, "CREATE {0.kind}"),
+    syntax.CreateView: (_on_first_use("views.plain", "create_view"), "CREATE VIEW"),
+    syntax.Refresh: (_on_first_use("views.materialized", "refresh"), "REFRESH MATERIALIZED VIEW"),
+    DiscardTemporary: (_on_first_use("temporary", "discard"), None),
     syntax.CreateIndex: (concurrently.create_index, "CREATE INDEX"),
     syntax.CreateSequence: (sequences.create_sequence, "CREATE SEQUENCE"),
     syntax.CreateEnum: (enums.create_enum, "CREATE TYPE"),
@@ -39,22 +49,11 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
 """What runs each statement, and the name under which a read-only transaction rejects it."""
 
 
-def _is_lacking(statement: Statement) -> bool:
-    fields = {"parents": (), "partition_by": None, "on_commit": None}
-    return type(statement) not in _COMMANDS or any(
-        isinstance(node, syntax.Attach | syntax.Detach | syntax.Inherit)
-        or getattr(node, "enforced", None) is False
-        or "VIEW" in getattr(node, "kind", "")
-        or any(getattr(node, name, usual) != usual for name, usual in fields.items())
-        for node in walk(statement)
-    )
-
-
 def execute(backend: Backend, statement: Statement, *, batched: bool) -> Task[str]:
     """Gives the command tag."""
-    if _is_lacking(statement):
-        raise not_modelled("views, partitions, inheritance, LISTEN or two-phase commit")
     run, name = _COMMANDS[type(statement)]
+    if isinstance(statement, syntax.CreateTableAs) and statement.kind == "MATERIALIZED VIEW":
+        run = _on_first_use("views.materialized", "create")
     if name and backend.current.read_only:
         raise SqlError("25006", f"cannot execute {name.format(statement)} in a read-only transaction")
     backend.database.lookout.saw(sight.of_definition(statement))

@@ -19,6 +19,7 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Enum,
     ForeignKey,
     Index,
+    Relation,
     Schema,
     Sequence,
     Table,
@@ -46,6 +47,8 @@ _KINDS = {Table: "table", Index: "index", Sequence: "sequence", Enum: "type", Us
 
 
 def kind_of(definition: Definition) -> str:
+    if isinstance(definition, Table | View) and definition.view:
+        return "view" if isinstance(definition, View) else "materialized view"
     return _KINDS.get(type(definition), "extension")
 
 
@@ -87,7 +90,10 @@ def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
     if isinstance(thing, Definition):
         yield from catalog.on(thing.oid, Trigger)
     match thing:
+        case Index() | ForeignKey():
+            yield from catalog.copies(thing)
         case Table(oid):
+            yield from catalog.children(thing) if thing.partition_key else ()
             yield from catalog.foreign_keys(oid)
             yield from catalog.indexes(oid)
             yield from catalog.on(oid, Sequence)
@@ -109,17 +115,22 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
             if is_called_by_a_table(catalog, thing):
                 raise not_modelled("dropping a function that a default, a constraint or an index calls")
             yield from (trigger for trigger in catalog.every(Trigger) if trigger.function == thing.oid)
+        case View(oid):
+            yield from catalog.readers(oid)
         case Table(oid):
-            yield from catalog.referencing(oid)
+            keys = [_original(catalog, key) for key in catalog.referencing(oid) if key.side != "referencing"]
+            children = [] if thing.partition_key else catalog.children(thing)
+            yield from sorted([*keys, *children, *catalog.readers(oid)], key=lambda one: one.oid)
         case Member(table, name, "column"):
             generated = (column for column in catalog.table(table).columns if name in columns_in(column.generated))
             yield from (Member(table, column.name) for column in generated)
-            yield from (key for key in catalog.referencing(table) if name in key.parent_columns)
+            yield from (key for key in catalog.referencing(table) if name in key.parent_columns and not key.origin)
+            yield from column_readers(catalog, table, name)
             yield from (
                 one for one in catalog.on(table, Trigger) if name in (*one.firing.columns, *columns_in(one.firing.when))
             )
         case Index():
-            for key in catalog.referencing(thing.table):
+            for key in (key for key in catalog.referencing(thing.table) if not key.origin):
                 if [
                     index
                     for index in supporting_indexes(catalog, key.parent, key.parent_columns)
@@ -141,15 +152,26 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
             yield from (
                 found
                 for found in inside
-                if isinstance(found, Table | UserType | Routine) or (isinstance(found, Sequence) and not found.owner)
+                if isinstance(found, Table | View | UserType | Routine)
+                or (isinstance(found, Sequence) and not found.owner)
             )
+
+
+def _original(catalog: Catalog, key: ForeignKey) -> Definition:
+    return catalog.definitions[[key.oid, *catalog.origins(key)][-1]]
+
+
+def column_readers(catalog: Catalog, table: int, column: str) -> list[Table | View]:
+    return [one for one in catalog.readers(table) if one.view and (table, column) in one.view.reads]
 
 
 def has_dependents(work: Work, thing: Thing) -> bool:
     return any(_dependents(work, thing))
 
 
-def drop(work: Work, targets: list[Thing], cascade: bool, *, as_constraint: bool = False) -> Task[None]:
+def drop(
+    work: Work, targets: list[Thing], cascade: bool, *, as_constraint: bool = False, quietly: bool = False
+) -> Task[None]:
     doomed: dict[Thing, Thing | None] = dict.fromkeys(targets)
     """Each thing that goes, and if it needs CASCADE, what it depends on."""
     pending = list(targets)
@@ -174,7 +196,7 @@ def drop(work: Work, targets: list[Thing], cascade: bool, *, as_constraint: bool
         detail = "\n".join(f"{thing} depends on {reason}" for thing, reason in dependents)
         hint = "Use DROP ... CASCADE to drop the dependent objects too."
         raise SqlError("2BP01", f"cannot drop {what} because other objects depend on {them}", detail=detail, hint=hint)
-    lines = [f"drop cascades to {thing}" for thing, _ in dependents]
+    lines = [f"drop cascades to {thing}" for thing, _ in dependents if not quietly]
     if len(lines) == 1:
         work.notice(lines[0])
     elif lines:
@@ -185,6 +207,7 @@ def drop(work: Work, targets: list[Thing], cascade: bool, *, as_constraint: bool
     for thing in things:
         yield from _lock(work, thing)
         if isinstance(thing, Table):
+            yield from _lock_neighbours(work, thing)
             work.forbid_pending_checks(thing, "DROP TABLE")
             work.writes_all_of(thing)
         elif isinstance(thing, Index):
@@ -207,16 +230,26 @@ def _lock(work: Work, thing: Thing) -> Task[None]:
     """A foreign key has triggers on both of its tables, so dropping one shuts out even the parent's readers."""
     match thing:
         case ForeignKey():
-            oids = [thing.table, thing.parent]
+            has_actions = thing.enforced and thing.side != "referencing"
+            oids = [thing.table, thing.parent] if has_actions else [thing.table]
         case Member() | Trigger():
             oids = [thing.table]
         case _:
             oids = [thing.oid]
     for oid in oids:
-        if isinstance(relation := work.catalog.definitions.get(oid), Table | Index | Sequence):
+        if isinstance(relation := work.catalog.definitions.get(oid), Relation):
             yield from work.lock(relation, "ACCESS EXCLUSIVE")
         if oid not in work.catalog.definitions:
             raise not_modelled("two sessions dropping objects that depend on each other at once")
+
+
+def _lock_neighbours(work: Work, table: Table) -> Task[None]:
+    """A partition's parent, and the default partition, which takes over its bounds."""
+    if table.bounds:
+        yield from work.lock(parent := work.catalog.table(table.parents[0]), "ACCESS EXCLUSIVE")
+        for sibling in work.catalog.children(parent):
+            if sibling.bounds and sibling.bounds.strategy == "default":
+                yield from work.lock(sibling, "ACCESS EXCLUSIVE")
 
 
 def _drop_member(work: Work, member: Member) -> None:

@@ -1,6 +1,10 @@
 """DROP and TRUNCATE."""
 
-from lesson_engine.dialects.postgres.locks.tables import use_sequence
+from collections.abc import Collection
+from dataclasses import replace
+
+from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE
+from lesson_engine.dialects.postgres.locks.tables import descendants, lock_descendants, use_sequence
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
 from lesson_engine.dialects.postgres.statements.ddl.dependencies import Member, Thing, describe, kind_of
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
@@ -8,14 +12,14 @@ from lesson_engine.dialects.postgres.statements.ddl.indexes import building as i
 from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
 from lesson_engine.dialects.postgres.statements.ddl.objects import find_object
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Definition, Index, Sequence, Table
+from lesson_engine.dialects.postgres.storage.catalog import Definition, ForeignKey, Index, Sequence, Table
 from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.definitions import Drop, Truncate
 from lesson_engine.sql.syntax.queries import Name
 
-_MISSING = {"TABLE": "42P01", "SEQUENCE": "42P01", "SCHEMA": "3F000"}
+_MISSING = {"TABLE": "42P01", "VIEW": "42P01", "MATERIALIZED VIEW": "42P01", "SEQUENCE": "42P01", "SCHEMA": "3F000"}
 
 
 def with_article(kind: str) -> str:
@@ -34,7 +38,7 @@ def drop(work: Work, statement: Drop) -> Task[str]:
             targets.append(found)
     for target in targets:
         _forbid_internal(work, target)
-    if statement.concurrently and targets and isinstance(targets[0], Index):
+    if statement.concurrently and targets and isinstance(targets[0], Index) and not targets[0].temporary:
         yield from concurrently.drop_index(work, targets[0])
     else:
         yield from dependencies.drop(work, targets, statement.cascade)
@@ -50,7 +54,7 @@ def _target(work: Work, statement: Drop, name: Name) -> Task[Definition | None]:
     else:
         code = _MISSING.get(statement.kind, "42704")
         message = f'{kind} "{name if kind == "type" else name.name}" does not exist'
-        if kind not in ("table", "index", "sequence"):
+        if kind not in ("table", "view", "materialized view", "index", "sequence"):
             found = find_object(work, statement.kind, name)
             if found and kind == "extension":
                 raise not_modelled("dropping an extension")
@@ -61,7 +65,13 @@ def _target(work: Work, statement: Drop, name: Name) -> Task[Definition | None]:
                 raise SqlError("42809", f'"{name.name}" is not {with_article(kind)}', hint=hint)
             if isinstance(found, Index):
                 yield from work.lock(work.catalog.table(found.table), mode)
+            elif isinstance(found, Table) and found.bounds:
+                yield from work.lock(work.catalog.table(found.parents[0]), mode)
             found = yield from work.try_open(name, mode)
+            if isinstance(found, Index) and (table := work.catalog.table(found.table)).partition_key:
+                if statement.concurrently:
+                    raise SqlError("0A000", f'cannot drop partitioned index "{name.name}" concurrently')
+                yield from lock_descendants(work.backend, table, ACCESS_EXCLUSIVE)
         if found:
             return found
     if not statement.if_exists:
@@ -71,7 +81,9 @@ def _target(work: Work, statement: Drop, name: Name) -> Task[Definition | None]:
 
 
 def _forbid_internal(work: Work, target: Thing) -> None:
-    if isinstance(target, Index) and target.constraint:
+    if isinstance(target, Index) and target.origin:
+        owner = describe(work, work.catalog.definitions[target.origin])
+    elif isinstance(target, Index) and target.constraint:
         owner = describe(work, target, as_constraint=True)
     elif (
         isinstance(target, Sequence)
@@ -85,18 +97,32 @@ def _forbid_internal(work: Work, target: Thing) -> None:
     raise SqlError("2BP01", message, hint=f"You can drop {owner} instead.")
 
 
+def _references_from_outside(work: Work, tables: Collection[int]) -> list[ForeignKey]:
+    """A key of a partitioned table stands for its partitions' copies too."""
+    keys = [key for oid in tables for key in work.catalog.referencing(oid)]
+    for key in [key for key in keys if key.side == "referenced"]:
+        below = descendants(work.backend, work.catalog.table(key.table))
+        keys += [replace(key, table=partition.oid) for partition in below if partition.bounds]
+    return [key for key in keys if key.table not in tables]
+
+
 def truncate(work: Work, statement: Truncate) -> Task[str]:
     """Each table gets a new, empty file, which even an older snapshot sees."""
     tables: dict[int, Table] = {}
     for name in statement.tables:
         table = yield from work.open(name, "ACCESS EXCLUSIVE")
-        if not isinstance(table, Table):
+        if not isinstance(table, Table) or table.view:
             raise SqlError("42809", f'"{name.name}" is not a table')
-        work.forbid_pending_checks(table, "TRUNCATE")
-        tables[table.oid] = table
-    while outside := [key for oid in tables for key in work.catalog.referencing(oid) if key.table not in tables]:
+        if name.only and table.partition_key:
+            hint = "Do not specify the ONLY keyword, or use TRUNCATE ONLY on the partitions directly."
+            raise SqlError("42809", "cannot truncate only a partitioned table", hint=hint)
+        below = [] if name.only else (yield from lock_descendants(work.backend, table, ACCESS_EXCLUSIVE))
+        for one in (table, *below):
+            work.forbid_pending_checks(one, "TRUNCATE")
+            tables[one.oid] = one
+    while outside := _references_from_outside(work, tables):
         if not statement.cascade:
-            child, parent = work.catalog.table(outside[0].table).name, tables[outside[0].parent].name
+            child, parent = work.catalog.table(outside[0].table).name, work.catalog.table(outside[0].parent).name
             raise SqlError(
                 "0A000",
                 "cannot truncate a table referenced in a foreign key constraint",
@@ -119,7 +145,7 @@ def truncate(work: Work, statement: Truncate) -> Task[str]:
         from lesson_engine.dialects.postgres.routines.triggers.statements import after_truncate, before_truncate
 
         yield from before_truncate(work.backend, triggered)
-    for table in tables.values():
+    for table in (one for one in tables.values() if not one.partition_key):
         work.writes_all_of(table)
         work.refill(table, [])
         yield from indexes.rebuild_all(work, table)

@@ -2,9 +2,8 @@
 
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.dependencies import kind_of
-from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Definition, Extension, Schema
+from lesson_engine.dialects.postgres.storage.catalog import Definition, Extension, Schema, Table, View
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import words
@@ -64,7 +63,11 @@ def comment(work: Work, statement: syntax.Comment) -> Task[str]:
         if relation and kind_of(relation) != kind.lower():
             raise SqlError("42809", f'"{name.name}" is not {"an" if kind == "INDEX" else "a"} {kind.lower()}')
     elif kind == "COLUMN":
-        column_of((yield from work.open_table(name, "SHARE UPDATE EXCLUSIVE")), member)
+        found = yield from work.open(name, "SHARE UPDATE EXCLUSIVE")
+        if not isinstance(found, Table | View):
+            raise not_modelled(f"this statement on {name}, which is not a table", name.position)
+        if all(column.name != member for column in found.columns):
+            raise SqlError("42703", f'column "{member}" of relation "{name}" does not exist')
     else:
         table = yield from work.open_table(name, "ACCESS SHARE")
         if member not in names.constraint_names(work.catalog, table):

@@ -13,7 +13,7 @@ from lesson_engine.dialects.postgres.locks.modes import (
     SHARE_UPDATE_EXCLUSIVE,
     LockMode,
 )
-from lesson_engine.dialects.postgres.locks.tables import lock_relation
+from lesson_engine.dialects.postgres.locks.tables import descendants, lock_descendants, lock_relation
 from lesson_engine.dialects.postgres.snapshots import first_snapshot
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
 from lesson_engine.dialects.postgres.statements.ddl.indexes import building as indexes
@@ -30,6 +30,7 @@ _LACKING_OPTIONS = words("""
     verbose index_cleanup process_main process_toast truncate parallel skip_database_stats only_database_stats
     buffer_usage_limit
 """)
+CATALOGS = words("pg_class pg_attribute pg_constraint pg_depend pg_index pg_inherits pg_trigger pg_type")
 _TRUTHS = {None: True, "true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 
 
@@ -42,7 +43,7 @@ def vacuum(work: Work, statement: Vacuum) -> Task[str]:
         work.forbid_block("VACUUM")
     targets = yield from _targets(work, statement, block)
     apart = is_vacuum or (not work.in_block and len(targets) > 1)
-    for relation, columns in targets:
+    for relation, columns, is_named in targets:
         if apart:
             work.next_transaction()
         if is_vacuum:
@@ -50,22 +51,30 @@ def vacuum(work: Work, statement: Vacuum) -> Task[str]:
             if full:
                 yield from first_snapshot(work.backend)
             table = yield from _locked(
-                work, relation, "vacuum", ACCESS_EXCLUSIVE if full else SHARE_UPDATE_EXCLUSIVE, block
+                work, relation, "vacuum", ACCESS_EXCLUSIVE if full else SHARE_UPDATE_EXCLUSIVE, block, is_named
             )
             if table is None:
                 continue
-            yield from _rewrite(work, table) if full else _prune(work, table, "freeze" in options)
+            if not table.partition_key:
+                yield from _rewrite(work, table) if full else _prune(work, table, "freeze" in options)
             work.next_transaction()
         if analyze:
             yield from first_snapshot(work.backend)
-            if table := (yield from _locked(work, relation, "analyze", SHARE_UPDATE_EXCLUSIVE, block)):
+            if table := (yield from _locked(work, relation, "analyze", SHARE_UPDATE_EXCLUSIVE, block, is_named)):
                 for column in columns:
                     column_of(table, column)
-                yield from work.lock_indexes(table, "ACCESS SHARE")
-                if work.versions(table.oid):
-                    work.backend.xid()  # The statistics are rows like any others.
-                work.heap(table.oid).measure(work.database.transactions)
+                yield from _analyze(work, table)
     return statement.command
+
+
+def _analyze(work: Work, table: Table) -> Task[None]:
+    """A parent's statistics are sampled from its descendants too. SKIP_LOCKED does not cover the wait for those."""
+    if not table.partition_key:
+        yield from work.lock_indexes(table, "ACCESS SHARE")
+        work.heap(table.oid).measure(work.database.transactions)
+    below = yield from lock_descendants(work.backend, table, ACCESS_SHARE)
+    if any(work.versions(one.oid) for one in (table, *below)):
+        work.backend.xid()  # The statistics are rows like any others.
 
 
 def _options(statement: Vacuum) -> set[str]:
@@ -81,13 +90,23 @@ def _options(statement: Vacuum) -> set[str]:
     return chosen
 
 
-def _targets(work: Work, statement: Vacuum, block: bool) -> Task[list[tuple[Relation, tuple[str, ...]]]]:
-    """Looking a name up takes ACCESS SHARE for a moment."""
+def _targets(work: Work, statement: Vacuum, block: bool) -> Task[list[tuple[Relation, tuple[str, ...], bool]]]:
+    """Looking a name up takes ACCESS SHARE for a moment. Each comes with its columns, and whether it was named."""
     if not statement.tables:
-        return [(table, ()) for table in work.catalog.every(Table)]
+        return [
+            (table, (), False)
+            for table in work.catalog.every(Table)
+            if not table.temporary or table.schema == work.backend.temporary
+        ]
     targets = []
     for name, columns in zip(statement.tables, statement.columns, strict=True):
-        if (found := work.backend.names.relation(name)) is None:
+        if (
+            (found := work.backend.names.relation(name)) is None
+            and name.name in CATALOGS
+            and name.schema in (None, "pg_catalog")
+        ):
+            continue  # Their rows are no part of the model, and no statement of a script locks them against this.
+        if found is None:
             raise work.missing(name)
         tag = Tag("relation", (found.oid,))
         held = any(grant.mode == ACCESS_SHARE for grant in work.database.locks.grants(work.backend.name, tag))
@@ -98,7 +117,11 @@ def _targets(work: Work, statement: Vacuum, block: bool) -> Task[list[tuple[Rela
             continue
         if not held:
             work.database.locks.release(work.backend.name, Tag("relation", (found.oid,)), ACCESS_SHARE)
-        targets.append((found, columns))
+        targets.append((found, columns, True))
+        if isinstance(found, Table) and not name.only:
+            targets += [(one, columns, False) for one in descendants(work.backend, found)]
+        elif isinstance(found, Table) and found.partition_key and statement.command == "VACUUM":
+            work.backend.notice("WARNING", "01000", f'VACUUM ONLY of partitioned table "{found.name}" has no effect')
     return targets
 
 
@@ -106,11 +129,18 @@ def _warn_busy(work: Work, verb: str, relation: Relation) -> None:
     work.backend.notice("WARNING", "55P03", f'skipping {verb} of "{relation.name}" --- lock not available')
 
 
-def _locked(work: Work, relation: Relation, verb: str, mode: LockMode, block: bool) -> Task[Table | None]:
+def _locked(
+    work: Work, relation: Relation, verb: str, mode: LockMode, block: bool, is_named: bool
+) -> Task[Table | None]:
+    """A table that the statement did not name is skipped in silence."""
     if not (yield from lock_relation(work.backend, relation, mode, block=block)):
-        _warn_busy(work, verb, relation)
+        if is_named:
+            _warn_busy(work, verb, relation)
     elif (found := work.catalog.definitions.get(relation.oid)) is None:
-        work.backend.notice("WARNING", "42P01", f'skipping {verb} of "{relation.name}" --- relation no longer exists')
+        if is_named:
+            work.backend.notice(
+                "WARNING", "42P01", f'skipping {verb} of "{relation.name}" --- relation no longer exists'
+            )
     elif isinstance(found, Table):
         return found
     else:

@@ -11,7 +11,7 @@ from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Tag
 from lesson_engine.dialects.postgres.locks.modes import LockMode
-from lesson_engine.dialects.postgres.locks.tables import lock_relation, open_relation
+from lesson_engine.dialects.postgres.locks.tables import descendants, lock_relation, open_relation
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
@@ -26,11 +26,13 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Sequence,
     Table,
     UserType,
+    View,
 )
 from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.layout import row_size
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
+from lesson_engine.dialects.postgres.storage.transactions import FROZEN_XID
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.functions import regclass_out, relation_name
 from lesson_engine.executor.plan import Row
@@ -43,8 +45,8 @@ from lesson_engine.sql.syntax.queries import Name
 COPY_WORK = 3
 BIND_WORK = 20
 _NAME_KEYS: dict[str, tuple[tuple[type[Definition], ...], str, str]] = {
-    "pg_class": ((Table, Index, Sequence), "rel", "pg_class_relname_nsp_index"),
-    "pg_type": ((Table, UserType), "typ", "pg_type_typname_nsp_index"),
+    "pg_class": ((Table, View, Index, Sequence), "rel", "pg_class_relname_nsp_index"),
+    "pg_type": ((Table, View, UserType), "typ", "pg_type_typname_nsp_index"),
     "pg_namespace": ((Schema,), "nsp", "pg_namespace_nspname_index"),
     "pg_extension": ((Extension,), "ext", "pg_extension_name_index"),
 }
@@ -106,10 +108,15 @@ class Work:
     # Names.
 
     def has_schema(self, name: str) -> bool:
+        name = self.backend.temporary if name == "pg_temp" else name
         return self.backend.names.has_schema(name)
 
     def creation_schema(self, name: Name) -> str:
-        if name.schema in ("pg_temp", "pg_catalog", "information_schema"):
+        if name.schema == "pg_temp" or (not name.schema and self.backend.names.search_path[:1] == ("pg_temp",)):
+            if not self.backend.names.temporary:
+                self.put(Schema(self.new_oid(), "", self.backend.temporary))
+            return self.backend.temporary
+        if name.schema in ("pg_catalog", "information_schema"):
             raise not_modelled(f"new objects in {name.schema}", name.position)
         found = self.backend.names.home(name)
         if found is None:
@@ -283,14 +290,24 @@ class Work:
     def rows(self, table: Table) -> list[Row]:
         return [version.values for version in self.versions(table.oid)]
 
-    def refill(self, table: Table, rows: Iterable[Row]) -> None:
-        """Gives the table a new file with these rows, written by this transaction. Its indexes are yet to be built."""
+    def all_rows(self, table: Table) -> list[Row]:
+        """With those of its partitions, if it has any."""
+        if not table.partition_key:
+            return self.rows(table)
+        shape, shapes = self.shape(table.oid), [self.shape(one.oid) for one in descendants(self.backend, table)]
+        return [shape.row_from(one, row) for one in shapes for row in self.rows(one.table)]
+
+    def refill(self, table: Table, rows: Iterable[Row], *, frozen: bool = False) -> None:
+        """Gives the table a new file with these rows, written by this transaction. Its indexes are yet to be built.
+
+        Even an older snapshot sees rows that are `frozen`.
+        """
         self.put(replace(table, file=self.new_file()))
         heap, xid, command = self.heap(table.oid), self.backend.xid(), self.backend.view().command
         for row in rows:
             self.backend.spend(COPY_WORK)
             tid = heap.place(size := row_size(table.columns, row), table.reserve)
-            heap.add(Version(tid, row, xid, command, self.backend.step, tid, size))
+            heap.add(Version(tid, row, FROZEN_XID if frozen else xid, command, self.backend.step, tid, size, table.oid))
 
     def reshape(self, table: Table, change: Callable[[Row], Row]) -> None:
         """The server changes only the definition here, so every version keeps its place, its size and its stamps."""
@@ -331,7 +348,7 @@ class Work:
                 reader.reads.lock_table(table.oid, table.name, steps[0])
 
     def writes_all_of(self, table: Table) -> None:
-        if tracked := self.backend.serializable:
+        if tracked := self.backend.tracking(table):
             self.database.ssi.write(
                 tracked,
                 lambda reads: next((read for place, read in reads.locks.items() if place.oid == table.oid), None),

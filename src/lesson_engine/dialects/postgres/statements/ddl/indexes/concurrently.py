@@ -19,7 +19,7 @@ from lesson_engine.dialects.postgres.locks.modes import (
     SHARE_UPDATE_EXCLUSIVE,
     LockMode,
 )
-from lesson_engine.dialects.postgres.locks.tables import lock_relation
+from lesson_engine.dialects.postgres.locks.tables import lock_descendants, lock_relation
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.statements.constraints.keys import KeyCheck
 from lesson_engine.dialects.postgres.statements.ddl import dependencies, names
@@ -32,17 +32,27 @@ from lesson_engine.model.events import Holder, Target
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.definitions import CreateIndex, Reindex
+from lesson_engine.sql.syntax.queries import Name
 
 
 def create_index(work: Work, statement: CreateIndex) -> Task[str]:
     if statement.concurrently:
         work.forbid_block("CREATE INDEX CONCURRENTLY")
     table = yield from work.open_table(statement.table, "SHARE UPDATE EXCLUSIVE" if statement.concurrently else "SHARE")
+    if table.partition_key and statement.concurrently:
+        raise SqlError("0A000", f'cannot create index on partitioned table "{table.name}" concurrently')
+    if table.partition_key and not statement.table.only:
+        yield from lock_descendants(work.backend, table, SHARE)
+    statement = replace(statement, concurrently=False) if table.temporary else statement
     index = yield from indexes.define(work, table, statement)
     if index and statement.concurrently:
         yield from _holding(work, [table], _create(work, table, index))
     elif index:
         indexes.build(work, index)
+    if index and table.partition_key:
+        from lesson_engine.dialects.postgres.statements.ddl.hierarchy.indexes import spread
+
+        yield from spread(work, index, only=statement.table.only)
     return "CREATE INDEX"
 
 
@@ -71,22 +81,27 @@ def _holding(work: Work, relations: list[Table | Index], phases: Task[None]) -> 
 
 
 def _build(work: Work, table: Table, new: list[Index]) -> Task[None]:
-    yield from _after_lockers(work, table, SHARE)
+    yield from after_lockers(work, table, SHARE)
     for index in new:
         indexes.build(work, index, only_live=True)
         work.put(replace(index, ready=True))
         work.next_transaction()
-    yield from _after_lockers(work, table, SHARE)
+    yield from after_lockers(work, table, SHARE)
     for index in new:
         reference = work.database.transactions.snapshot(work.backend.step)
         yield from _fill_in(work, index)
         work.next_transaction()
-        older = [
-            (other, Holder(other.name, snapshot.step, "snapshot", "statement"))
-            for other in work.database.backends.values()
-            if (snapshot := next((one for one in other.snapshots() if one.xmin <= reference.xmin), None))
-        ]
-        yield from _await(work, older, needs_snapshot=True)
+        yield from after_snapshots(work, reference.xmin)
+
+
+def after_snapshots(work: Work, xmin: int) -> Task[None]:
+    """Waits for the transactions that have a snapshot as old as this one."""
+    older = [
+        (other, Holder(other.name, snapshot.step, "snapshot", "statement"))
+        for other in work.database.backends.values()
+        if (snapshot := next((one for one in other.snapshots() if one.xmin <= xmin), None))
+    ]
+    yield from _await(work, older, needs_snapshot=True)
 
 
 def _fill_in(work: Work, index: Index) -> Task[None]:
@@ -102,25 +117,32 @@ def _fill_in(work: Work, index: Index) -> Task[None]:
         entries.add(key, version)
 
 
-def _after_lockers(work: Work, table: Table, mode: LockMode) -> Task[None]:
+def after_lockers(work: Work, table: Table, mode: LockMode) -> Task[None]:
     """Commits, and waits for those who now hold a lock that conflicts with `mode`, without ever asking for it."""
     work.next_transaction()
     lockers = [
         (work.database.backends[name], Holder(name, grant.step, grant.mode.sql, grant.cause))
-        for name, grants in work.database.locks.holders[Tag("relation", (table.oid,))].items()
+        for name, grants in work.database.locks.holders.get(Tag("relation", (table.oid,)), {}).items()
         if (grant := next((one for one in grants if one.mode in mode.conflicts), None))
     ]
     yield from _await(work, lockers)
 
 
 def _await(work: Work, others: list[tuple[Backend, Holder]], *, needs_snapshot: bool = False) -> Task[None]:
-    awaited = [(other, other.virtualxid, holder) for other, holder in others if other is not work.backend]
-    for other, tag, holder in sorted(awaited, key=lambda one: one[1]):
-        if other.transaction and other.virtualxid == tag and (not needs_snapshot or any(other.snapshots())):
-            target = partial(Target, "transaction", key=other.name)
-            want = Want(work.backend, target, "SHARE", "statement", partial(tuple, [holder]))
+    """A transaction that has been prepared has left its session, and is waited for by its id instead."""
+    awaited = [
+        (other.virtualxid, other.current, other, holder) for other, holder in others if other is not work.backend
+    ]
+    for tag, transaction, other, holder in sorted(awaited, key=lambda one: (not one[2].pid, one[0])):
+        want = Want(
+            work.backend, partial(Target, "transaction", key=other.name), "SHARE", "statement", partial(tuple, [holder])
+        )
+        if other.transaction is transaction and other.pid and (not needs_snapshot or any(other.snapshots())):
             yield from want.acquire(tag, SHARE)
             want.release(tag, SHARE)
+        if transaction.prepared_as is not None and transaction.xids:
+            yield from want.transaction(min(transaction.xids))
+        if want.waited_for is not None:
             want.report("granted")
 
 
@@ -134,11 +156,11 @@ def drop_index(work: Work, index: Index) -> Task[None]:
 
 def _retire(work: Work, table: Table, old: list[Index]) -> Task[None]:
     """Readers stop using the indexes, then writers stop keeping them up, and only then are they dropped."""
-    yield from _after_lockers(work, table, ACCESS_EXCLUSIVE)
+    yield from after_lockers(work, table, ACCESS_EXCLUSIVE)
     for index in old:
         work.put(replace(index, valid=False, ready=False))
     work.widen_reads(table, [index.oid for index in old])
-    yield from _after_lockers(work, table, ACCESS_EXCLUSIVE)
+    yield from after_lockers(work, table, ACCESS_EXCLUSIVE)
     yield from dependencies.drop(work, [*old], cascade=False)
 
 
@@ -159,19 +181,41 @@ def reindex(work: Work, statement: Reindex) -> Task[str]:
         if not isinstance(found, Table):
             raise SqlError("42809", f'"{name.name}" is not a table or materialized view')
         table, chosen = found, work.catalog.indexes(found.oid)
-    if not chosen and not has_toast_table(table):
+    if table.partition_key:
+        yield from _reindex_partitions(work, table, chosen[0] if statement.kind == "INDEX" else None, statement)
+    elif not chosen and not has_toast_table(table):
         purpose = "that can be reindexed concurrently" if concurrently else "to reindex"
         work.notice(f'table "{table.name}" has no indexes {purpose}')
     elif concurrently:
         if any(index.exclusion or (statement.kind == "TABLE" and not index.valid) for index in chosen):
             raise not_modelled("REINDEX CONCURRENTLY of an exclusion constraint, or of a table with an invalid index")
         yield from _holding(work, [table, *chosen], _replace(work, table, chosen))
-    for index in () if concurrently else chosen:
+    for index in () if concurrently or table.partition_key else chosen:
         yield from work.lock(index, index_mode)
         work.widen_reads(table, [index.oid])
         indexes.build(work, index)
         work.put(replace(index, ready=True, valid=True))
     return "REINDEX"
+
+
+def _reindex_partitions(work: Work, table: Table, index: Index | None, statement: Reindex) -> Task[None]:
+    """Each is done in a transaction of its own."""
+    work.forbid_block(f"REINDEX {statement.kind}")
+    if index is None:
+        leaves: list[Table | Index] = [
+            one for one in (yield from lock_descendants(work.backend, table, SHARE)) if not one.partition_key
+        ]
+    else:
+        copies = work.catalog.copies(index)
+        for copy in copies:
+            yield from work.lock(copy, "SHARE")
+            copies += work.catalog.copies(copy)
+        leaves = [copy for copy in copies if not work.catalog.table(copy.table).partition_key]
+    for leaf in leaves:
+        work.next_transaction()
+        found = work.catalog.definitions.get(leaf.oid)
+        if found and (index or work.catalog.indexes(found.oid)):
+            yield from reindex(work, replace(statement, name=Name(found.name, found.schema)))
 
 
 def _replace(work: Work, table: Table, old: list[Index]) -> Task[None]:

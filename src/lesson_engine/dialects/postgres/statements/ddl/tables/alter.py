@@ -8,7 +8,15 @@ from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
 from lesson_engine.dialects.postgres.statements.ddl.objects import require_object
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter_columns, columns, constraints, foreign_keys
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Check, Column, ForeignKey, Index, Relation, Sequence, Table
+from lesson_engine.dialects.postgres.storage.catalog import (
+    Check,
+    Column,
+    ForeignKey,
+    Index,
+    Relation,
+    Table,
+    View,
+)
 from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
@@ -28,7 +36,13 @@ _PASSES: tuple[type, ...] = (
 
 def _lock_mode(action: syntax.Alteration, kind: str) -> str:
     match action:
+        case syntax.Tune("options") if kind == "VIEW":
+            return "ACCESS EXCLUSIVE"
         case syntax.ValidateConstraint() | syntax.Tune("options" | "statistics" | "column options" | "cluster"):
+            return "SHARE UPDATE EXCLUSIVE"
+        case syntax.Attach() if kind == "TABLE":
+            return "SHARE UPDATE EXCLUSIVE"
+        case syntax.Detach(_, "concurrently" | "finalize"):
             return "SHARE UPDATE EXCLUSIVE"
         case syntax.Rename() if kind == "INDEX":
             return "SHARE UPDATE EXCLUSIVE"
@@ -54,24 +68,46 @@ def alter_table(work: Work, statement: syntax.AlterTable) -> Task[str]:
     if statement.kind in ("TYPE", "DOMAIN", "SCHEMA"):
         require_object(work, statement.kind, statement.name)
         return tag
+    if isinstance(first, syntax.Detach) and first.how == "concurrently":
+        work.forbid_block("ALTER TABLE ... DETACH CONCURRENTLY")
     mode = max((_lock_mode(action, statement.kind) for action in statement.actions), key=_BY_STRENGTH.index)
     relation = yield from work.open(statement.name, mode, skip_missing=statement.if_exists)
     if relation is None:
         return tag
-    if statement.kind == "SEQUENCE" and not isinstance(relation, Sequence):
-        raise SqlError("42809", f'"{relation.name}" is not a sequence')
-    if isinstance(first, syntax.Rename):
+    if statement.kind not in ("TABLE", "INDEX") and dependencies.kind_of(relation) != statement.kind.lower():
+        raise SqlError("42809", f'"{relation.name}" is not a {statement.kind.lower()}')
+    if isinstance(first, syntax.Rename) and first.old is None:
         yield from _rename(work, relation, first)
+    elif isinstance(relation, View):
+        from lesson_engine.dialects.postgres.statements.ddl.views.plain import alter_view
+
+        alter_view(work, relation, statement.actions)
     elif isinstance(relation, Table):
-        work.forbid_pending_checks(relation, "ALTER TABLE")
-        yield from _alter(work, relation, list(statement.actions), mode)
+        if not isinstance(first, syntax.Rename):
+            work.forbid_pending_checks(relation, "ALTER TABLE")
+        if relation.view and not all(isinstance(one, syntax.Tune | syntax.Rename) for one in statement.actions):
+            raise not_modelled("this change to a materialized view")
+        yield from _alter(work, relation, list(statement.actions), mode, statement.name.only)
+    elif isinstance(relation, Index) and isinstance(first, syntax.Attach):
+        from lesson_engine.dialects.postgres.statements.ddl.hierarchy.indexes import attach
+
+        yield from attach(work, relation, first.partition)
     elif isinstance(relation, Index) or statement.actions != (syntax.Tune("owner"),):
         raise not_modelled("this change to an index or a sequence")
     return tag
 
 
-def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: str) -> Task[None]:
-    keys_before = {key.oid for key in work.catalog.foreign_keys(before.oid) if key.valid}
+def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: str, only: bool) -> Task[None]:
+    family, is_related = [before], before.parents or before.partition_key or work.catalog.children(before)
+    if is_related:
+        from lesson_engine.dialects.postgres.statements.ddl.hierarchy import recursion
+
+        family += yield from recursion.prepare(work, before, actions, mode, only)
+
+    def valid_keys() -> set[int]:
+        return {key.oid for table in family for key in work.catalog.foreign_keys(table.oid) if key.valid}
+
+    keys_before = valid_keys()
     retyped: set[str] = set()
     for action in actions:
         if isinstance(action, syntax.SetType):
@@ -90,9 +126,20 @@ def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: st
         work.backend.spend(len(actions))
         actions.sort(key=_pass)
         action = actions.pop(0)
-        actions += yield from _apply(work, work.catalog.table(before.oid), action, mode)
+        table = work.catalog.table(before.oid)
+        actions += yield from _apply(work, table, action, mode, only)
+        if is_related and recursion.reaches_descendants(table, action):
+            yield from recursion.pass_down(work, table, action, only)
         if isinstance(action, syntax.SetType):  # It validates the keys that it makes again.
-            keys_before = {key.oid for key in work.catalog.foreign_keys(before.oid) if key.valid}
+            keys_before = valid_keys()
+    for table in family if not isinstance(action, syntax.Rename | syntax.Attach) else ():
+        yield from _validate(work, table, retyped, keys_before, unfilled)
+
+
+def _validate(
+    work: Work, before: Table, retyped: set[str], keys_before: set[int], unfilled: set[tuple[str]]
+) -> Task[None]:
+    """Checks the rows against whatever constraints are new since `before`."""
     table = work.catalog.table(before.oid)
     known = {column.name for column in before.columns if column.not_null and column.not_null_valid} - retyped
     required = [c.name for c in table.columns if c.not_null and c.not_null_valid and c.name not in known]
@@ -104,7 +151,7 @@ def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: st
             yield from foreign_keys.validate(work, key)
 
 
-def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str) -> Task[list[syntax.Alteration]]:
+def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only: bool) -> Task[list[syntax.Alteration]]:
     """Gives the further actions that this one implies."""
     match action:
         case syntax.AddColumn(column):
@@ -127,18 +174,19 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str) -> Ta
         case syntax.AlterIdentity():
             yield from alter_columns.alter_identity(work, table, action)
         case syntax.AddConstraint(constraint):
-            yield from _add_constraint(work, table, constraint)
+            yield from _add_constraint(work, table, constraint, only)
         case syntax.DropConstraint():
             yield from _drop_constraint(work, table, action)
         case syntax.ValidateConstraint(name):
             _mark_valid(work, table, name)
-        case syntax.AlterConstraint(name, deferrable, deferred):
-            key = _constraint(work, table, name)
-            if not isinstance(key, ForeignKey):
-                raise SqlError(
-                    "42809", f'constraint "{name}" of relation "{table.name}" is not a foreign key constraint'
-                )
-            work.put(replace(key, deferrable=bool(deferrable), deferred=deferred))
+        case syntax.AlterConstraint():
+            yield from _alter_constraint(work, table, action)
+        case syntax.Rename():
+            yield from _rename(work, table, action)
+        case syntax.Attach() | syntax.Detach() | syntax.Inherit():
+            from lesson_engine.dialects.postgres.statements.ddl.hierarchy.partitions import rearrange
+
+            yield from rearrange(work, table, action)
         case syntax.SwitchTriggers():
             _switch_triggers(work, table, action)
         case syntax.Tune("options", _, options):
@@ -148,6 +196,32 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str) -> Ta
         case syntax.Tune(_, str(name)):
             column_of(table, name)
     return []
+
+
+def _with_copies(work: Work, key: ForeignKey) -> list[ForeignKey]:
+    return [key, *(one for copy in work.catalog.copies(key) for one in _with_copies(work, copy))]
+
+
+def _alter_constraint(work: Work, table: Table, action: syntax.AlterConstraint) -> Task[None]:
+    key, subject = _constraint(work, table, action.name), f'constraint "{action.name}" of relation "{table.name}"'
+    if not isinstance(key, ForeignKey):
+        message = (
+            f"cannot alter enforceability of {subject}"
+            if action.deferrable is None
+            else f"{subject} is not a foreign key constraint"
+        )
+        raise SqlError("42809", message)
+    if key.origin:
+        raise not_modelled("altering a partition's copy of a foreign key, which PostgreSQL rejects too")
+    for one in _with_copies(work, key):
+        if action.deferrable is not None:
+            one = replace(one, deferrable=action.deferrable, deferred=action.deferred)
+        if action.enforced not in (None, one.enforced):  # Its triggers are made, or dropped.
+            yield from work.lock(
+                work.catalog.table(one.parent), "SHARE ROW EXCLUSIVE" if action.enforced else "ACCESS EXCLUSIVE"
+            )
+            one = replace(one, enforced=not one.enforced, valid=not one.enforced)
+        work.put(one)
 
 
 def _switch_triggers(work: Work, table: Table, action: syntax.SwitchTriggers) -> None:
@@ -174,7 +248,7 @@ def _name_index(work: Work, table: Table, name: str, mode: str) -> Task[None]:
     yield from work.lock(index, mode)
 
 
-def _add_constraint(work: Work, table: Table, constraint: syntax.Constraint) -> Task[None]:
+def _add_constraint(work: Work, table: Table, constraint: syntax.Constraint, only: bool) -> Task[None]:
     match constraint:
         case syntax.Check():
             constraints.add_check(work, table, constraint)
@@ -186,7 +260,7 @@ def _add_constraint(work: Work, table: Table, constraint: syntax.Constraint) -> 
             required = columns.implied_not_nulls([constraint])
             constraints.forbid_unvalidated(table, [one.column for one in required])
             constraints.add_not_nulls(work, table, required)
-            yield from constraints.add_indexed(work, work.catalog.table(table.oid), constraint)
+            yield from constraints.add_indexed(work, work.catalog.table(table.oid), constraint, only=only)
 
 
 def _find_constraint(work: Work, table: Table, name: str) -> Check | Column | Index | ForeignKey | None:
@@ -219,12 +293,15 @@ def _drop_constraint(work: Work, table: Table, action: syntax.DropConstraint) ->
 
 def _mark_valid(work: Work, table: Table, name: str) -> None:
     match found := _constraint(work, table, name):
+        case Check(enforced=False) | ForeignKey(enforced=False):
+            raise SqlError("55000", "cannot validate NOT ENFORCED constraint")
         case Check():
             work.put(_with_check(table, found, replace(found, valid=True)))
         case Column():
             work.put(with_column(table, found.name, replace(found, not_null_valid=True)))
         case ForeignKey():
-            work.put(replace(found, valid=True))
+            for key in _with_copies(work, found):
+                work.put(replace(key, valid=True))
         case Index():
             detail = "This operation is not supported for this type of constraint."
             raise SqlError("42809", f'cannot validate constraint "{name}" of relation "{table.name}"', detail=detail)
@@ -237,7 +314,7 @@ def _with_check(table: Table, old: Check, new: Check) -> Table:
 def _rename(work: Work, relation: Relation, action: syntax.Rename) -> Task[None]:
     if action.old is None:
         yield from work.claim(relation.schema, action.new)
-        if isinstance(relation, Table):  # Its row type is renamed second.
+        if isinstance(relation, Table | View):  # Its row type is renamed second.
             yield from work.claim(relation.schema, action.new, has_type=True)
         work.put(replace(relation, name=action.new))
         return

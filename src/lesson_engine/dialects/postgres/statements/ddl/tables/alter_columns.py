@@ -52,8 +52,12 @@ def add_column(work: Work, table: Table, action: syntax.AddColumn) -> Task[bool]
     columns.check_count(len(table.columns) + 1)
     column = yield from columns.new_column(work, table, definition)
     wider = replace(table, columns=(*table.columns, column))
-    column = columns.with_expressions(work, wider, column, definition)
-    wider = with_column(wider, column.name, column)
+    yield from append_column(work, table, columns.with_expressions(work, wider, column, definition))
+    return True
+
+
+def append_column(work: Work, table: Table, column: Column) -> Task[None]:
+    wider = replace(table, columns=(*table.columns, column))
     yield from sequences.hold_for_default(work, column)
     node = _filler(work, column)
     value = value_for(work, table, column, node, generated=column.generated is not None)
@@ -65,7 +69,6 @@ def add_column(work: Work, table: Table, action: syntax.AddColumn) -> Task[bool]
     else:
         filler = yield from value.of(())
         work.reshape(wider, lambda row: (*row, filler))
-    return True
 
 
 def _rewrite(work: Work, table: Table, column: Column, rows: list[tuple[object, ...]]) -> Task[None]:
@@ -163,6 +166,8 @@ def set_type(work: Work, table: Table, action: syntax.SetType) -> Task[None]:
     yield from sequences.hold_for_default(work, old)
     keys = [key for key in work.catalog.foreign_keys(table.oid) if old.name in key.columns]
     keys += [key for key in work.catalog.referencing(table.oid) if old.name in key.parent_columns]
+    if any(key.origin or work.catalog.copies(key) for key in keys):
+        raise not_modelled("changing the type of a column in a foreign key on or to a partitioned table")
     if any(work.has_pending_checks(key.table, key.parent) for key in keys):
         raise not_modelled("changing the type of a foreign key's column while deferred checks wait")
     for key in keys:
@@ -198,6 +203,8 @@ def _remake(work: Work, table: Table, index: Index, keeps_rows: bool) -> Task[No
     work.widen_reads(table, [index.oid])
     work.remove(index.oid)
     made = yield from indexes.register(work, replace(index, ready=True, valid=True))
+    for copy in work.catalog.copies(index):
+        work.put(replace(copy, origin=made.oid))
     if keeps_rows:
         indexes.build(work, made, measure=not index.valid)
 
@@ -224,6 +231,9 @@ def _retyped(work: Work, table: Table, old: Column, new: Column) -> Table:
 def _check_retyping(work: Work, table: Table, column: Column, type: Type) -> None:
     if column.generated:
         raise not_modelled("changing the type of a generated column")
+    for reader in dependencies.column_readers(work.catalog, table.oid, column.name):
+        detail = f'rule _RETURN on {dependencies.describe(work, reader)} depends on column "{column.name}"'
+        raise SqlError("0A000", "cannot alter type of a column used by a view or rule", detail=detail)
     if (node := _filler(work, column)) != _NULL:
         default = RowExpression(work, table, node, "DEFAULT expression")
         if default.bound.type == UNKNOWN:
@@ -271,7 +281,14 @@ def rename_column(work: Work, table: Table, old: str, new: str) -> None:
 
     renamed = tuple(replace(c, name=name(c.name), generated=c.generated and within(c.generated)) for c in table.columns)
     checks = tuple(replace(check, expression=within(check.expression)) for check in table.checks)
-    work.put(replace(table, columns=renamed, checks=checks))
+    partition_key = table.partition_key and replace(
+        table.partition_key, keys=tuple(map(within, table.partition_key.keys))
+    )
+    work.put(replace(table, columns=renamed, checks=checks, partition_key=partition_key))
+    if work.catalog.readers(table.oid):
+        from lesson_engine.dialects.postgres.statements.ddl.views.stored import follow_rename
+
+        follow_rename(work, table.oid, old, new)
     for index in work.catalog.indexes(table.oid):
         keys, predicate = tuple(map(within, index.keys)), index.predicate and within(index.predicate)
         work.put(replace(index, keys=keys, predicate=predicate, include=tuple(map(name, index.include))))

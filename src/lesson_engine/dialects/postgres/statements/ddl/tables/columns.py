@@ -1,5 +1,6 @@
 """From the syntax of a column to the catalog's column."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from lesson_engine.dialects.postgres.statements.ddl import sequences
@@ -36,6 +37,28 @@ def check_count(columns: int) -> None:
 def check_name(name: str) -> None:
     if name in SYSTEM_COLUMNS:
         raise SqlError("42701", f'column name "{name}" conflicts with a system column name')
+
+
+def check_names(names: list[str]) -> None:
+    check_count(len(names))
+    for at, name in enumerate(names):
+        if name in names[:at]:
+            raise SqlError("42701", f'column "{name}" specified more than once')
+
+
+def named_columns(columns: Sequence[Column], names: Sequence[str]) -> tuple[Column, ...]:
+    """A query's columns as those of a new relation, with the `names` that were typed for the first of them."""
+    if len(names) > len(columns):
+        raise SqlError("42601", "too many column names were specified")
+    named = (
+        *(replace(column, name=name) for column, name in zip(columns, names, strict=False)),
+        *columns[len(names) :],
+    )
+    check_names([column.name for column in named])
+    for column in named:
+        if column.type.category == "P":
+            raise SqlError("42P16", f'column "{column.name}" has pseudo-type {column.type.display}')
+    return named
 
 
 def new_column(work: Work, table: Table, definition: ColumnDefinition) -> Task[Column]:

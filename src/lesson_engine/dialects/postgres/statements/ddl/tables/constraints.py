@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
+from lesson_engine.dialects.postgres.planning.implication import uncast
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.expressions import RowExpression, column_of, columns_in, with_column
 from lesson_engine.dialects.postgres.statements.ddl.indexes import building as indexes
@@ -28,8 +29,17 @@ def constraint_name(work: Work, table: Table, typed: str | None, columns: list[s
 def add_check(work: Work, table: Table, check: syntax.Check) -> None:
     condition = RowExpression(work, table, check.condition, "check constraint").as_condition("CHECK").stored
     columns = columns_in(condition)
+    if table.partition_key and check.no_inherit:
+        raise SqlError("42P16", f'cannot add NO INHERIT constraint to partitioned table "{table.name}"')
+    for other in table.checks:
+        if other.name == check.name and not other.local and uncast(other.expression) == uncast(condition):
+            work.notice(f'merging constraint "{other.name}" with inherited definition')
+            merged = replace(other, local=table.bounds is None)
+            return work.put(replace(table, checks=tuple(merged if one is other else one for one in table.checks)))
     name = constraint_name(work, table, check.name, columns if len(columns) == 1 else [], "check")
-    work.put(replace(table, checks=(*table.checks, Check(name, condition, check.valid))))
+    work.put(
+        replace(table, checks=(*table.checks, Check(name, condition, check.valid, check.enforced, check.no_inherit)))
+    )
 
 
 def add_not_nulls(work: Work, table: Table, constraints: Iterable[syntax.NotNull]) -> None:
@@ -40,6 +50,8 @@ def add_not_nulls(work: Work, table: Table, constraints: Iterable[syntax.NotNull
 
     for constraint in constraints:
         column, name = column_of(table, constraint.column), constraint.name
+        if constraint.no_inherit:
+            raise not_modelled("NOT NULL with NO INHERIT")
         if not column.not_null:
             name = (
                 constraint_name(work, table, name, [], "")
@@ -51,7 +63,7 @@ def add_not_nulls(work: Work, table: Table, constraints: Iterable[syntax.NotNull
         elif constraint.valid and not column.not_null_valid:
             message = f'incompatible NOT VALID constraint "{column.not_null_name}" on relation "{table.name}"'
             raise SqlError("55000", message, hint=VALIDATE_HINT)
-        elif name not in (None, column.not_null_name):
+        elif name not in (None, column.not_null_name) and not table.parents:
             message = f'cannot create not-null constraint "{name}" on column "{column.name}" of table "{table.name}"'
             detail = f'A not-null constraint named "{column.not_null_name}" already exists for this column.'
             raise SqlError("55000", message, detail=detail)
@@ -99,7 +111,9 @@ def check_key_columns(table: Table, key: syntax.Key) -> None:
             raise SqlError("42701", f'column "{name}" appears twice in {kind} constraint', position=key.position)
 
 
-def add_indexed(work: Work, table: Table, constraint: syntax.Key | syntax.Exclusion) -> Task[None]:
+def add_indexed(
+    work: Work, table: Table, constraint: syntax.Key | syntax.Exclusion, *, only: bool = False
+) -> Task[None]:
     """A primary key, a unique constraint or an exclusion constraint, with the index that enforces it."""
     index = Index(0, table.schema, constraint.name or "", table.oid, (), constraint=True)
     index = replace(index, deferrable=constraint.deferrable, deferred=constraint.deferred)
@@ -109,6 +123,8 @@ def add_indexed(work: Work, table: Table, constraint: syntax.Key | syntax.Exclus
     else:
         if constraint.primary and any(other.primary for other in work.catalog.indexes(table.oid)):
             raise SqlError("42P16", f'multiple primary keys for table "{table.name}" are not allowed')
+        if constraint.index and table.partition_key:
+            raise SqlError("0A000", "ALTER TABLE / ADD CONSTRAINT USING INDEX is not supported on partitioned tables")
         if constraint.index:
             return (yield from _adopt_index(work, table, constraint, constraint.index))
         check_key_columns(table, constraint)
@@ -119,7 +135,11 @@ def add_indexed(work: Work, table: Table, constraint: syntax.Key | syntax.Exclus
     index = indexes.described(work, table, index, keys)
     yield from work.claim(index.schema, index.name)
     constraint_name(work, table, index.name, [], "")
-    indexes.build(work, (yield from indexes.register(work, index)))
+    indexes.build(work, index := (yield from indexes.register(work, index)))
+    if table.partition_key:
+        from lesson_engine.dialects.postgres.statements.ddl.hierarchy.indexes import spread
+
+        yield from spread(work, index, only=only)
 
 
 def _adopt_index(work: Work, table: Table, key: syntax.Key, index_name: str) -> Task[None]:

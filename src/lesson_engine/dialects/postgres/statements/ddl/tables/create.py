@@ -27,23 +27,30 @@ def create_table(work: Work, statement: syntax.CreateTable) -> Task[str]:
             sources[element] = yield from work.open_table(element.table, "ACCESS SHARE")
     definitions = [element for element in statement.elements if isinstance(element, syntax.ColumnDefinition)]
     copied = [column for one in statement.elements if isinstance(one, syntax.Like) for column in sources[one].columns]
-    _check_names([definition.name for definition in definitions] + [column.name for column in copied])
-    table = methods.with_options(Table(0, schema, statement.name.name, 0, ()), statement.options)
+    columns.check_names([definition.name for definition in definitions] + [column.name for column in copied])
+    table = _empty_table(schema, statement, ())
     for element in statement.elements:
-        if isinstance(element, syntax.ColumnDefinition):
+        if isinstance(element, syntax.ColumnDefinition) and not statement.bounds:
             table = replace(table, columns=(*table.columns, (yield from columns.new_column(work, table, element))))
         elif isinstance(element, syntax.Like):
             copies = yield from like.copy_columns(work, table, sources[element], element)
             table = replace(table, columns=(*table.columns, *copies))
-    table = yield from _register(work, table)
+    is_related = statement.parents or statement.partition_by
+    if is_related:
+        from lesson_engine.dialects.postgres.statements.ddl.hierarchy import partitions
+
+        table = yield from partitions.placed(work, table, statement)
+    table = yield from register(work, table)
     for definition in definitions:
         if definition.default or definition.generated:
             column = column_of(table, definition.name)
             table = with_column(table, column.name, columns.with_expressions(work, table, column, definition))
             yield from sequences.hold_for_default(work, column_of(table, column.name))
     work.put(table)
+    if statement.bounds:
+        yield from partitions.equip(work, work.catalog.table(table.parents[0]), table)
     typed = [
-        replace(constraint, valid=True)
+        replace(constraint, valid=constraint.enforced)
         for element in statement.elements
         if not isinstance(element, syntax.Like)
         for constraint in (
@@ -59,14 +66,14 @@ def create_table(work: Work, statement: syntax.CreateTable) -> Task[str]:
     return "CREATE TABLE"
 
 
-def _check_names(names: list[str]) -> None:
-    columns.check_count(len(names))
-    for at, name in enumerate(names):
-        if name in names[:at]:
-            raise SqlError("42701", f'column "{name}" specified more than once')
+def _empty_table(schema: str, statement: syntax.CreateTable | syntax.CreateTableAs, made: tuple[Column, ...]) -> Table:
+    table = Table(0, schema, statement.name.name, 0, made, on_commit=statement.on_commit)
+    if table.on_commit and not table.temporary:
+        raise SqlError("42P16", "ON COMMIT can only be used on temporary tables")
+    return methods.with_options(table, statement.options)
 
 
-def _register(work: Work, table: Table) -> Task[Table]:
+def register(work: Work, table: Table) -> Task[Table]:
     """The table's oid comes after those of its sequences, which only now learn their owner."""
     table = replace(table, oid=work.new_oid(), file=work.new_file())
     work.put(table)
@@ -81,7 +88,7 @@ def _add_constraints(work: Work, table: Table, typed: list[syntax.Constraint]) -
     indexed = _distinct_indexes(table, typed)
     checks = [check for check in typed if isinstance(check, syntax.Check)]
     for check in checks:
-        if any(other.name == check.name for other in work.catalog.table(table.oid).checks):
+        if any(other.name == check.name and other.local for other in work.catalog.table(table.oid).checks):
             raise SqlError("42710", f'check constraint "{check.name}" already exists')
         constraints.add_check(work, work.catalog.table(table.oid), check)
     required = [constraint for constraint in typed if isinstance(constraint, syntax.NotNull)]
@@ -116,18 +123,13 @@ def create_table_as(work: Work, statement: syntax.CreateTableAs) -> Task[str]:
     schema = work.creation_schema(statement.name)
     if not (yield from work.claim(schema, statement.name.name, statement.if_not_exists, has_type=True)):
         return "CREATE TABLE AS"
-    if len(statement.columns) > len(plan.columns):
-        raise SqlError("42601", "too many column names were specified")
-    names = [*statement.columns, *(name for name, _ in plan.columns[len(statement.columns) :])]
-    _check_names(names)
-    made = []
-    for name, (_, type) in zip(names, plan.columns, strict=True):
-        columns.check_name(name)
-        if type.category == "P":
-            raise SqlError("42P16", f'column "{name}" has pseudo-type {type.display}')
-        made.append(Column(name, TEXT if type == UNKNOWN else type))
-    table = methods.with_options(Table(0, schema, statement.name.name, 0, tuple(made)), statement.options)
-    table = yield from _register(work, table)
+    made = columns.named_columns(
+        [Column(name, TEXT if kind == UNKNOWN else kind) for name, kind in plan.columns], statement.columns
+    )
+    for column in made:
+        columns.check_name(column.name)
+    table = _empty_table(schema, statement, made)
+    table = yield from register(work, table)
     if not statement.with_data:
         return "CREATE TABLE AS"
     rows = yield from gather(plan.rows(run))

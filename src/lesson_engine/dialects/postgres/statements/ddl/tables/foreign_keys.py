@@ -1,5 +1,7 @@
 """Adding and validating foreign keys. Both tables are locked against writers, because both gain triggers."""
 
+from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE
+from lesson_engine.dialects.postgres.locks.tables import lock_descendants
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in
 from lesson_engine.dialects.postgres.statements.ddl.tables.constraints import constraint_name
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
@@ -20,8 +22,11 @@ _FAMILIES = ({"int2", "int4", "int8"}, {"text", "varchar"})
 def add_foreign_key(work: Work, table: Table, key: syntax.ForeignKey) -> Task[ForeignKey]:
     name = constraint_name(work, table, key.name, list(key.columns), "fkey")
     parent = yield from work.open(key.table, "SHARE ROW EXCLUSIVE")
-    if not isinstance(parent, Table):
+    if not isinstance(parent, Table) or parent.view:
         raise SqlError("42809", f'referenced relation "{key.table.name}" is not a table')
+    if parent.temporary != table.temporary:
+        kind = "temporary" if table.temporary else "permanent"
+        raise SqlError("42P16", f"constraints on {kind} tables may reference only {kind} tables")
     for owner, columns in ((table, key.columns + key.cleared), (parent, key.referenced)):
         for column in columns:
             if owner.position(column) is None:
@@ -41,8 +46,13 @@ def add_foreign_key(work: Work, table: Table, key: syntax.ForeignKey) -> Task[Fo
         *(work.new_oid(), table.schema, name, table.oid, key.columns, parent.oid, referenced),
         *(key.on_delete, key.on_update, key.match_full, key.deferrable, key.deferred, key.valid),
         cleared=tuple(dict.fromkeys(key.cleared)),
+        enforced=key.enforced,
     )
     yield from attach(work, added)
+    if table.partition_key or parent.partition_key:
+        from lesson_engine.dialects.postgres.statements.ddl.hierarchy.foreign_keys import spread
+
+        yield from spread(work, added)
     return added
 
 
@@ -103,16 +113,21 @@ def _referenced_columns(catalog: Catalog, parent: Table, typed: tuple[str, ...])
 def validate(work: Work, key: ForeignKey) -> Task[None]:
     """One join over the latest rows of both tables, which locks none of them."""
     table, parent = work.catalog.table(key.table), work.catalog.table(key.parent)
+    if table.partition_key or key.side == "referenced":
+        return  # Each partition is checked against the whole parent, under its own copy of the key.
     yield from work.lock(parent, "ROW SHARE")
     for end in (table, parent):
         yield from work.lock(end, "ACCESS SHARE")
     for end in (table, parent):
         yield from work.lock_indexes(end, "ACCESS SHARE")
+    if parent.partition_key:
+        for partition in (yield from lock_descendants(work.backend, parent, ACCESS_SHARE)):
+            yield from work.lock_indexes(partition, "ACCESS SHARE")
     ours = [table.columns.index(column_of(table, name)) for name in key.columns]
     theirs = [parent.columns.index(column_of(parent, name)) for name in key.parent_columns]
     types = [table.columns[at].type for at in ours]
     comparable = row_key(POSTGRES, types)
-    present = {comparable(tuple(row[at] for at in theirs)) for row in work.rows(parent)}
+    present = {comparable(tuple(row[at] for at in theirs)) for row in work.all_rows(parent)}
     for row in work.rows(table):
         values = tuple(row[at] for at in ours)
         if None not in values and comparable(values) not in present:

@@ -42,7 +42,7 @@ def copy_constraints(work: Work, oid: int, source: Table, like: Like) -> Task[No
         table = work.catalog.table(oid)
         if check.name in names.constraint_names(work.catalog, table):
             raise SqlError("42710", f'constraint "{check.name}" for relation "{table.name}" already exists')
-        work.put(replace(table, checks=(*table.checks, replace(check, valid=True))))
+        work.put(replace(table, checks=(*table.checks, replace(check, valid=check.enforced, local=True))))
     for index in work.catalog.indexes(source.oid) if "indexes" in like.including else ():
         table = work.catalog.table(oid)
         yield from work.lock(index, "ACCESS SHARE")
@@ -50,5 +50,9 @@ def copy_constraints(work: Work, oid: int, source: Table, like: Like) -> Task[No
         if index.primary and any(other.primary for other in work.catalog.indexes(oid)):
             raise SqlError("42P16", f'multiple primary keys for table "{table.name}" are not allowed')
         yield from work.lock(table, "SHARE")
-        copy = replace(index, schema=table.schema, table=oid, ready=True, valid=True)
-        yield from indexes.register(work, indexes.named(work, table, copy))
+        copy = replace(index, schema=table.schema, table=oid, ready=True, valid=True, origin=0)
+        copy = yield from indexes.register(work, indexes.named(work, table, copy))
+        if table.partition_key:
+            from lesson_engine.dialects.postgres.statements.ddl.hierarchy.indexes import spread
+
+            yield from spread(work, copy)
