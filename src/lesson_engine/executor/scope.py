@@ -212,8 +212,16 @@ class Scope:
             for scope, item in ((level, item) for level in self.chain() for item in level.items):
                 if item.alias == ref.name:
                     return scope, _whole_row(item)
+        if ref.table and self.planner.has_whole_rows and self._is_function_of_row(ref):
+            raise not_modelled(f"{ref.table}.{ref.name} as a way to write {ref.name}({ref.table})", ref.position)
         shown = f"{ref.table}.{ref.name}" if ref.table else f'"{ref.name}"'
         raise self._fault("42703", f"column {shown} does not exist", ref, self._near_miss(ref))
+
+    def _is_function_of_row(self, ref: ColumnRef) -> bool:
+        try:
+            return isinstance(self.planner.access.special_form(Call(ref.name, (Star(ref.table),)), self), Invocation)
+        except SqlError:
+            return False
 
     def variable(self, ref: ColumnRef) -> Expression | None:
         """What the name stands for, if it is a routine's variable."""

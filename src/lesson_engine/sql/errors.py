@@ -1,6 +1,6 @@
 """The two answers that are not a result: the server's own error, and the model's refusal."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 Fault = Literal[
@@ -41,6 +41,8 @@ class SqlError(Exception):
         self.hint = hint
         self.fault = fault
         self.subject = subject
+        self.context: Sequence[str | None] | None = None
+        """Where it was raised, innermost first, with None for a line that the model cannot word."""
         self.objects = objects
         """The schema, table, column or constraint that it is about, for a routine that catches it."""
         self.position = position

@@ -5,7 +5,7 @@ runs its body. So the running statements make a stack, and each has a snapshot o
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -17,6 +17,7 @@ from lesson_engine.executor.scope import Scope
 from lesson_engine.model.events import Caller
 from lesson_engine.model.server import Notification
 from lesson_engine.sql.bound import Task, Value
+from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.types import Type
 
 
@@ -60,6 +61,8 @@ class Running:
     caller: Caller | None = None
     is_shown: bool = True
     is_foreign_key: bool = False
+    context: Callable[[], str | None] | None = None
+    """Its line in an error's CONTEXT: empty if it has none, and None if the model cannot word it."""
 
     def finish(self) -> None:
         """What is left to do, such as the commit, no longer runs inside this query."""
@@ -103,8 +106,24 @@ class StatementStack:
         self.running.append(statement := Running())
         try:
             yield statement
+        except SqlError as error:
+            self.locate(error)
+            raise
         finally:
             self.running.remove(statement)
+
+    def context(self) -> list[str | None]:
+        """The client's own statement has no line."""
+        lines = [one.context() if one.context else None for one in reversed(self.running[1:])]
+        return [line for line in lines if line != ""]
+
+    def locate(self, error: SqlError) -> None:
+        """Notes where an error was raised, before the stack unwinds."""
+        if error.context is None:
+            # An error in a statement's text, or in a wait for a row, has lines of its own.
+            has_more = error.position is not None or error.code in ("40P01", "57014", "55P03")
+            in_expression = self.top.context is not None and self.top.context() == ""
+            error.context = [None] if has_more or in_expression else self.context()
 
     def unfinished(self) -> list[Running]:
         return [*self.running, *self.cursors.values()]

@@ -144,7 +144,16 @@ class Primaries(Calls):
             upper = self.expression() if is_slice and self.key != "]" else None
             self.expect("]")
             operand = Subscript(operand, lower, upper, is_slice, position=position)
-        self.refuse({".": "fields of composite values"})
+        if self.key != ".":
+            return operand
+        self.descend()
+        position = self.advance().start
+        if self.accept("*"):
+            self.refuse(dict.fromkeys(".[", "a field or a subscript of *"))
+            operand = FieldOf(operand, None, position=position)
+        else:
+            operand = self._subscripted(FieldOf(operand, self.label(), position=position))
+        self.depth -= 1
         return operand
 
     def _row(self) -> Row:

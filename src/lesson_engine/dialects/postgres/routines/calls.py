@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from lesson_engine import limits
 from lesson_engine.dialects.postgres.backend import Backend
-from lesson_engine.dialects.postgres.planning.access import Access
+from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.routines import sql_functions
-from lesson_engine.dialects.postgres.routines.declared import TRIGGER
+from lesson_engine.dialects.postgres.routines.declared import TRIGGER, shown_routine
 from lesson_engine.dialects.postgres.routines.inner import Activation
 from lesson_engine.dialects.postgres.routines.overloads import Chosen, choose
 from lesson_engine.dialects.postgres.snapshots import first_snapshot
@@ -127,7 +127,7 @@ def inside(activation: Activation, routine: Routine | None) -> Iterator[None]:
         for name, text in own.items():
             change_setting(backend, name, text, local=True)
         with backend.stack.push() as running:
-            running.caller = activation.caller
+            running.caller, running.context = activation.caller, partial(_context, activation, routine)
             yield
     except SqlError as error:
         error.position = None
@@ -142,6 +142,13 @@ def inside(activation: Activation, routine: Routine | None) -> Iterator[None]:
     kept = {name for name in own if backend.lasting_settings.get(name, "") != lasting.get(name, "")}
     if restored := {name: settings.get(name, "") for name in own.keys() - kept}:
         backend.settings = {**backend.settings, **restored}
+
+
+def _context(activation: Activation, routine: Routine | None) -> str | None:
+    if activation.doing is None:
+        return None
+    name = shown_routine(access_of(activation.backend), routine) if routine else "inline_code_block"
+    return f"PL/pgSQL function {name} line {activation.line} at {activation.doing}"
 
 
 @lru_cache(maxsize=1024)

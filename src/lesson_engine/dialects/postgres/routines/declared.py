@@ -97,6 +97,8 @@ def resolved(access: Access, declared: DeclaredType) -> Type:
 
 
 def shown_type(access: Access, declared: DeclaredType) -> str:
+    if found := access.catalog.definitions.get(declared.oid):
+        return access.names.shown(found) + "[]" * declared.name.array
     try:
         return resolved(access, declared).display
     except Refusal:

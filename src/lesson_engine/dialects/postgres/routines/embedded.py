@@ -27,6 +27,7 @@ from lesson_engine.sql.syntax.expressions import (
     Quantified,
     Star,
     Statement,
+    Subquery,
     Subscript,
     walk,
 )
@@ -99,8 +100,9 @@ class Embedded:
     It is parsed when it is first needed, so SQL that the model lacks is refused only if the routine gets that far.
     """
 
-    def __init__(self, text: str, namespace: Namespace, line: int, shown: str) -> None:
+    def __init__(self, text: str, namespace: Namespace, line: int, shown: str, *, is_expression: bool = False) -> None:
         self.text, self.namespace, self.line, self.shown = text, namespace, line, shown
+        self.is_expression = is_expression
         self.reads_elements = False
         """It is the array of a FOREACH, which does not care where that starts."""
 
@@ -118,8 +120,15 @@ class Embedded:
         """Empty for a mere computation, which touches no table and takes no lock."""
         parts = walk(self.statement)
         acts = any(isinstance(node, TableRef) or (isinstance(node, Call) and node.name in ACTING) for node in parts)
-        is_perform = self.shown[:7].lower() == "perform"
+        is_perform = not self.is_expression and self.shown[:7].lower() == "perform"
         return self.shown if acts or is_perform or not isinstance(self.statement, Query) else ""
+
+    @cached_property
+    def context(self) -> str | None:
+        """Its line in an error's CONTEXT. The server computes a simple expression with none."""
+        if not self.is_expression:
+            return f'SQL statement "{self.text}"'
+        return None if any(isinstance(node, Subquery | TableRef) for node in walk(self.statement)) else ""
 
     @cached_property
     def used(self) -> tuple[int, ...]:

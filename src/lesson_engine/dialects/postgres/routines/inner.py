@@ -40,6 +40,7 @@ class Inner(NamedTuple):
     bindings: Bindings | None
     line: int
     shown: str
+    context: str | None = None
 
 
 class Answer(NamedTuple):
@@ -65,6 +66,8 @@ class Activation:
         self.backend, self.caller, self.atomic, self.tables = backend, caller, atomic, tables or {}
         self.borrowed: Viewpoint | None = None if volatile else backend.stack.view() or backend.view()
         self.line = 0
+        self.doing: str | None = None
+        """The kind of statement at that line, as an error's CONTEXT names it."""
 
     def run(self, inner: Inner, most: int | None = None) -> Task[Answer]:
         """A query stops after `most` rows, and so locks no more than those."""
@@ -83,7 +86,6 @@ class Activation:
         """Does the work as a statement on top of the stack, between the events that tell of it."""
         backend = self.backend
         backend.spend(STEP_WORK)
-        self.line = inner.line
         if inner.shown:
             if backend.database.options.pauses and backend.name:
                 yield PAUSE
@@ -92,7 +94,7 @@ class Activation:
         try:
             with backend.stack.push() as running:
                 running.bindings = inner.bindings if isinstance(inner.statement, _TAKE_VARIABLES) else None
-                running.is_shown = bool(inner.shown)
+                running.is_shown, running.context = bool(inner.shown), lambda: inner.context
                 result = yield from work()
         except SqlError:
             if inner.shown:

@@ -47,6 +47,7 @@ def run(
     if not pieces and result != VOID:
         check_result(None, result)
     for piece in pieces:
+        activation.line = piece.line
         if isinstance(piece.statement, TRANSACTION_COMMANDS):
             if not isinstance(piece.statement, control.Commit | control.Rollback):
                 raise not_modelled("BEGIN or a savepoint in an SQL function")

@@ -94,7 +94,7 @@ class Interpreter(Statements):
 
     def steps(self, steps: s.Steps) -> Task[Jump | None]:
         for step in steps:
-            self.activation.line = step.line
+            self.activation.line, self.activation.doing = step.line, s.doing(step)
             if jump := (yield from self.step(step)):
                 return jump
         return None
@@ -167,6 +167,7 @@ class Interpreter(Statements):
         except Fatal:
             raise
         except SqlError as error:
+            backend.stack.locate(error)
             lifecycle.undo(backend, depth, "error")
             lifecycle.release_levels(backend, depth)
             for handler in block.handlers:
@@ -201,6 +202,7 @@ class Interpreter(Statements):
                 count += 1
                 self.backend.spend(STEP_WORK // 4)
                 jump = yield from self.steps(loop.body)
+                self.activation.line, self.activation.doing = loop.line, None
                 is_ours = jump is not None and jump.kind != "return" and jump.label in ("", loop.label)
                 if jump is not None and not (is_ours and jump.kind == "continue"):
                     leaving = None if is_ours else jump

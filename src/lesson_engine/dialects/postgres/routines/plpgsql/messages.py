@@ -72,6 +72,11 @@ def run_diagnostics(frame: Statements, step: s.Diagnostics, caught: SqlError | N
     for target, item in step.items:
         if item == "row_count":
             yield from frame.assign(target, frame.row_count, INT8)
+        elif item in ("pg_context", "pg_exception_context"):
+            lines = caught.context if caught and step.stacked else frame.backend.stack.context()
+            if lines is None or None in lines:
+                raise not_modelled(f"the diagnostic {item.upper()} in this case")
+            yield from frame.assign(target, "\n".join(filter(None, lines)), TEXT)
         else:
             yield from frame.assign(target, _item(item, caught), TEXT)
 

@@ -127,7 +127,7 @@ class _Parser(SimpleSteps):
         while not branches or self.key == "when":
             self.expect("when")
             line, text = self.line(), self.text_until("then")
-            condition = self.embed(f'SELECT "{name}" IN ({text})' if subject else f"SELECT {text}", line, text)
+            condition = self.expression(f'"{name}" IN ({text})' if subject else text, line, text)
             self.advance()
             branches.append((condition, self._steps("when", "else", "end")))
         otherwise = self._steps("end") if self.accept("else") else None

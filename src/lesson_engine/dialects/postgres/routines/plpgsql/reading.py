@@ -49,9 +49,13 @@ class Reader(TypeNames):
         self.pieces.append(Embedded(text, self.namespace, line, shown))
         return self.pieces[-1]
 
+    def expression(self, text: str, line: int, shown: str) -> Embedded:
+        self.pieces.append(Embedded(f"SELECT {text}", self.namespace, line, shown, is_expression=True))
+        return self.pieces[-1]
+
     def expression_until(self, *ends: str) -> Embedded:
         line, text = self.line(), self.text_until(*ends)
-        return self.embed(f"SELECT {text}", line, text)
+        return self.expression(text, line, text)
 
     def source_until(self, end: str) -> Source:
         if self.accept("execute"):

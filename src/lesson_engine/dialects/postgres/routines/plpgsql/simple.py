@@ -76,7 +76,7 @@ class SimpleSteps(Reader):
         line, start, target = self.line(), self.index, self.assignable()
         self.one_of(":=", "=")
         text = self.text_until(";")
-        return s.Assign(target, self.embed(f"SELECT {text}", line, self.since(start)))
+        return s.Assign(target, self.expression(text, line, self.since(start)))
 
     def _exit(self) -> s.Step:
         continues = self.advance().key == "continue"
@@ -162,18 +162,24 @@ class SimpleSteps(Reader):
         return s.Run(s.Dynamic(text, using or self.using(";")), into, strict)
 
     def _sql(self) -> s.Step:
-        """An INTO that does not belong to INSERT or MERGE is PL/pgSQL's, wherever it stands, and is cut out."""
-        line, start = self.line(), self.index
-        before = self.text_until("into", ";")
-        while self.key == "into" and self.peek(-1) in ("insert", "merge"):
+        """An INTO that does not belong to INSERT or MERGE is PL/pgSQL's, wherever it stands, and is blanked out."""
+        line, start, offset = self.line(), self.index, self.token.start
+        self.text_until("into", ";")
+        while (self.key == "into" and self.peek(-1) in ("insert", "merge")) or self._in_atomic_body(start):
             self.advance()
-            self.text_until("into", ";")
-            before = self.since(start)
+            if self.key != ";":
+                self.text_until("into", ";")
         if self.key == ";":
-            return s.Run(self.embed(before, line, before))
+            return s.Run(self.embed(self.since(start), line, self.since(start)))
+        before = self.text[offset : self.token.start]
         into, strict = self._into()
+        before = before.ljust(self.token.start - offset)
         after = "" if self.key == ";" else self.text_until(";")
-        return s.Run(self.embed(f"{before} {after}", line, self.since(start)), into, strict)
+        return s.Run(self.embed((before + after).rstrip(), line, self.since(start)), into, strict)
+
+    def _in_atomic_body(self, start: int) -> bool:
+        keys = [token.key for token in self.tokens[start : self.index]]
+        return keys[0] == "create" and "atomic" in keys and keys.count("case") >= keys.count("end")
 
     def _diagnostics(self) -> s.Step:
         self.advance()

@@ -226,3 +226,22 @@ class Program:
     variables: tuple[Variable, ...]
     block: Block
     found: int
+
+
+_DOING: dict[type[Step], str] = {
+    Assign: "assignment",
+    Return: "RETURN",
+    ReturnQuery: "RETURN QUERY",
+    Raise: "RAISE",
+    Assert: "ASSERT",
+    Diagnostics: "GET DIAGNOSTICS",
+}
+
+
+def doing(step: Step) -> str | None:
+    """As an error's CONTEXT names the commoner steps."""
+    if isinstance(step, Run):
+        return "EXECUTE" if isinstance(step.source, Dynamic) else "PERFORM" if step.discards else "SQL statement"
+    if isinstance(step, CallProcedure):
+        return step.statement.text.split()[0].upper()
+    return _DOING.get(type(step))

@@ -61,9 +61,8 @@ class Variables:
     # Reading.
 
     def inner(self, piece: Embedded) -> Inner:
-        self.activation.line = piece.line
         bindings = Bindings(piece, self.types, self.values, self.activation.tables)
-        return Inner(piece.statement, bindings, piece.line, piece.shown_if_it_acts)
+        return Inner(piece.statement, bindings, piece.line, piece.shown_if_it_acts, piece.context)
 
     def statements(self, source: Source) -> Task[list[Inner]]:
         """The text of an EXECUTE may have several, or none."""
@@ -79,7 +78,10 @@ class Variables:
             values.append(value)
         self.backend.spend(len(text) // 4)
         bindings = Bindings(None, types, values, self.activation.tables)
-        return [Inner(statement, bindings, source.text.line, shown) for statement, _, shown in statements_of(text)]
+        return [
+            Inner(statement, bindings, source.text.line, shown, f'SQL statement "{text}"')
+            for statement, _, shown in statements_of(text)
+        ]
 
     def evaluate(self, piece: Embedded) -> Task[tuple[Value, Type]]:
         answer = yield from self.activation.run(self.inner(piece), 2)
