@@ -20,7 +20,13 @@ from lesson_engine.verify.command import compare, first_race, scratch_database
 from lesson_engine.verify.real import ServerTrouble
 from tests.servers import real_server
 
-DIALECTS = {"postgres": "postgres", "migrations": "postgres", "relations": "postgres", "innodb": "mysql"}
+DIALECTS = {
+    "postgres": "postgres",
+    "migrations": "postgres",
+    "relations": "postgres",
+    "routines": "postgres",
+    "innodb": "mysql",
+}
 RUNS = 10
 FAULTS = ("differs", "refused", "crashed")
 
