@@ -61,7 +61,8 @@ def _steps(chance, simple, depth=0):
         form = chance.random() if depth < 2 else 1
         if form < 0.2:
             handler = chance.choice(("RAISE NOTICE 'caught %', SQLSTATE;",) * 2 + (_steps(chance, simple, 2), "RAISE;"))
-            return f"BEGIN {_steps(chance, simple, depth + 1)} EXCEPTION WHEN {chance.choice(CONDITIONS)} THEN {handler} END"
+            body = _steps(chance, simple, depth + 1)
+            return f"BEGIN {body} EXCEPTION WHEN {chance.choice(CONDITIONS)} THEN {handler} END"
         if form < 0.3:
             return (
                 f"IF {chance.choice(('found', 'NOT found', 'k = 1'))} THEN {_steps(chance, simple, depth + 1)} END IF"
@@ -75,7 +76,8 @@ def _steps(chance, simple, depth=0):
 
 
 def _function(name, body):
-    return f"CREATE FUNCTION {name}(k int) RETURNS int LANGUAGE plpgsql AS $$ DECLARE r int := 0; BEGIN {body} RETURN r; END $$"
+    block = f"DECLARE r int := 0; BEGIN {body} RETURN r; END"
+    return f"CREATE FUNCTION {name}(k int) RETURNS int LANGUAGE plpgsql AS $$ {block} $$"
 
 
 def functions(chance):

@@ -104,6 +104,7 @@ class Activation:
             backend.emit(InnerEnded, count(result))
         return result
 
+    # --8<-- [start:snapshot]
     def _start(self, statement: Statement) -> Task[tuple[queries.Planned, Execution]]:
         backend = self.backend
         if self.borrowed is None:
@@ -115,6 +116,8 @@ class Activation:
         if self.borrowed is None and backend.stack.top.is_shown and not backend.current.keeps_snapshot:
             backend.emit(SnapshotTaken, "statement")
         return planned, run
+
+    # --8<-- [end:snapshot]
 
     def _run(self, statement: Statement, most: int | None) -> Task[Answer]:
         if type(statement) not in TAGS:

@@ -4,19 +4,19 @@ A block with an EXCEPTION clause is a subtransaction, as if it began with SAVEPO
 the rows that it wrote are undone and the locks that it took are free. Variables keep their values.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Literal, NamedTuple
 
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.locks.waits import Fatal
-from lesson_engine.dialects.postgres.routines import cursors
 from lesson_engine.dialects.postgres.routines.declared import TRIGGER, is_row
 from lesson_engine.dialects.postgres.routines.embedded import Embedded
-from lesson_engine.dialects.postgres.routines.inner import STEP_WORK, Activation, Inner
+from lesson_engine.dialects.postgres.routines.inner import STEP_WORK, Activation
 from lesson_engine.dialects.postgres.routines.plpgsql import messages
 from lesson_engine.dialects.postgres.routines.plpgsql import syntax as s
 from lesson_engine.dialects.postgres.routines.plpgsql.conditions import catches
+from lesson_engine.dialects.postgres.routines.plpgsql.loops import rounds_of
 from lesson_engine.dialects.postgres.routines.plpgsql.parser import parse
 from lesson_engine.dialects.postgres.routines.plpgsql.simple import Outline
 from lesson_engine.dialects.postgres.routines.plpgsql.statements import Statements
@@ -28,12 +28,9 @@ from lesson_engine.executor.plan import Row, keep
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import SqlError
-from lesson_engine.sql.types import BOOL, INT4, RECORD, TEXT, VOID, Type
+from lesson_engine.sql.types import BOOL, TEXT, VOID, Type
 
-FIRST_FETCH, LATER_FETCHES = 10, 50
-"""A FOR loop reads its query in batches, so it locks rows well before its body sees them."""
 DO_BLOCK = Outline("inline_code_block", (), "void")
-Rounds = Generator[Wait | None, None, None]
 
 
 class Jump(NamedTuple):
@@ -150,8 +147,6 @@ class Interpreter(Statements):
             raise SqlError("20000", "case not found", hint="CASE statement is missing ELSE part.")
         return step.otherwise
 
-    # Blocks.
-
     def block(self, block: s.Block) -> Task[Jump | None]:
         for number in block.variables:
             yield from self.declare(number)
@@ -189,12 +184,9 @@ class Interpreter(Statements):
         finally:
             self.caught = outer
 
-    # Loops.
-
     def loop(self, loop: s.Loop) -> Task[Jump | None]:
-        """`rounds` sets the loop's variables for each round, and yields None when they are ready."""
         count, leaving = 0, None
-        with closing(self.rounds(loop)) as rounds:
+        with closing(rounds_of(self, loop)) as rounds:
             for wait in rounds:
                 if wait is not None:
                     yield wait
@@ -210,71 +202,6 @@ class Interpreter(Statements):
         if type(loop) not in (s.Loop, s.While):
             self.set_found(count > 0)
         return leaving
-
-    def rounds(self, loop: s.Loop) -> Rounds:
-        match loop:
-            case s.ForRange():
-                for number in (yield from self.range_of(loop)):
-                    self.put(loop.variable, number, INT4)
-                    yield None
-            case s.ForEach():
-                yield from self.elements(loop)
-            case s.ForQuery():
-                cursor, inner = yield from self.open_query(loop.source, shown=False)
-                yield from self.rows_of(cursor, inner, loop.targets, in_batches=self.activation.atomic)
-            case s.ForCursor():
-                name = self.values[loop.opening.cursor]
-                cursor, inner = yield from self.open(loop.opening)
-                self.put(loop.variable, None, RECORD)
-                try:
-                    yield from self.rows_of(cursor, inner, (s.Target(loop.variable),), in_batches=False)
-                finally:
-                    self.values[loop.opening.cursor] = name
-            case _:
-                while not isinstance(loop, s.While) or (yield from self.value_as(loop.condition, BOOL)):
-                    yield None
-
-    def range_of(self, loop: s.ForRange) -> Task[range]:
-        numbers = []
-        for what, piece in (("lower bound", loop.first), ("upper bound", loop.last), ("BY value", loop.by)):
-            numbers.append((yield from self.value_as(piece, INT4)) if piece else 1)
-            if numbers[-1] is None:
-                raise SqlError("22004", f"{what} of FOR loop cannot be null")
-        first, last, by = numbers
-        if by <= 0:
-            raise SqlError("22023", "BY value of FOR loop must be greater than zero")
-        return range(first, last - 1, -by) if loop.reverse else range(first, last + 1, by)
-
-    def elements(self, loop: s.ForEach) -> Rounds:
-        array, type = yield from self.evaluate(loop.array)
-        if array is None:
-            raise SqlError("22004", "FOREACH expression must not be null")
-        if not type.is_array:
-            raise SqlError("42804", f"FOREACH expression must yield an array, not type {type.display}")
-        for element in array:
-            if len(loop.targets) > 1:
-                yield from self.assign_row(loop.targets, element, type.item.fields)
-            else:
-                yield from self.assign(loop.targets[0], element, type.item)
-            yield None
-
-    def rows_of(self, cursor: cursors.Cursor, inner: Inner, targets: Sequence[s.Target], *, in_batches: bool) -> Rounds:
-        cursor.in_loop = True
-        try:
-            rows = yield from self.fetch_rows(cursor, inner, "forward", FIRST_FETCH if in_batches else 1)
-            if not rows:
-                yield from self.assign_row(targets, None, cursor.columns)
-            while rows:
-                for row in rows:
-                    yield from self.assign_row(targets, row, cursor.columns)
-                    yield None
-                if cursor.is_past_end:
-                    break
-                rows = yield from self.fetch_rows(cursor, inner, "forward", LATER_FETCHES if in_batches else 1)
-        finally:
-            cursor.close()
-
-    # Results.
 
     def output_value(self) -> Value:
         values = tuple(self.values[number] for number in self.outputs)

@@ -23,6 +23,8 @@ from lesson_engine.dialects.postgres.statements.ddl.tables import columns, forei
 from lesson_engine.dialects.postgres.statements.ddl.tables.constraints import VALIDATE_HINT, validate_rows
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Column, Index, Sequence, Table
+from lesson_engine.dialects.postgres.storage.routines import Trigger
+from lesson_engine.executor.scope import rewrite
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name
@@ -161,6 +163,10 @@ def set_type(work: Work, table: Table, action: syntax.SetType) -> Task[None]:
         hint = f'You might need to specify "USING {quote_name(old.name)}::{new.type.declared}".'
         raise SqlError("42804", message, hint=hint)
     _check_retyping(work, table, old, new.type)
+    for trigger in work.catalog.on(table.oid, Trigger):
+        if old.name in (*trigger.firing.columns, *columns_in(trigger.firing.when)):
+            detail = f'trigger {trigger.name} on table {work.shown(table)} depends on column "{old.name}"'
+            raise SqlError("0A000", "cannot alter type of a column used in a trigger definition", detail=detail)
     if old.identity and old.sequence:
         yield from sequences.reconfigure(work, work.sequence(old.sequence), (("as", new.type.name),))
     yield from sequences.hold_for_default(work, old)
@@ -296,6 +302,16 @@ def rename_column(work: Work, table: Table, old: str, new: str) -> None:
         work.put(replace(key, columns=tuple(map(name, key.columns)), cleared=tuple(map(name, key.cleared))))
     for key in work.catalog.referencing(table.oid):
         work.put(replace(key, parent_columns=tuple(map(name, key.parent_columns))))
+    for trigger in work.catalog.on(table.oid, Trigger):
+        when = rewrite(
+            trigger.firing.when,
+            lambda part: replace(part, name=name(part.name)) if isinstance(part, ColumnRef) else None,
+        )
+        work.put(
+            replace(
+                trigger, firing=replace(trigger.firing, columns=tuple(map(name, trigger.firing.columns)), when=when)
+            )
+        )
     for sequence in work.catalog.every(Sequence):
         if sequence.owner == (table.oid, old):
             work.put(replace(sequence, owner=(table.oid, new)))
