@@ -128,6 +128,8 @@ def note_unordered(run: Execution, item: Item) -> None:
 
     A row that the transaction has locked for writing already, as a batch claim's WITH query does, cannot make it wait.
     """
+    if item.table is None:  # A view's rows, which an INSTEAD OF trigger is given unlocked.
+        return
     marks = run.backend.database.heap(item.table.table).xmax.get(run.rows[item.slot + 1].tid, UNTOUCHED).members
     if any(mark.xid in run.view.own and mark.mode >= FOR_NO_KEY_UPDATE for mark in marks):
         return
