@@ -81,7 +81,7 @@ class Joiner:
 
     def group(self, group: Group, known: frozenset[int] = frozenset(), *, nullable: bool = False) -> Scan:
         """`known` are the slots that already hold a row when this runs."""
-        group = _without_needless_outer_joins(group)
+        group = without_needless_outer_joins(group)
         if nullable and (locked := next(filter(None, (leaf.item.locking for leaf in leaves(group))), None)):
             self._reject_nullable(locked.strength, group)
         parts, waiting = list(group.parts), list(group.conditions)
@@ -96,7 +96,7 @@ class Joiner:
             waiting = [found for found in waiting if found not in mine]
             if first is None:
                 first = self._part(part, mine, known, lead=not known)
-                node = _nested(node, first.node) if gates else first.node
+                node = nested(node, first.node) if gates else first.node
             else:
                 node = self._joined(node, part, mine, known)
             known |= slots_of(part)
@@ -155,7 +155,7 @@ class Joiner:
 
     def _joined(self, outer: Node, part: Group | Part, on: Sequence[Condition], known: frozenset[int]) -> Node:
         inner, fresh = self._inner(part, on, known)
-        return _nested(outer, inner, fresh)
+        return nested(outer, inner, fresh)
 
     def _inner(self, part: Group | Part, on: Sequence[Condition], known: frozenset[int]) -> tuple[Node, object]:
         """The node to run for each outer row, and the key of what it caches during one run of the join."""
@@ -234,7 +234,7 @@ class Joiner:
                     run.rows[item.slot : item.slot + 2] = (None,) * len(item.columns), None
                 yield None
 
-        return _nested(outer, padded, fresh)
+        return nested(outer, padded, fresh)
 
 
 def _has_full_join(group: Group) -> bool:
@@ -243,7 +243,7 @@ def _has_full_join(group: Group) -> bool:
     return any(join.full or _has_full_join(join.left + join.right) for join in joins)
 
 
-def _without_needless_outer_joins(group: Group) -> Group:
+def without_needless_outer_joins(group: Group) -> Group:
     for part in group.parts:
         if isinstance(part, Leaf):
             continue
@@ -252,7 +252,7 @@ def _without_needless_outer_joins(group: Group) -> Group:
             if any(rejects_nulls(found, slots_of(needed)) for found in group.conditions):
                 rest = Group([one for one in group.parts if one is not part], group.conditions)
                 joined = Group([OuterJoin(needed, other, part.on)]) if part.full else other + needed
-                return _without_needless_outer_joins(joined + rest + Group([], [] if part.full else part.on))
+                return without_needless_outer_joins(joined + rest + Group([], [] if part.full else part.on))
     return group
 
 
@@ -278,7 +278,7 @@ def _pinnable(item: Item, node: Node, test: Bound | None) -> Node:
     return lambda run: pinned(run) if item.slot in run.pinned else node(run)
 
 
-def _nested(outer: Node, inner: Node, fresh: object = None) -> Node:
+def nested(outer: Node, inner: Node, fresh: object = None) -> Node:
     def rows(run: Run) -> Iterator[Wait | None]:
         if not run.pinned:
             run.cache.pop(fresh, None)

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Literal, NamedTuple
+from collections.abc import Callable
+from lesson_engine.dialects.innodb.sql.errors import MysqlError
+from lesson_engine.dialects.innodb.system.settings import Settings
+from lesson_engine.dialects.innodb.storage.dictionary import Dictionary
+from lesson_engine.model.shelf import Shelf
 from dataclasses import dataclass, field, replace
 
 from lesson_engine.dialects.innodb.locks.deadlocks import choose_victim, find_cycle
@@ -21,21 +27,34 @@ from lesson_engine.sql.bound import Value
 from lesson_engine.sql.syntax.control import Isolation, TransactionModes
 from lesson_engine.sql.types import Type
 
-A_YEAR = 31_536_000
+SETUP = ""
+"""The name of the connection that runs the schema, and then set-up."""
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
-    """The system variables that a session can set, under their own names."""
+class Condition(NamedTuple):
+    """An error or a warning, as SHOW WARNINGS and GET DIAGNOSTICS find it."""
 
-    autocommit: bool = True
-    foreign_key_checks: bool = True
-    transaction_isolation: Isolation = "repeatable read"
-    transaction_read_only: bool = False
-    innodb_lock_wait_timeout: int = 50
-    lock_wait_timeout: int = A_YEAR
-    assigned: frozenset[str] = frozenset()
-    """The names of the timeouts that the script has set, if only to their defaults."""
+    severity: Literal["ERROR", "WARNING", "NOTICE"]
+    code: str
+    state: str
+    message: str
+
+
+@dataclass(slots=True, eq=False)
+class Activity:
+    """The statement that a connection is running. `stage` is as the process list words it."""
+
+    query: str
+    stage: str = "executing"
+    cancel: Callable[[], None] | None = None
+    """What ends its present wait."""
+    interruption: MysqlError | None = None
+    waiting_since: int = 0
+
+    def interrupt(self, error: MysqlError) -> None:
+        self.interruption = error
+        if self.cancel is not None:
+            self.cancel()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +82,17 @@ class Connection:
     variables: dict[str, tuple[Type, Value]] = field(default_factory=dict)
     last_insert_id: int = 0
     row_count: int = -1
+    found_rows: int = 0
     draws: int = 0
+    database: str | None = DATABASE
+    temporary: frozenset[str] = frozenset()
+    """The names that its temporary tables hide."""
+    prepared: frozenset[tuple[str, str]] = frozenset()
+    conditions: tuple[Condition, ...] = ()
+    killed: bool = False
+    since: int = 0
+    """When it last began or ended a statement."""
+    activity: Activity | None = None
     wait: Wait | None = None
     timer: Timer | None = None
     timer_number: int = 0
@@ -88,21 +117,35 @@ class Database:
         self.work = 0
         self.lookout = Lookout()
         self.timers_started = 0
+        self.dictionary = Dictionary()
         self.tables: Shelf[str, Table] = Shelf()
+        self.written: dict[str, None] = {}
+        """The tables in which purge may have work to do."""
+        self.defaults = Settings()
+        self.first_database: str | None = DATABASE
+        """With `defaults`, what a new connection starts with."""
         self.connections: dict[str, Connection] = {}
         self.connections_made = 0
         self.transactions = Transactions()
         self.locks = RecordLocks(self.transactions)
         self.metadata = MetadataLocks()
 
-    def table(self, name: str) -> Table:
-        if name not in self.tables:
-            raise ER.NO_SUCH_TABLE(f"{DATABASE}.{name}")
-        return self.tables[name]
+    def changed_dictionary(self) -> Dictionary:
+        """The dictionary, for a statement that is about to change it."""
+        self.dictionary = self.dictionary.for_change()
+        return self.dictionary
 
-    def references_to(self, parent: str) -> list[ForeignKey]:
-        keys = (key for table in self.tables.glance().values() for key in table.definition.foreign_keys)
-        return [key for key in keys if key.parent == parent]
+    def put(self, table: Table) -> None:
+        self.changed_dictionary().define(table.definition)
+        self.tables[table.name] = table
+
+    def remove(self, name: str) -> None:
+        self.changed_dictionary().forget(name)
+        if name in self.tables:
+            del self.tables[name]
+
+    def references_to(self, parent: str) -> tuple[ForeignKey, ...]:
+        return self.dictionary.references.get(parent, ())
 
     def emit(self, event: Event) -> None:
         if self.options.record:
@@ -117,7 +160,10 @@ class Database:
             weights = tuple((wait.lock.owner.session, self.locks.weight(wait.lock.owner)) for wait in cycle)
             self.emit(DeadlockFound(victim.lock.owner.session, victim.step, tuple(map(edge, cycle)), weights))
             self.locks.cancel(victim, "deadlock")
-        due = [tree for table in self.tables.taken.values() for tree in table.trees if tree.history]
+        written = (self.tables[name] for name in self.written if name in self.tables)
+        due = [tree for table in written for tree in table.trees if tree.history]
+        if not due and not self.transactions.active:
+            self.written.clear()
         if due and not any(other.wait and other.wait.over() for other in self.connections.values()):
             for tree in due:
                 for target in undo.purge(tree, self.transactions, self.locks):
@@ -126,7 +172,9 @@ class Database:
     def copy_into(self, twin: Database) -> None:
         twin.now, twin.work, twin.connections_made = self.now, self.work, self.connections_made
         twin.events = self.events.copy()
-        twin.tables = self.tables.copy()
+        twin.defaults, twin.first_database = self.defaults, self.first_database
+        twin.dictionary, self.dictionary.is_shared = self.dictionary, True
+        twin.tables, twin.written = self.tables.copy(), self.written.copy()
         trees = {
             tree: copied
             for name, table in self.tables.taken.items()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from lesson_engine.dialects.innodb.database import Connection, Database
 from lesson_engine.dialects.innodb.locks.modes import Lock
-from lesson_engine.dialects.innodb.storage.catalog import Key
+from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Record, Table, Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.model.searchable import Account, Layers, Sight
@@ -20,7 +20,8 @@ BY_ORDER = "it only numbers things, and their order is covered"
 CACHE = "it is computed from the rest, and changes no result"
 
 DATABASE = Account(
-    "now tables connections transactions locks metadata",
+    "now dictionary tables defaults first_database connections transactions locks metadata",
+    written=CACHE,
     options="it is the same throughout a search",
     events="it is output",
     work="it only counts toward a limit",
@@ -30,12 +31,15 @@ DATABASE = Account(
 )
 CONNECTION = Account(
     """name settings next_modes transaction began savepoints locked_tables variables last_insert_id row_count draws wait
-    timer timer_number""",
+    timer timer_number database temporary prepared killed activity""",
+    since=FOR_VIEWS,
+    found_rows=FOR_VIEWS,
+    conditions="only statements that see everything, and the program that is running, read them",
     id=FOR_VIEWS,
     step=FOR_EVENTS,
 )
-TRANSACTION = Account("session isolation read_only started checking read_view undo", id=BY_ORDER)
-TABLE = Account("definition trees next_auto_increment next_row_id")
+TRANSACTION = Account("session isolation read_only started checking read_view undo", id=BY_ORDER, began_at=FOR_VIEWS)
+TABLE = Account("definition trees next_auto_increment next_row_id analysed")
 ACCOUNTS = {
     "Server": DATABASE,
     "Connection": CONNECTION,
@@ -56,6 +60,14 @@ ACCOUNTS = {
         lock="it is among those that its transaction owns",
         step=FOR_EVENTS,
         state="only requests that still wait are kept",
+    ),
+    "Dictionary": Account(
+        "databases homes tables views references key_owners programs triggers unknown",
+        is_shared="it only says when to copy",
+        _fingerprint=CACHE,
+    ),
+    "Activity": Account(
+        "interruption", query=FOR_VIEWS, stage=FOR_VIEWS, waiting_since=FOR_VIEWS, cancel="it belongs to the wait"
     ),
     "MetadataLocks": Account("tickets"),
     "Ticket": Account("session target mode duration state", step=FOR_EVENTS),
@@ -119,16 +131,17 @@ def _name(tree: Tree) -> Hashable:
 def _shared(database: Database, describe: Describe) -> Hashable:
     shelf = database.tables
     tables = [_table(table, shelf.originals.get(name), describe) for name, table in shelf.taken.items()]
-    return database.now, frozenset(filter(None, tables)), shelf.removed, DATABASE.unlisted(database)
+    defined = database.dictionary.fingerprint(), database.defaults, database.first_database
+    return database.now, defined, frozenset(filter(None, tables)), shelf.removed, DATABASE.unlisted(database)
 
 
 def _table(table: Table, original: Table | None, describe: Describe) -> Hashable:
     """How it differs from the shelf's original, or None if it does not."""
-    counters = table.next_auto_increment, table.next_row_id, TABLE.unlisted(table)
+    counters = table.next_auto_increment, table.next_row_id, table.analysed, TABLE.unlisted(table)
     if original is None or original.definition is not table.definition:
         return table.definition, counters, *[_records(tree, {}, describe) for tree in table.trees]
     changes = [_records(tree, was.records, describe) for tree, was in zip(table.trees, original.trees, strict=True)]
-    if not any(changes) and counters == (original.next_auto_increment, original.next_row_id, TABLE.unlisted(original)):
+    if not any(changes) and counters == (original.next_auto_increment, original.next_row_id, original.analysed, TABLE.unlisted(original)):
         return None
     return table.name, counters, *changes
 
@@ -145,6 +158,7 @@ def _memory(one: Connection) -> Hashable:
     return (
         (one.name, one.settings, one.next_modes, one.began, one.savepoints, one.locked_tables),
         (repr(sorted(one.variables.items())), one.last_insert_id, one.row_count, one.draws, CONNECTION.unlisted(one)),
+        (one.database, one.temporary, one.prepared, one.killed, one.activity and repr(one.activity.interruption)),
         now and (now.isolation, now.read_only, now.started, now.checking, not now.read_view, TRANSACTION.unlisted(now)),
     )
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from lesson_engine.dialects.innodb.database import Connection, Database, edge
 from lesson_engine.dialects.innodb.locks.modes import IMPLICIT
 from lesson_engine.dialects.innodb.sql.syntax import typed
-from lesson_engine.dialects.innodb.storage.catalog import Key
+from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Author, Record, Table, Tree
 from lesson_engine.dialects.innodb.storage.visibility import Sight, sees_all
 from lesson_engine.model.events import Target, WaitEdge
@@ -20,6 +20,9 @@ from lesson_engine.model.state import (
     TableState,
     VersionState,
 )
+
+FEW_TABLES = 12
+"""Of a larger schema, only the tables that the steps have used are shown."""
 
 
 def state(database: Database) -> State:
@@ -36,13 +39,15 @@ def state(database: Database) -> State:
         for wait in [edge(request)]
         for blocker in dict.fromkeys(lock.owner.session for lock in database.locks.in_the_way(request))
     )
-    tables = tuple(_table(database, table, sights) for table in database.tables.values())
+    every = database.tables.glance() if len(database.dictionary.tables) <= FEW_TABLES else database.tables.taken
+    tables = tuple(_table(database, table, sights) for table in every.values())
     return State(tuple(map(_session, connections)), tables, tuple(_locks(database)), (*row_waits, *metadata_waits))
 
 
 def _session(connection: Connection) -> SessionState:
     transaction = connection.transaction
     doing = "active" if connection.wait else "idle in transaction" if transaction else "idle"
+    doing = "closed" if connection.killed else doing
     if transaction is None:
         isolation = connection.next_modes.isolation or connection.settings.transaction_isolation
         return SessionState(connection.name, doing, isolation)
@@ -105,7 +110,7 @@ def _table(database: Database, table: Table, sights: dict[str, Sight]) -> TableS
     )
     omitted = len(tree.keys) - len({key for key, _, _ in found}) if len(found) == SHOWN_VERSIONS else 0
     versions = tuple(version for _, _, version in sorted(found, key=lambda entry: entry[:2]))
-    return TableState(table.name, tuple(typed(one.name) for one in definition.columns), versions, omitted, indexes)
+    return TableState(table.name, tuple(typed(one.name) for one in definition.named_columns), versions, omitted, indexes)
 
 
 def _locks(database: Database) -> Iterator[LockState]:

@@ -1,6 +1,7 @@
 """The modelled MySQL, as the scheduler sees it."""
 
 from collections.abc import Sequence
+from lesson_engine.dialects.innodb.database import SETUP
 from typing import Self
 
 from lesson_engine.dialects.innodb import picture
@@ -8,7 +9,7 @@ from lesson_engine.dialects.innodb.database import Connection, Database
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.fingerprint import fingerprint, outlook
 from lesson_engine.dialects.innodb.session import Session
-from lesson_engine.dialects.innodb.sql.parser import parse
+from lesson_engine.dialects.innodb.sql.parser.statements import parse
 from lesson_engine.dialects.innodb.statements import control
 from lesson_engine.model.searchable import Layers, Sight, only_opens
 from lesson_engine.model.server import Timer
@@ -20,15 +21,18 @@ class Server(Database):
     def session(self, name: str) -> Session:
         if name not in self.connections:
             self.connections_made += 1
-            self.connections[name] = Connection(name, self.connections_made)
+            self.connections[name] = Connection(
+                name, self.connections_made, settings=self.defaults, database=self.first_database, since=self.now
+            )
         return Session(self, self.connections[name])
 
     def disconnect(self, name: str) -> None:
         if connection := self.connections.get(name):
-            control.end(Execution(self, connection), "rollback")
-            self.metadata.release(self.metadata.held(name))
+            control.close(Execution(self, connection))
             del self.connections[name]
             self.run_background(connection)
+            if name == SETUP:
+                self.first_database = connection.database
 
     def timers(self) -> Sequence[Timer]:
         """Of those that fall due together, the one that was set first comes first."""
@@ -47,6 +51,7 @@ class Server(Database):
     def shelve(self) -> None:
         if not self.transactions.active:
             self.tables.shelve()
+            self.written.clear()
 
     def size(self) -> int:
         return sum([len(tree.keys) for table in self.tables.taken.values() for tree in table.trees])
@@ -68,7 +73,7 @@ class Server(Database):
         return self.lookout.take()
 
     def only_opens(self, text: str) -> bool:
-        return only_opens(parse, text)
+        return only_opens(lambda one: parse(one)[0], text)
 
     def has_next_modes(self, session: str) -> bool:
         return session in self.connections and self.connections[session].next_modes != TransactionModes()

@@ -36,7 +36,7 @@ def like(context: Context, text: str, pattern: str, ignore_case: bool) -> bool:
     return _like_pattern(pattern, ignore_case).fullmatch(text) is not None
 
 
-def _like_escape(pattern: str, escape: str) -> str:
+def like_escape(pattern: str, escape: str) -> str:
     """The same pattern, with a backslash as its escape character."""
     if len(escape) > 1:
         raise SqlError("22025", "invalid escape string", hint="Escape string must be empty or one character.")
@@ -58,12 +58,12 @@ def _matches(context: Context, text: str, pattern: str, flags: str) -> Iterator[
         start = marks[1] + (marks[0] == marks[1])
 
 
-def _found(context: Context, text: str, pattern: str, ignore_case: bool) -> bool:
+def has_match(context: Context, text: str, pattern: str, ignore_case: bool) -> bool:
     return any(_matches(context, text, pattern, "i" if ignore_case else ""))
 
 
 def _operator(call: Resolved) -> InSession:
-    test, negated, ignore_case = like if "~~" in call.name else _found, "!" in call.name, "*" in call.name
+    test, negated, ignore_case = like if "~~" in call.name else has_match, "!" in call.name, "*" in call.name
     return InSession(lambda context, text, pattern: test(context, text, pattern, ignore_case) != negated)
 
 
@@ -98,8 +98,8 @@ def _replace(context: Context, text: str, pattern: str, replacement: str, flags:
 
 DEFINITIONS: Definitions = {
     "~~|!~~|~~*|!~~*|~|!~|~*|!~* string text": Typed(_operator),
-    "like_escape text text": _like_escape,
-    "regexp_like text text": InSession(lambda context, text, pattern: _found(context, text, pattern, False)),
+    "like_escape text text": like_escape,
+    "regexp_like text text": InSession(lambda context, text, pattern: has_match(context, text, pattern, False)),
     "regexp_match text text": InSession(_match),
     "substring text text": InSession(lambda context, text, pattern: (_match(context, text, pattern) or [None])[0]),
     "regexp_replace text text text": InSession(_replace),

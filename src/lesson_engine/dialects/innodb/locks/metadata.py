@@ -47,7 +47,7 @@ class Ticket:
     mode: MetadataMode
     duration: Duration
     step: int
-    state: Literal["waiting", "granted", "deadlock", "timeout"] = "waiting"
+    state: Literal["waiting", "granted", "deadlock", "timeout", "cancelled"] = "waiting"
 
     @property
     def cause(self) -> Cause:
@@ -97,7 +97,7 @@ class MetadataLocks:
                 if waiter.target == ticket.target and not self.blockers(waiter):
                     waiter.state = "granted"
 
-    def cancel(self, ticket: Ticket, why: Literal["deadlock", "timeout"]) -> None:
+    def cancel(self, ticket: Ticket, why: Literal["deadlock", "timeout", "cancelled"]) -> None:
         ticket.state = why
         self.release([ticket])
 

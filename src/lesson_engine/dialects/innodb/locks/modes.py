@@ -16,7 +16,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Key
+from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.model.events import Cause, Target
@@ -113,4 +113,4 @@ class Request:
     blocker: Transaction
     number: int
     step: int
-    state: Literal["waiting", "granted", "retry", "deadlock", "timeout"] = "waiting"
+    state: Literal["waiting", "granted", "retry", "deadlock", "timeout", "cancelled"] = "waiting"

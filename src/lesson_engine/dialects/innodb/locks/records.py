@@ -10,7 +10,8 @@ from typing import Literal
 
 from lesson_engine.dialects.innodb.locks.deadlocks import schedule_weights
 from lesson_engine.dialects.innodb.locks.modes import IMPLICIT, Lock, Mode, Reason, Request, TableMode
-from lesson_engine.dialects.innodb.storage.catalog import Key, Row
+from lesson_engine.dialects.innodb.storage.catalog import Row
+from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
 
@@ -82,7 +83,7 @@ class RecordLocks:
         self.waits_begun += 1
         return self.requests[owner]
 
-    def cancel(self, request: Request, why: Literal["deadlock", "timeout"]) -> None:
+    def cancel(self, request: Request, why: Literal["deadlock", "timeout", "cancelled"]) -> None:
         lock, request.state = request.lock, why
         del self.requests[lock.owner]
         self.owned[lock.owner].remove(lock)

@@ -35,7 +35,8 @@ from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Extent, Mode, Strength
 from lesson_engine.dialects.innodb.locks.waits import Answer, lock_record, lock_table
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, TOP, Key, Row, Span
+from lesson_engine.dialects.innodb.storage.catalog import Row
+from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, TOP, Key, Span
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.dialects.innodb.storage.visibility import Sight, sees_all, visible_row
 from lesson_engine.model.events import Cause, LockReleased, SemiConsistentRead
@@ -76,11 +77,14 @@ class Search:
     semi_consistent: bool = False
     keeps_misses: bool = False
     """Whether the server fails to tell InnoDB that a row did not match, as for a row read while planning."""
-    _fresh: list[tuple[Tree, Key]] = field(default_factory=list)
+    _fresh: list[tuple[Tree, Key]] = field(default_factory=list, init=False)
     """Below REPEATABLE READ, the locks that the row at hand has just brought."""
 
     def rows(self, span: Span, *, descending: bool = False) -> Iterator[Wait | Row]:
         transaction = self.run.transaction
+        if self.table.definition.temporary:
+            transaction.started = True
+            return self._consistent(span, descending, sees_all)
         view = transaction.read_view
         if self.strength is None and transaction.isolation != "read uncommitted":
             view = self.run.read_view()
@@ -122,7 +126,7 @@ class Search:
                 continue
             if not isinstance(found, NoRow):
                 if beyond:  # The lock on this record was the price of learning that the span has ended.
-                    self._let_go()
+                    self.let_go()
                     return
                 yield from self._offer(found)  # Step 4
                 if unique:
@@ -229,7 +233,7 @@ class Search:
         """The row of a record that is now locked."""
         record, clustered = self.tree.records[key], self.table.clustered
         if self.pushed is not None and not record.deleted and (beyond or not self.pushed(record.row)):
-            self._let_go()
+            self.let_go()
             return record.row if beyond else NoRow.FILTERED
         # An X lock always goes on to the row, in case the statement writes it.
         needs_row = self.tree is not clustered and (self.strength == "X" or not self.covering)
@@ -240,7 +244,7 @@ class Search:
                 return _UNLOCKED[answer]
             record = clustered.records[key]
         if record.deleted:
-            self._let_go()
+            self.let_go()
             return NoRow.DELETED
         return record.row
 
@@ -249,12 +253,12 @@ class Search:
 
     def _offer(self, row: Row) -> Iterator[Wait | Row]:
         if (yield from self._matches(row)):
-            self._fresh.clear()
             yield row
+            self._fresh.clear()
         elif not self.keeps_misses:
-            self._let_go()
+            self.let_go()
 
-    def _let_go(self) -> None:
+    def let_go(self) -> None:
         """Only locks that this row has just brought are released, so one that was waited for stays."""
         run, mode = self.run, Mode(self.strength or "S", "record")
         for tree, key in self._fresh:

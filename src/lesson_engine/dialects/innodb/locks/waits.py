@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from lesson_engine.dialects.innodb.database import A_YEAR
+from lesson_engine.dialects.innodb.system.settings import A_YEAR
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import Duration, MetadataMode, Ticket
 from lesson_engine.dialects.innodb.locks.modes import Lock, Mode, Reason, Request, TableMode
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Key
+from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.model.events import Cause, DeadlockFound, Holder, LockRequest, Outcome, Target, WaitEdge
 from lesson_engine.model.server import PAUSE, Wait
@@ -21,7 +21,8 @@ Answer = Literal["had", "new", "busy", "look again"]
 
 def lock_table(run: Execution, table: str, mode: TableMode) -> None:
     run.transaction.started = True
-    run.database.locks.lock_table(run.transaction, table, mode, run.step)
+    if not run.database.dictionary.tables[table].temporary:
+        run.database.locks.lock_table(run.transaction, table, mode, run.step)
 
 
 def lock_record(
@@ -37,6 +38,8 @@ def lock_record(
 ) -> Task[Answer]:
     """If `writing`, no lock is kept unless there is a conflict: the write that follows will lock it implicitly."""
     locks, owner, mode = run.database.locks, run.transaction, mode.on(key)
+    if tree.layout.table.temporary:
+        return "had"
     if key != SUPREMUM and mode.extent != "insert" and (tree.layout.is_clustered or not writing):
         locks.make_explicit(tree, key)
     if locks.holds(owner, tree, key, mode):
@@ -76,9 +79,7 @@ def _pause(run: Execution) -> Task[bool]:
     """Lets other sessions in before a request. The caller then looks again, and its next request goes through."""
     run.has_paused = not run.has_paused
     if run.has_paused:
-        run.connection.wait = PAUSE
-        yield PAUSE
-        run.connection.wait = None
+        yield from run.pause()
     return run.has_paused
 
 
@@ -100,19 +101,21 @@ def _await(run: Execution, request: Request, cause: Cause) -> Task[None]:
     def over() -> bool:
         return request.state != "waiting"
 
-    def time_out() -> None:
+    def give_up(why: Literal["timeout", "cancelled"]) -> None:
         nonlocal holders
         if not over():
             holders = _holders(locks.in_the_way(request), key)
-            locks.cancel(request, "timeout")
+            locks.cancel(request, why)
 
     seconds = run.connection.settings.innodb_lock_wait_timeout
-    yield from run.wait(Wait("lock", over, blockers), run.timer(seconds, "innodb_lock_wait_timeout", time_out))
+    timer = run.timer(seconds, "innodb_lock_wait_timeout", lambda: give_up("timeout"))
+    yield from run.wait(Wait("lock", over, blockers), timer, lambda: give_up("cancelled"))
     if request.state == "deadlock" or request.state == "timeout":
         run.database.emit(LockRequest(run.name, run.step, target, mode.name(key), request.state, cause, holders))
         raise ER.LOCK_DEADLOCK() if request.state == "deadlock" else ER.LOCK_WAIT_TIMEOUT()
     outcome: Outcome = "granted" if request.state == "granted" else "cancelled"
     run.database.emit(LockRequest(run.name, run.step, target, mode.name(key), outcome, cause))
+    run.check_for_interruption()
 
 
 def lock_name(
@@ -133,25 +136,28 @@ def lock_name(
         shown = () if outcome == "granted" else holders
         run.database.emit(LockRequest(run.name, run.step, target, mode.name, outcome, ticket.cause, shown))
 
-    def time_out() -> None:
+    def give_up(why: Literal["timeout", "cancelled"] = "timeout") -> None:
         if ticket.state == "waiting":
-            metadata.cancel(ticket, "timeout")
+            metadata.cancel(ticket, why)
 
     if seconds == 0:
-        time_out()
+        give_up()
     if ticket.state == "waiting":
         report("waiting")
         _break_metadata_deadlocks(run, ticket)
         seconds = run.connection.settings.lock_wait_timeout if seconds is None else seconds
         blockers = lambda: sorted({other.session for other in metadata.blockers(ticket)})  # noqa: E731
         wait = Wait("lock", lambda: ticket.state != "waiting", blockers)
-        yield from run.wait(wait, run.timer(seconds, "lock_wait_timeout", time_out) if 0 < seconds < A_YEAR else None)
+        timer = run.timer(seconds, "lock_wait_timeout", give_up) if 0 < seconds < A_YEAR else None
+        stage = "User lock" if target.kind == "advisory" else "Waiting for table metadata lock"
+        yield from run.wait(wait, timer, lambda: give_up("cancelled"), stage)
     report("nowait-error" if seconds == 0 and ticket.state == "timeout" else ticket.state)
     return ticket
 
 
 def lock_table_name(run: Execution, table: str, mode: MetadataMode, duration: Duration = "TRANSACTION") -> Task[Ticket]:
     ticket = yield from lock_name(run, Target("table", table), mode, duration)
+    run.check_for_interruption()
     if ticket.state != "granted":
         raise ER.LOCK_DEADLOCK() if ticket.state == "deadlock" else ER.LOCK_WAIT_TIMEOUT()
     return ticket

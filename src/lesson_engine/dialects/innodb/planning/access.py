@@ -1,5 +1,20 @@
 """InnoDB's side of the shared planner: its tables, and scans that do their own locking."""
 
+from contextlib import contextmanager
+from dataclasses import replace
+from lesson_engine.dialects.innodb.planning import forms
+from lesson_engine.dialects.innodb.planning.costs import Path, Wish
+from lesson_engine.dialects.innodb.planning.merges import merged_rows
+from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES, function_named
+from lesson_engine.dialects.innodb.planning.views import query_of
+from lesson_engine.dialects.innodb.routines import entry
+from lesson_engine.dialects.innodb.storage.catalog import View
+from lesson_engine.executor.common_tables import renamed
+from lesson_engine.executor.plan import Order
+from lesson_engine.executor.planner import Planner
+from lesson_engine.executor.sources import Leaf
+from lesson_engine.model.events import CloseChoice
+from lesson_engine.sql.syntax.queries import CommonTable, Derived, Locking, Name
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,14 +23,13 @@ from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.locks.search import Search
 from lesson_engine.dialects.innodb.planning import paths, ranges
-from lesson_engine.dialects.innodb.sql import functions, operators
+from lesson_engine.dialects.innodb.sql.library import functions, operators
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
 from lesson_engine.dialects.innodb.sql.syntax import Variable, typed
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE, Row, Span
+from lesson_engine.dialects.innodb.storage.catalog import DATABASE, Row
+from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.dialects.innodb.system import functions as session_functions
-from lesson_engine.dialects.innodb.system import system_views
-from lesson_engine.executor import planner
 from lesson_engine.executor.plan import Condition, Item, QueryPlan, Recheck, Relation, Run, Scan, ScanRequest, all_of
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.model.events import Cause
@@ -28,6 +42,9 @@ from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Constant, Expr
 from lesson_engine.sql.syntax.queries import Query, TableRef
 
 
+_MERGES = {"intersect": "index_merge_intersection", "union": "index_merge_union"}
+
+
 @dataclass(frozen=True, slots=True)
 class Block:
     """The query, UPDATE or DELETE that is being planned. `limit` counts the rows of an OFFSET too."""
@@ -35,63 +52,98 @@ class Block:
     limit: int | None
     is_query: bool = True
     semi_consistent: bool = False
-
-
-class Planner(planner.Planner):
-    """It tells the tables which LIMIT they are read for, since that decides between an index and a sort."""
-
-    has_whole_rows = False
-    merges_subqueries = False
-
-    def __init__(self, access: "Access") -> None:
-        super().__init__(access)
-        self.tables = access
-
-    def query(self, query: Query, parent: Scope) -> QueryPlan:
-        counts = [int(node.text) for node in (query.limit, query.offset) if isinstance(node, Constant)]
-        outer, self.tables.block = self.tables.block, Block(sum(counts) if counts else None)
-        try:
-            return super().query(query, parent)
-        finally:
-            self.tables.block = outer
+    locking: Sequence[Locking] = ()
+    hashes: bool = True
+    depth: int = 0
 
 
 class Access:
-    """`unasked` is the lock that this statement takes on what it reads without a locking clause, if any."""
-
     semantics = MYSQL
     nulls_sort_first = True
     volatile_functions = frozenset([*session_functions.WAITING, *session_functions.ACTING])
+    planner: Planner
 
-    def __init__(self, run: Execution, unasked: Strength | None = None, cause: Cause = "scan") -> None:
-        self.run, self.unasked, self.cause = run, unasked, cause
+    def __init__(self, run: Execution, cause: Cause = "scan") -> None:
+        self.run, self.cause = run, cause
         self.block = Block(None)
-        self.chosen: dict[Item, paths.Path] = {}
+        self.chosen: dict[Item, Path] = {}
+        self.written: set[str] = set()
+        self.mergeable: dict[int, Query] = {}
+        """The query of each view that is named, by the identity of its name in the statement."""
+        self.common_tables: dict[str, Query] = {}
+        self.estimates: dict[int, float] = {}
+        self.outputs: Sequence[Expression] = ()
+        """Those of the SELECT that was planned last."""
         self.inserted_value: Callable[[Expression], Bound] | None = None
+        self.proposed: Item | None = None
+        """The row that ON DUPLICATE KEY UPDATE failed to insert."""
+        self._noted: set[CloseChoice] = set()
+
+    @contextmanager
+    def within(self, block: Block) -> Iterator[None]:
+        outer, self.block = self.block, block
+        try:
+            yield
+        finally:
+            self.block = outer
+
+    def define(self, tables: Sequence[CommonTable]) -> None:
+        self.common_tables |= {one.name: one.query for one in tables if isinstance(one.query, Query)}
 
     def relation(self, ref: TableRef) -> Relation:
-        if ref.name.schema not in (None, DATABASE):
-            return system_views.relation(self.run.database, ref.name)
-        table = self.run.database.table(ref.name.name)
-        columns = tuple((column.name, column.type) for column in table.definition.columns)
+        run = self.run
+        if (database := run.database_of(ref.name).lower()) in SYSTEM_DATABASES:
+            from lesson_engine.dialects.innodb.system import system_views
+
+            return system_views.relation(run, database, ref.name)
+        if view := run.database.dictionary.views.get(run.resolve(ref.name)):
+            return self._view(ref, view)
+        table = run.table(run.definition(ref.name).name)
+        columns = tuple((column.name, column.type) for column in table.definition.named_columns)
         return Relation(columns, table, primary_key=table.clustered.layout.index.columns)
+
+    def _view(self, ref: TableRef, view: View) -> Relation:
+        """A locking clause reaches into a view, though not into a derived table."""
+        query, alias = query_of(view), Name(ref.alias or ref.name.name)
+        covering = tuple(replace(clause, of=()) for clause in self.block.locking if not clause.of or alias in clause.of)
+        query = replace(query, locking=query.locking or covering)
+        plan = self.planner.query(query, self.planner.root)
+        if view.width not in (None, len(plan.columns)):
+            raise not_modelled("a view with * whose table has gained or lost a column since")
+        if not view.materialized:
+            self.mergeable[id(ref)] = query
+        self.estimates[id(ref)] = self.estimates.get(id(query), 2)
+        return Relation(renamed(plan.columns, view.columns, view.bare), rows=plan.rows)
+
+    def estimate(self, leaf: Leaf) -> float:
+        """The rows of a derived table or a view."""
+        source: object = leaf.source.query if isinstance(leaf.source, Derived) else leaf.source
+        if isinstance(source, TableRef) and leaf.item.ref is None:
+            source = self.common_tables.get(source.name.name)
+        return max(self.estimates.get(id(source), 2), 1)
+
+    def writes_what_it_reads(self, query: Query) -> bool:
+        """Such a derived table is not merged, so that it is whole before anything is written."""
+        return any(isinstance(node, TableRef) and node.name.name in self.written for node in syntax.walk(query))
+
+    def note_close_choice(self, table: str, chosen: str, other: str) -> None:
+        if (event := CloseChoice(self.run.name, self.run.step, table, chosen, other)) not in self._noted:
+            self._noted.add(event)
+            self.run.database.emit(event)
+
+    def path(self, item: Item, conditions: Sequence[Condition]) -> Path:
+        return paths.choose(item.table, self._wish(item, conditions, None))
 
     def scan(self, request: ScanRequest) -> Scan:
         item, block, test = request.item, self.block, request.filter
         table: Table = item.table
-        wish = self._wish(request)
+        wish = self._wish(item, request.parts, request.order)
         path = self.chosen[item] = paths.choose(table, wish)
         strength, cause = self._locking(item)
         if strength and (table.name, item.alias, True) in self.run.connection.locked_tables:
             strength = "X"  # LOCK TABLES … WRITE sets the mode of every locking read.
-        if strength and path.kind == "index" and paths.needs_index_merge(table, wish):
-            raise not_modelled("index merges, by which MySQL may lock rows for an OR across two indexes")
-        if strength and path.kind == "index" and any(_becomes_join(part.node) for part in request.parts):
-            raise not_modelled(
-                "MySQL's choice of join order for IN (SELECT …) or EXISTS, which decides what is locked; write a JOIN"
-            )
-        covering = paths.covers(path.tree, wish)
-        pushing = block.is_query and not (covering or path.tree.layout.is_clustered)
+        pushing = block.is_query and not (path.covering or path.tree.layout.is_clustered)
+        pushing = pushing and "index_condition_pushdown" not in self.run.connection.settings.optimizer_switch
         pushing = pushing and (path.kind == "range" or (path.kind == "ref" and path.direction != "down"))
         pushed = all_of([part.test for part in request.parts if pushing and _answers(path.tree, item, part)])
         fields = path.tree.layout.searchable
@@ -109,7 +161,9 @@ class Access:
                 frame.rows[item.slot] = row
                 return pushed is not None and bool(pushed.run(frame))
 
-            search = Search(self.run, table, path.tree, strength, cause, policy, matches, covering=covering)
+            if strength and path.rival:
+                self.note_close_choice(table.name, str(path), str(path.rival))
+            search = Search(self.run, table, path.tree, strength, cause, policy, matches, covering=path.covering)
             search.pushed = passes_index if pushed else None
             search.semi_consistent = block.semi_consistent and (request.order is None or path.direction is not None)
             search.keeps_misses = block.is_query and path.kind == "const" and not joined
@@ -117,17 +171,15 @@ class Access:
             for found in late:
                 if found.value is not None:
                     known[found] = yield from evaluate(found.value, frame)
-            for span, descending in _itinerary(path, wish, known):
-                for row in search.rows(span, descending=descending):
-                    yield row if isinstance(row, Wait) else None
+            for row in _read(search, path, wish, known):
+                yield row if isinstance(row, Wait) else None
 
         ordered = request.order is not None and path.direction is not None and wish.order is not None
         return Scan(rows, ordered, joined, single=path.kind == "const")
 
-    def _wish(self, request: ScanRequest) -> paths.Wish:
-        item, order, limit = request.item, request.order, self.block.limit
-        condition = ranges.Junction(False, tuple(ranges.term(part.node, part.scope, item) for part in request.parts))
-        keys = None
+    def _wish(self, item: Item, parts: Sequence[Condition], order: Order | None) -> Wish:
+        limit, keys = self.block.limit, None
+        condition = ranges.Junction(False, tuple(ranges.term(part.node, part.scope, item) for part in parts))
         if order is not None and all(isinstance(key, ColumnRef) for key, _ in order.keys):
             keys = [(item.table.definition.position(getattr(key, "name", "")), down) for key, down in order.keys]
         if keys and order and order.limited and limit is None:
@@ -135,17 +187,24 @@ class Access:
             condition = ranges.Junction(False, (*condition.terms, ranges.Comparison(keys[0][0], "is not null")))
             trees = [tree for tree in item.table.trees if keys[0][0] in tree.layout.fields]
             limit = 1
-            keys = keys if any(all(_answers(tree, item, part) for part in request.parts) for tree in trees) else None
+            keys = keys if any(all(_answers(tree, item, part) for part in parts) for tree in trees) else None
         found = ranges.comparisons(condition)
         known = {one: one.value.value for one in found if one.value is not None and is_known(one.value)}
-        return paths.Wish(item, condition, known, keys, limit, self.block.is_query)
+        off = self.run.connection.settings.optimizer_switch
+        merges = {kind for kind, switch in _MERGES.items() if off.isdisjoint(("index_merge", switch))}
+        if self.cause == "delete" and not self.block.is_query:
+            merges.discard("intersect")
+        return Wish(item, condition, known, keys, limit, self.block.is_query, () if keys and keys[0][1] else merges)
+
+    def locks(self, item: Item) -> bool:
+        return item.table is not None and self._locking(item)[0] is not None
 
     def _locking(self, item: Item) -> tuple[Strength | None, Cause]:
         if item.is_target:
             return "X", self.cause
         if item.locking is not None:
             return "X" if item.locking.strength == "FOR UPDATE" else "S", "locking clause"
-        return self.unasked, "scan"
+        return self.run.unasked, "scan"
 
     def lock_rows(self, items: Sequence[Item], recheck: Recheck, ordered: bool) -> None:
         return None
@@ -160,25 +219,15 @@ class Access:
         return None
 
     def special_form(self, node: Expression, scope: Scope) -> Bound | None:
-        match node:
-            case Variable():
-                return session_functions.read_variable(self.run, node)
-            case Operator(name, left, right) if left is not None and name in operators.ARITHMETIC:
-                return operators.arithmetic(name, scope.bind(left), scope.bind(right), lambda: _printed(node, scope))
-            case Call("values", (column,)) if self.inserted_value:
-                return self.inserted_value(column)
-            case Call(name, arguments) if name in functions.CLOCKS and len(arguments) < 2:
-                return functions.clock(name, self.run.began_at, [scope.bind(argument) for argument in arguments])
-            case Call("greatest" | "least" | "nullif" as name, arguments):
-                return MYSQL.function(name, [scope.bind(argument) for argument in arguments])
-            case Call("ifnull", (_, _) as arguments):
-                return scope.bind(Call("coalesce", arguments, position=node.position))
-            case Call("coalesce", ()):
-                raise not_modelled("COALESCE with no arguments")
-        return None
+        if isinstance(node, Call) and node.name == "values" and len(node.arguments) == 1 and self.inserted_value:
+            return self.inserted_value(node.arguments[0])
+        return forms.special_form(self.run, node, scope, self.proposed)
 
     def server_function(self, call: Call, arguments: Sequence[Bound]) -> Bound | None:
-        return session_functions.session_function(self.run, call.name, arguments)
+        if found := session_functions.session_function(self.run, call.name, arguments):
+            return found
+        function = function_named(self.run, call.name, self.run.schema)
+        return entry.bind_function(self.run, function, arguments) if function else None
 
 
 def _answers(tree: Tree, item: Item, condition: Condition) -> bool:
@@ -186,14 +235,18 @@ def _answers(tree: Tree, item: Item, condition: Condition) -> bool:
     if condition.volatile or condition.test.has_effects:
         return False
     fields = [node.field for node in syntax.walk(condition.node) if isinstance(node, FieldRef)]
-    return all(field.position in tree.layout.fields for field in fields if field.item is item)
+    return all(field.position in tree.layout.whole for field in fields if field.item is item)
 
 
-def _becomes_join(condition: Expression) -> bool:
-    return isinstance(condition, syntax.Subquery) and condition.kind in ("any", "exists")
+def _read(search: Search, path: Path, wish: Wish, known: dict[Any, Value]) -> Iterator[Wait | Row]:
+    if not path.arms:
+        return (row for span, down in _itinerary(path, wish, known) for row in search.rows(span, descending=down))
+    held = {at for tree, _ in path.arms for at in tree.layout.whole}
+    is_covering = path.kind == "intersect" and wish.is_query and not wish.item.is_target and wish.item.used <= held
+    return merged_rows(path, replace(search, tree=search.table.clustered, semi_consistent=False), is_covering)
 
 
-def _itinerary(path: paths.Path, wish: paths.Wish, known: dict[Any, Value]) -> list[tuple[Span, bool]]:
+def _itinerary(path: Path, wish: Wish, known: dict[Any, Value]) -> list[tuple[Span, bool]]:
     """Each span, and whether to walk it downward. Equal keys are read upward unless the order goes on past them."""
     if isinstance(wish.condition, ranges.Junction) and ranges.NEVER in wish.condition.terms:
         return []
@@ -203,17 +256,3 @@ def _itinerary(path: paths.Path, wish: paths.Wish, known: dict[Any, Value]) -> l
         return [(span, False) for span in spans]
     backward = path.kind == "ref" or any(at not in layout.declared for at, _ in wish.order or ())
     return [(span, backward or not span.is_exact or len(span.low) < len(layout.declared)) for span in spans[::-1]]
-
-
-def _printed(node: Expression, scope: Scope) -> str:
-    """An expression as the server's error messages spell it."""
-    match node:
-        case ColumnRef():
-            return _printed(scope.canonical(node), scope)
-        case FieldRef(field) if field.item.table is not None:
-            return f"`{DATABASE}`.`{field.item.alias}`.`{typed(field.name)}`"
-        case Constant("integer", text):
-            return f"-({text[1:]})" if text.startswith("-") else text
-        case Operator("+" | "-" | "*" as name, left, right) if left is not None:
-            return f"({_printed(left, scope)} {name} {_printed(right, scope)})"
-    raise not_modelled("the wording of this expression's error 1690, for a number that is out of range")

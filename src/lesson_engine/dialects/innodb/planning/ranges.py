@@ -6,13 +6,17 @@ For one index that becomes a list of *boxes*, each with an interval for every co
 
 from __future__ import annotations
 
+from lesson_engine.sql.closures import is_known
+from lesson_engine.executor.conditions import bare
+from lesson_engine.dialects.innodb.sql import collations
+from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, mirrored
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor
 
 from lesson_engine.dialects.innodb.sql import values
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
-from lesson_engine.dialects.innodb.storage.catalog import NULL, TOP, Key, Layout, Span
+from lesson_engine.dialects.innodb.storage.keys import NULL, TOP, Key, Layout, Span
 from lesson_engine.executor.conditions import MIRRORED, bind_side, is_volatile
 from lesson_engine.executor.plan import Item
 from lesson_engine.executor.scope import FieldRef, Scope
@@ -72,14 +76,21 @@ def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> T
             return join(False, [Operator("=", one, other) for one, other in zip(left, right, strict=True)])
         case syntax.Is(FieldRef(field), "null", flip) if field.item is item and field.position is not None:
             return Comparison(field.position, "is not null" if flip != negated else "is null")
-        case Operator("~~", left, Constant("string", pattern)) if left and not negated and pattern[:1] not in "%_":
-            return _compared(left, "like", node.right, scope, item) or SILENT
+        case Operator("~~", left, pattern) if left and not negated:
+            found = _compared(left, "like", pattern, scope, item)
+            is_anchored = found and found.value and is_known(found.value) and (found.value.value or "")[:1] not in "%_"
+            return found if found and is_anchored else SILENT
         case Operator(name, left, right) if name in _OPPOSITE and left is not None:
             name = _OPPOSITE[name] if negated else name
             if name in ("<", ">", "<>") and left == right and not _may_vary(left, scope):
                 return NEVER
             found = _compared(left, name, right, scope, item)
             return found or _compared(right, MIRRORED.get(name, name), left, scope, item) or SILENT
+        case syntax.IsDistinct(left, right, flip) if flip != negated:
+            if right == Constant("null", "null"):
+                return term(syntax.Is(left, "null"), scope, item)
+            found = _compared(left, "=", right, scope, item)
+            return found if found and found.value and is_known(found.value) and found.value.value is not None else SILENT
         case FieldRef(field) if values.is_integer(field.bound.type):
             return term(Operator("<>", node, Constant("integer", "0")), scope, item, negated)
     return SILENT
@@ -89,13 +100,23 @@ def _may_vary(node: Expression, scope: Scope) -> bool:
     return is_volatile(node, scope) or any(isinstance(part, syntax.Subquery) for part in syntax.walk(node))
 
 
+def _position(node: Expression, item: Item) -> int | None:
+    """Of the item's column that this is, or of the generated column that is defined as this very expression."""
+    if isinstance(node, FieldRef):
+        return node.field.position if node.field.item is item else None
+    generated = [(at, one.generated) for at, one in enumerate(item.table.definition.columns) if one.generated]
+    if not generated or any(isinstance(part, FieldRef) and part.field.item is not item for part in syntax.walk(node)):
+        return None
+    return next((at for at, expression in generated if bare(expression) == bare(node)), None)
+
+
 def _compared(column: Expression, operator: str, other: Expression, scope: Scope, item: Item) -> Comparison | None:
-    if not isinstance(column, FieldRef) or column.field.item is not item or column.field.position is None:
+    if (position := _position(column, item)) is None:
         return None
     bound, reads = bind_side(other, scope)
-    kind = column.field.bound.type
+    kind = item.table.definition.columns[position].type
     value = None if item.slot in reads else MYSQL.search_value(bound, kind, operator)
-    return Comparison(column.field.position, operator, value, bool(reads)) if value else None
+    return Comparison(position, operator, value, bool(reads)) if value else None
 
 
 def comparisons(whole: Term) -> Iterator[Comparison]:
@@ -134,6 +155,7 @@ def _boxes(whole: Term, layout: Layout, known: Mapping[Comparison, Value]) -> li
             return [everything]
         place = fields.index(whole.position)
         intervals = _intervals(whole.operator, known.get(whole), layout, place)
+        intervals = list(map(_mirrored, intervals)) if layout.parts[place].descending else intervals
         return [(*everything[:place], interval, *everything[place + 1 :]) for interval in intervals]
     if whole.is_or:
         return list(dict.fromkeys(box for part in whole.terms for box in _boxes(part, layout, known)))
@@ -161,15 +183,20 @@ def _intervals(operator: str, value: Value, layout: Layout, place: int) -> list[
     if value is None:
         return []
     if operator == "like":
-        start, whole = values.like_prefix(value)
-        low = layout.part(place, start)
-        return [Span.of((low,)) if whole else Span((low,), ((1, low[1] + values.LAST_CHARACTER),))]
+        start, whole = collations.like_prefix(value)
+        low = layout.ascending(place, start)
+        letters = low[1].partition("\0")[0] if column.type.name.startswith("0900_as") else low[1]
+        return [Span.of((low,)) if whole else Span(((1, letters),), ((1, letters + collations.LAST_CHARACTER),))]
+    if 0 < layout.parts[place].prefix <= len(value):
+        if operator == "<>":
+            return [Span(bottom)]
+        operator = {"<": "<=", ">": ">="}.get(operator, operator)  # Other values may share its prefix.
     if values.is_integer(column.type) and value != floor(value):
         rounded = {"=": [], "<>": [Span(bottom)]}
         if operator in rounded:
             return rounded[operator]
         operator, value = (">=", ceil(value)) if ">" in operator else ("<=", floor(value))
-    at: Key = (layout.part(place, value),)
+    at: Key = (layout.ascending(place, value),)
     below, above = Span(bottom, at), Span((*at, TOP))
     return {
         "=": [Span.of(at)],
@@ -179,6 +206,17 @@ def _intervals(operator: str, value: Value, layout: Layout, place: int) -> list[
         ">": [above],
         ">=": [Span(at)],
     }[operator]
+
+
+def _mirrored(interval: Span) -> Span:
+    """The same values in a descending index. An end that came just before a value comes just after it."""
+
+    def end(key: Key) -> Key:
+        if key in ((), SUPREMUM):
+            return () if key else SUPREMUM
+        return (mirrored(key[0]),) if len(key) == 2 else (mirrored(key[0]), TOP)
+
+    return Span(end(interval.high), end(interval.low))
 
 
 def _span(box: Box) -> Span:

@@ -1,5 +1,12 @@
-"""MySQL converts freely between types in an expression, and strictly when a value goes into a column."""
+"""How MySQL converts between types in an expression, which it does freely."""
 
+from lesson_engine.sql.types import BOOL
+from lesson_engine.sql.closures import is_known
+import re
+from dataclasses import replace
+from lesson_engine.dialects.innodb.sql import collations
+from lesson_engine.dialects.innodb.sql.values import BYTES, HEX, is_float, has_fixed_scale
+from struct import pack, unpack
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any, Protocol
@@ -13,10 +20,6 @@ from lesson_engine.sql.closures import derive, retyped, strict
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.types import FLOAT8, UNKNOWN, Type
 from lesson_engine.sql.values.intervals import DAY
-
-
-class Warnings(Protocol):
-    def warn(self, warning: SqlError, severity: Any = ...) -> None: ...
 
 
 class Doubt(Exception):
@@ -49,12 +52,37 @@ def _to_moment(text: str) -> int:
     return moment
 
 
+def _plain(type: Type) -> Type:
+    """A number without its column's way of printing."""
+    if is_integer(type) and (type.display in ("bit", "year") or type.modifiers[2:]):
+        return values.UNSIGNED
+    if type.display == "float":
+        return replace(type, display="double") if type.modifiers else FLOAT8
+    return BIGINT if type == UNKNOWN else type
+
+
+def _digits_of(text: str) -> int | Decimal:
+    digits = text[0] + re.sub("[-: ]", "", text[1:])
+    return Decimal(digits) if "." in digits else int(digits)
+
+
 def as_number(bound: Bound) -> Bound:
     """A string counts as the double that it starts with."""
-    if bound.type.category in "NBX":
-        return bound if bound.type != UNKNOWN else retyped(bound, BIGINT)
-    if bound.type.category != "S":
-        raise not_modelled(f"a value of type {bound.type.display} used as a number")
+    source = bound.type
+    if source.category in "NBX":
+        return bound if source == _plain(source) and source != UNKNOWN else retyped(bound, _plain(source))
+    if source == HEX:
+        return strict(values.UNSIGNED, lambda data: int.from_bytes(data[-8:].encode("latin-1")), [bound])
+    if source.category == "J":
+        return as_number(strict(STRING, lambda text: {"true": "1", "false": "0"}.get(text, text.strip('"')), [bound]))
+    if source.category == "E" or source.display == "set":
+        position = values.sort_key(source) or int
+        return strict(FLOAT8, lambda value: float(position(value) + (source.category == "E")), [bound])
+    if source.category in "DT":
+        type = values.decimal(scale(source)) if scale(source) else BIGINT
+        return strict(type, lambda value: _digits_of(to_text(value, source)), [bound])
+    if source.category != "S":
+        raise not_modelled(f"a value of type {source.display} used as a number")
 
     def run(frame: Any) -> float | None:
         if (text := bound.run(frame)) is None:
@@ -71,15 +99,41 @@ def as_string(bound: Bound) -> Bound:
     source = bound.type
     if source.category in "SEX":
         return bound if source.category == "S" else retyped(bound, STRING)
+    if source.category == "U":
+        raise not_modelled(f"any use of a {source.display.upper()} but to store it and read it back")
     return strict(STRING, lambda value: to_text(value, source), [bound])
+
+
+def as_bytes(bound: Bound) -> Bound:
+    return bound if bound.type.name == "binary" else strict(BYTES, collations.to_bytes, [as_string(bound)])
+
+
+def as_characters(bound: Bound) -> Bound:
+    return strict(STRING, collations.from_bytes, [bound]) if bound.type.name == "binary" else as_string(bound)
+
+
+def as_time(bound: Bound) -> Bound:
+    def read(text: str) -> int:
+        if (span := values.read_time(text)) is None:
+            raise not_modelled(f'"{text[:40]}" as a time in an expression')
+        return span
+
+    if bound.type.category == "D":
+        return strict(values.time(scale(bound.type)), lambda moment: moment % DAY, [bound])
+    return bound if bound.type.category == "T" else strict(values.time(_digits_typed(bound)), read, [as_string(bound)])
+
+
+def _digits_typed(text: Bound) -> int:
+    """Of a second, in a literal. Any other string could have all six."""
+    return min(len(str(text.value or "").partition(".")[2]), 6) if is_known(text) else 6
 
 
 def as_moment(bound: Bound) -> Bound:
     if bound.type.category in "DX":
         return bound if bound.type != UNKNOWN else retyped(bound, values.datetime(0))
-    if bound.type.category != "S":
+    if bound.type.category not in "SN":
         raise not_modelled(f"a value of type {bound.type.display} used as a date")
-    return strict(values.datetime(6), _to_moment, [bound])
+    return strict(values.datetime(_digits_typed(bound)), _to_moment, [as_string(bound)])
 
 
 def common_type(types: Sequence[Type]) -> Type:
@@ -89,38 +143,71 @@ def common_type(types: Sequence[Type]) -> Type:
     if all(type.category in "NB" for type in known):
         if all(map(is_integer, known)):
             return BIGINT
-        return FLOAT8 if FLOAT8 in known else values.decimal(max(map(scale, known)))
+        return float_type(known) if any(map(is_float, known)) else values.decimal(max(map(scale, known)))
+    if any(type.name == "binary" for type in known):
+        return BYTES
     if all(type.category == "D" for type in known):
         return values.datetime(max(map(scale, known)))
     return next((type.base for type in known if type.category == "S" and type.name != "text"), STRING)
 
 
+def float_type(types: Sequence[Type]) -> Type:
+    """What a sum or a product with a float in it has."""
+    return Type("float8", "double", "N", (255, max(map(scale, types)))) if all(map(has_fixed_scale, types)) else FLOAT8
+
+
 def widened(bound: Bound, type: Type) -> Bound:
     """To a `common_type`, which loses nothing."""
     if type.category == "S":
-        return retyped(as_string(bound), type)
-    return strict(type, float, [bound]) if type == FLOAT8 else retyped(bound, type)
+        return retyped(as_bytes(bound) if type.name == "binary" else as_string(bound), type)
+    return strict(type, float, [bound]) if is_float(type) else retyped(bound, type)
 
 
 def whole(number: float | Decimal) -> int:
     return round(number) if isinstance(number, float) else int(rounded(number, 0))
 
 
-def _fitted_moment(moment: int, type: Type) -> int:
+def fitted_moment(moment: int, type: Type) -> int:
     unit: int = DAY if type.name == "date" else 10 ** (6 - scale(type))
     return (moment + (0 if type.name == "date" else unit // 2)) // unit * unit
 
 
+def _cut(text: str, type: Type) -> str:
+    if len(text) > type.modifiers[0]:
+        raise not_modelled("a CAST of a value that does not fit its type")
+    return text.ljust(type.modifiers[0], "\0") if type.name == "binary" else text
+
+
+def document(value: Value, type: Type, *, parse: bool = False) -> Value:
+    """A value as JSON. A string is a JSON string, unless it is to be `parse`d."""
+    if value is None or type == BOOL:
+        return value
+    if type.category == "J" or (parse and type.category in "SE"):
+        try:
+            return values.read_json(to_text(value, type))
+        except ValueError:
+            raise not_modelled("the wording of MySQL's error for malformed JSON") from None
+    if type.category == "N":
+        return rounded(value, scale(type)) if type.name == "numeric" else value
+    if type.name == "binary":
+        raise not_modelled("bytes in JSON")
+    return to_text(value, replace(type, modifiers=(6,)) if type.category in "DT" else type)
+
+
 def cast(bound: Bound, type: Type) -> Bound:
     if type.category == "S":
-        return as_string(bound)
-    if type.category == "D":
-        return strict(type, lambda moment: _fitted_moment(moment, type), [as_moment(bound)])
+        text = as_bytes(bound) if type.name == "binary" else retyped(as_characters(bound), STRING)
+        return strict(text.type, lambda value: _cut(value, type), [text]) if type.modifiers else text
+    if type.category in "DT":
+        moment = as_moment(bound) if type.category == "D" else as_time(bound)
+        return strict(type, lambda value: fitted_moment(value, type), [moment])
+    if type.category == "J":
+        return strict(type, lambda value: values.write_json(document(value, bound.type, parse=True)), [bound])
 
     def convert(value: Value) -> Value:
         number, complete = values.read_number(value) if isinstance(value, str) else (value, True)
         if number is not None and complete and not (isinstance(value, str) and is_integer(type) and number % 1):
-            result, fits = _fitted_number(number, type)
+            result, fits = fitted_number(number, type)
             if fits:
                 return result
         raise not_modelled("a CAST of a value that does not fit its type")
@@ -128,63 +215,19 @@ def cast(bound: Bound, type: Type) -> Bound:
     return strict(type, convert, [bound if bound.type.category == "S" else as_number(bound)])
 
 
-def _fitted_number(number: int | float | Decimal, type: Type) -> tuple[Value, bool]:
-    if type == FLOAT8:
-        return float(number), True
+def fitted_number(number: int | float | Decimal, type: Type) -> tuple[Value, bool]:
+    if is_float(type):
+        real = round(float(number), scale(type)) if type.modifiers else float(number)
+        limit = 10.0 ** min(type.modifiers[0] - scale(type), 38) if type.modifiers else 3.4e38
+        if type != FLOAT8 and abs(real) >= limit:
+            return real, False
+        return unpack("f", pack("f", real))[0] if type.display == "float" else real, True
     if type.name == "int8":
         integer = int(number) if isinstance(number, int) else whole(number)
         return integer, type.modifiers[0] <= integer <= type.modifiers[1]
     exact = Decimal(repr(number)) if isinstance(number, float) else Decimal(number)
     precision, digits = type.modifiers
     result = rounded(exact, digits) if exact.adjusted() < 70 else exact
-    return result, result.copy_abs() < 10 ** (precision - digits)
+    return result, result.copy_abs() < 10 ** (precision - digits) and (result >= 0 or type.display == "decimal")
 
 
-def stored(value: Value, source: Type, type: Type, column: str, row: int, warnings: Warnings) -> Value:
-    """The value, which is not null, as the column will hold it. `row` counts from 1, for messages."""
-    if type.category == "N":
-        return _stored_number(value, source, type, column, row, warnings)
-    if type.category == "D":
-        if source.category not in "DS":
-            raise not_modelled("a number stored as a date")
-        moment: int | None = values.read_moment(value) if source.category == "S" else value
-        if moment is None or (type.display == "timestamp" and not 0 < moment // 10**6 + 946_684_800 < 2**31):
-            kind = "date" if type.name == "date" else "datetime"
-            wrong = ER.TRUNCATED_WRONG_VALUE_FOR_FIELD(kind, to_text(value, source), column, row)
-            raise MysqlError("1292", wrong.message)
-        if type.name == "date" and moment % DAY:
-            note = ER.TRUNCATED_WRONG_VALUE_FOR_FIELD("date", to_text(value, source), typed(column), row)
-            warnings.warn(MysqlError("1292", note.message), "NOTICE")
-        return _fitted_moment(moment, type)
-    text = to_text(value, source)
-    if type.category == "J":
-        return values.read_json(text if source.category in "SJ" else "")
-    if type.category == "E":
-        found = [label for label in type.labels if values.folded(label) == values.folded(text.rstrip(" "))]
-        if not found and text.isdecimal() and len(text) < 6 and 1 <= int(text) <= len(type.labels):
-            return type.labels[int(text) - 1]
-        if not found:
-            raise ER.WARN_DATA_TRUNCATED(column, row)
-        return found[0]
-    text, room = text.rstrip(" ") if type.display == "char" else text, type.modifiers[0]
-    if len(text.rstrip(" ").encode() if type.display == "text" else text.rstrip(" ")) > room:
-        raise ER.DATA_TOO_LONG(column, row)
-    if len(text) > room:
-        warnings.warn(ER.WARN_DATA_TRUNCATED(column, row), "NOTICE")
-    return text[:room]
-
-
-def _stored_number(value: Value, source: Type, type: Type, column: str, row: int, warnings: Warnings) -> Value:
-    if source.category in "DEJ":
-        raise not_modelled(f"a value of type {source.display} stored as a number")
-    number, complete = values.read_number(value) if source.category == "S" else (value, True)
-    if (number is None and type != FLOAT8) or (not complete and type.name == "numeric"):
-        raise ER.TRUNCATED_WRONG_VALUE_FOR_FIELD(type.display, value, column, row)
-    if number is None or not complete:
-        raise ER.WARN_DATA_TRUNCATED(column, row)
-    result, fits = _fitted_number(number, type)
-    if not fits:
-        raise ER.WARN_DATA_OUT_OF_RANGE(column, row)
-    if type.name == "numeric" and result != (Decimal(repr(number)) if isinstance(number, float) else number):
-        warnings.warn(ER.WARN_DATA_TRUNCATED(column, row), "NOTICE")
-    return result

@@ -1,10 +1,13 @@
 """What the shared binder asks of a dialect, answered for MySQL."""
 
+from lesson_engine.dialects.innodb.sql.library import functions, operators
+from importlib import import_module
+from lesson_engine.sql.closures import derive
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from lesson_engine.dialects.innodb.sql import conversions, functions, operators, values
+from lesson_engine.dialects.innodb.sql import collations, conversions, values
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED
 from lesson_engine.sql import predicates
 from lesson_engine.sql.bound import Bound, Scope, Value
@@ -13,6 +16,15 @@ from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.semantics import Aggregate, How, Semantics
 from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Expression, TypeName
 from lesson_engine.sql.types import BOOL, FLOAT8, UNKNOWN, Type
+
+
+def built_in(name: str) -> tuple[int, int, Callable[..., Bound]] | None:
+    """A topic is imported only when a script asks for a function that those before it lack."""
+    for topic in ("documents",) if name.startswith("json_") else ("functions", "strings", "dates"):
+        library: functions.Library = import_module(f"{__package__}.library.{topic}").FUNCTIONS
+        if name in library:
+            return library[name]
+    return None
 
 
 class MysqlSemantics(Semantics):
@@ -43,9 +55,10 @@ class MysqlSemantics(Semantics):
         return constant(FLOAT8, float(node.text))
 
     def resolve_type(self, name: TypeName, scope: Scope) -> Type:
-        plain = {"signed": BIGINT, "unsigned": UNSIGNED, "char": STRING}
-        type = values.sized_type(name.name, name.modifiers) if name.name not in plain else plain[name.name]
-        if type is None or (name.name in plain and name.modifiers):
+        plain = {"signed": BIGINT, "unsigned": UNSIGNED, "char": STRING, "binary": values.BYTES}
+        word = {"char": "varchar", "binary": "varbinary"}.get(name.name, name.name)
+        type = plain[name.name] if name.name in plain and not name.modifiers else values.sized_type(word, name.modifiers)
+        if type is None:
             raise not_modelled(f"a CAST to {name.name.upper()} of that size")
         return type
 
@@ -62,11 +75,13 @@ class MysqlSemantics(Semantics):
 
     def collate(self, bound: Bound, collation: str) -> Bound:
         text = conversions.as_string(bound)
-        return retyped(text, replace(values.collated(text.type, collation), display="collated"))
+        return retyped(text, replace(collations.collated(text.type, collation), display="collated"))
 
     def apply_operator(self, name: str, left: Bound | None, right: Bound) -> Bound:
         if right.type.fields or (left and left.type.fields):
             raise not_modelled("a row in this place")
+        if name in operators.BITWISE or name == "~":
+            return operators.bitwise(name.replace("~", "^"), left or constant(BIGINT, -1), right)
         if left is None:
             number = conversions.as_number(right)
             type = BIGINT if values.is_integer(number.type) else number.type
@@ -96,25 +111,35 @@ class MysqlSemantics(Semantics):
         if kind == "X":
             return bound
         if column.category == "S":
-            return bound if kind in "SE" and operators.collation(column, bound.type) == column.name else None
-        if operator == "like":
+            if kind not in "SE" or column.labels:
+                return None
+            if column.name == "binary":
+                return conversions.as_bytes(bound)
+            if bound.type.name == "binary":
+                return conversions.as_characters(bound) if operator in ("=", "like") else None
+            return bound if operators.collation(column, bound.type) == column.name else None
+        if operator == "like" or kind in "JU" or column.category in "JU":
             return None
         if column.category == "E":
-            labels = {values.folded(label): label for label in column.labels}
+            labels = {collations.folded(label): label for label in column.labels}
             usable = kind in "SE" and operator in ("=", "<>")
-            return strict(column, lambda text: labels.get(values.folded(text)), [bound]) if usable else None
+            return strict(column, lambda text: labels.get(collations.folded(text)), [bound]) if usable else None
         if column.category == "D":
             return conversions.as_moment(bound)
-        if kind == "S":
+        if column.category == "T":
+            return conversions.as_time(bound)
+        if bound.type == values.HEX or kind in "DTE":
+            bound = conversions.as_number(bound)
+        if bound.type.category == "S":
             return strict(column, lambda text: values.read_number(text)[0] or 0, [bound])
-        if column == FLOAT8:
-            return conversions.widened(bound, FLOAT8)
-        return strict(column, lambda number: Decimal(repr(number)), [bound]) if bound.type == FLOAT8 else bound
+        if values.is_float(column):
+            return conversions.cast(bound, column) if column.modifiers else conversions.widened(bound, FLOAT8)
+        return strict(column, lambda number: Decimal(repr(number)), [bound]) if values.is_float(bound.type) else bound
 
     def function(self, name: str, arguments: Sequence[Bound]) -> Bound:
-        if name not in functions.FUNCTIONS:
+        if (found := built_in(name)) is None:
             raise not_modelled(f"the function {name.upper()} on MySQL")
-        fewest, most, build = functions.FUNCTIONS[name]
+        fewest, most, build = found
         if not fewest <= len(arguments) <= most:
             raise not_modelled(f"{name.upper()} with {len(arguments)} arguments")
         return build(*arguments)

@@ -1,12 +1,13 @@
 """The syntax that only MySQL has. All the rest is the shared tree."""
 
+from lesson_engine.sql.syntax.queries import CommonTable
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from lesson_engine.sql.syntax.control import Begin
-from lesson_engine.sql.syntax.definitions import Alteration
+from lesson_engine.sql.syntax.definitions import Alteration, ForeignKey
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, Node, SortKey, Statement
-from lesson_engine.sql.syntax.queries import Query, Source, TableRef
+from lesson_engine.sql.syntax.queries import Join, Name, Query, Select, Source, TableRef
 from lesson_engine.sql.types import Type
 
 
@@ -32,6 +33,59 @@ class Variable(Expression):
     name: str
     system: bool = False
     session: bool = False
+    is_global: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Local(Expression):
+    """A parameter or variable of a stored program. `slot` is its place among all that the program declares."""
+
+    name: str
+    slot: int
+
+
+@dataclass(frozen=True, slots=True)
+class TriggerField(Expression):
+    row: Literal["OLD", "NEW"]
+    name: str
+
+
+Assignable = Variable | Local | TriggerField
+
+
+@dataclass(frozen=True, slots=True)
+class Assign(Expression):
+    """`@name := value`"""
+
+    variable: Variable
+    value: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Bytes(Expression):
+    """A hexadecimal or bit literal, with one character for each byte."""
+
+    data: str
+
+
+@dataclass(frozen=True, slots=True)
+class Lacking(Expression):
+    """An expression in a definition that the model cannot read. `reason` is the refusal, put off until it is used."""
+
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class HintedSelect(Select):
+    """`straight`: its tables are joined in the order typed. `time_limit` is MAX_EXECUTION_TIME, in milliseconds."""
+
+    straight: bool = False
+    time_limit: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class StraightJoin(Join):
+    pass
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +97,7 @@ class Setting(Node):
 @dataclass(frozen=True, slots=True)
 class SelectInto(Statement):
     query: Query
-    variables: tuple[str, ...]
+    variables: tuple[Assignable, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,18 +116,21 @@ class Insert(Statement):
     mode: Literal["insert", "ignore", "replace"]
     alias: str | None
     on_duplicate: tuple[Setting, ...]
+    alias_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Change(Statement):
-    """An UPDATE, or with no `settings` a DELETE. `target` is the table that a DELETE with joins names."""
+    """An UPDATE, or with no `settings` a DELETE. `targets` are the tables that a DELETE with joins names."""
 
     sources: tuple[Source, ...]
     settings: tuple[Setting, ...]
-    target: str | None
+    targets: tuple[str, ...]
     where: Expression | None
     order_by: tuple[SortKey, ...]
-    limit: int | None
+    limit: Expression | None
+    ignore: bool = False
+    ctes: tuple[CommonTable, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,9 +140,7 @@ class BeginWithSnapshot(Begin):
 
 @dataclass(frozen=True, slots=True)
 class SetVariables(Statement):
-    """SET NAMES has no assignments."""
-
-    assignments: tuple[tuple[Variable, Expression], ...]
+    assignments: tuple[tuple[Assignable, Expression], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,21 +162,70 @@ class PutColumn(Alteration):
     auto_increment: bool = False
     on_update: Expression | None = None
     collation: str | None = None
-    has_display_width: bool = False
+    charset: str | None = None
+    generated: Expression | None = None
+    stored: bool = False
+    invisible: bool = False
     replaces: str | None = None
     after: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class AddIndex(Alteration):
-    name: str | None
-    columns: tuple[str, ...]
-    kind: Literal["primary", "unique", "plain"]
+class KeyPart(Node):
+    """`prefix` is how many characters of the column the index holds, or 0 for all. An `expression` has no column yet."""
+
+    column: str
+    prefix: int = 0
+    descending: bool = False
+    expression: Expression | None = None
+
+
+IndexKind = Literal["primary", "unique", "plain", "fulltext", "spatial"]
 
 
 @dataclass(frozen=True, slots=True)
-class DropIndex(Alteration):
+class AddIndex(Alteration):
+    name: str | None
+    parts: tuple[KeyPart, ...]
+    kind: IndexKind
+    visible: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class AddForeignKey(Alteration):
+    """`index` names the index that is made for it if no other serves."""
+
+    key: ForeignKey
+    index: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class AddCheck(Alteration):
+    name: str | None
+    condition: Expression
+    enforced: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class DropPart(Alteration):
+    kind: Literal["column", "index", "foreign key", "check", "constraint"]
     name: str
+
+
+@dataclass(frozen=True, slots=True)
+class RenamePart(Alteration):
+    kind: Literal["column", "index"]
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True)
+class Switch(Alteration):
+    """Makes a column or an index visible, or a check enforced, or not."""
+
+    kind: Literal["column", "index", "check"]
+    name: str
+    on: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,10 +235,134 @@ class TableOption(Alteration):
 
 
 @dataclass(frozen=True, slots=True)
-class DefineTable(Statement):
-    """CREATE TABLE is a list of alterations to an empty table. CREATE INDEX and DROP INDEX are ALTER TABLE."""
+class Ddl(Statement):
+    """It commits the open transaction first, and cannot be rolled back."""
 
-    name: str
+
+@dataclass(frozen=True, slots=True)
+class CreateTable(Ddl):
+    """A list of alterations to an empty table, or to one `like` another. The rows of a `query` fill it."""
+
+    name: Name
     actions: tuple[Alteration, ...]
-    create: bool = False
     if_not_exists: bool = False
+    temporary: bool = False
+    like: Name | None = None
+    query: Query | None = None
+    mode: Literal["insert", "ignore", "replace"] = "insert"
+
+
+@dataclass(frozen=True, slots=True)
+class AlterTable(Ddl):
+    """CREATE INDEX and DROP INDEX too."""
+
+    name: Name
+    actions: tuple[Alteration, ...]
+    new_name: Name | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RenameTables(Ddl):
+    pairs: tuple[tuple[Name, Name], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Maintain(Ddl):
+    command: Literal["truncate", "analyze", "optimize"]
+    tables: tuple[Name, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Drop(Ddl):
+    """`kind` is table, view, trigger, procedure, function, event or database."""
+
+    kind: str
+    names: tuple[Name, ...]
+    if_exists: bool = False
+    temporary: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class DefineDatabase(Ddl):
+    name: str | None
+    options: tuple[Alteration, ...]
+    create: bool
+    if_not_exists: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CreateView(Ddl):
+    """It has no `query` if the model cannot read that, and is then `lacking` for a reason."""
+
+    name: Name
+    columns: tuple[str, ...]
+    query: Query | None
+    replace: bool = False
+    materialized: bool = False
+    checked: bool = False
+    lacking: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class CreateProgram(Ddl):
+    """A trigger, procedure, function or event. `routines` reads its `text`."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Administer(Ddl):
+    """A statement about accounts or the server's own files, which leaves no lock or row behind."""
+
+    what: str
+
+
+@dataclass(frozen=True, slots=True)
+class Use(Statement):
+    database: str
+
+
+@dataclass(frozen=True, slots=True)
+class CallProcedure(Statement):
+    name: Name
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Kill(Statement):
+    id: Expression
+    query_only: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Prepare(Statement):
+    name: str
+    text: Expression
+
+
+@dataclass(frozen=True, slots=True)
+class Show(Statement):
+    """`what` is processlist, warnings, or anything else that was typed."""
+
+    what: str
+
+
+@dataclass(frozen=True, slots=True)
+class Signal(Statement):
+    """SIGNAL, or with `again` RESIGNAL, which needs no `sqlstate`."""
+
+    sqlstate: str | None
+    items: tuple[tuple[str, Expression], ...]
+    again: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class GetDiagnostics(Statement):
+    items: tuple[tuple[Assignable, str], ...]
+    condition: Expression | None
+    stacked: bool
+
+
+def commits(statement: Node) -> bool:
+    """Whether it ends the open transaction before it begins, and its own when it is done."""
+    return isinstance(statement, Ddl) and not (isinstance(statement, CreateTable | Drop) and statement.temporary)

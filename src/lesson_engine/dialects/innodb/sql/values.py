@@ -1,9 +1,12 @@
 """MySQL's types: how their values print and compare.
 
 Integers are ints, with their range as the type's modifiers. A DECIMAL may hold more digits than its scale shows, as
-an average does. Dates and times are microseconds since 2000-01-01. A string type is named for its collation.
+an average does. Dates and times are microseconds since 2000-01-01. A TIME is microseconds too.
 """
 
+from itertools import accumulate
+from lesson_engine.sql.keywords import words
+from lesson_engine.dialects.innodb.sql import collations
 import json
 import re
 import unicodedata
@@ -18,12 +21,17 @@ from lesson_engine.sql.values import moments
 from lesson_engine.sql.values.intervals import DAY, SECOND
 
 EXACT = Context(prec=300, rounding=ROUND_HALF_UP)
-INTEGER_BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "integer": 32, "bigint": 64}
-_TEXT_BYTES = {"tinytext": 2**8 - 1, "text": 2**16 - 1, "mediumtext": 2**24 - 1, "longtext": 2**32 - 1}
-_DECIMAL_WORDS = ("decimal", "dec", "numeric", "fixed")
-TYPE_WORDS = frozenset(
-    [*INTEGER_BITS, *_TEXT_BYTES, *_DECIMAL_WORDS, "bool", "boolean", "double", "char", "character", "varchar"]
-) | {"date", "datetime", "timestamp", "json"}
+INTEGER_BITS = {"tinyint": 8, "smallint": 16, "mediumint": 24, "int": 32, "bigint": 64}
+_LONG_BYTES = {"tiny": 2**8 - 1, "": 2**16 - 1, "medium": 2**24 - 1, "long": 2**32 - 1}
+OPAQUE_TYPES = words("""
+    geometry point linestring polygon multipoint multilinestring multipolygon geometrycollection geomcollection vector
+""")
+"""A column of one of these stores and returns what it is given, and nothing can be computed from it."""
+TYPE_WORDS = frozenset([*INTEGER_BITS, *(size + kind for size in _LONG_BYTES for kind in ("text", "blob"))]) | words(
+    "bool decimal float double char varchar binary varbinary bit date datetime timestamp time year json"
+)
+ZERO_DATE = -1_000_000 * DAY
+"""0000-00-00, which comes before every date."""
 
 
 def integer_type(name: str, unsigned: bool = False) -> Type:
@@ -46,31 +54,58 @@ def enum(labels: tuple[str, ...]) -> Type:
 BIGINT, UNSIGNED = integer_type("bigint"), integer_type("bigint", True)
 DATE = Type("date", "date", "D", (0,))
 JSON = Type("json", "json", "J")
-"""A document can be stored and read back, as the text that the server prints, but not searched or compared."""
+"""A document is held as the text that the server prints."""
 STRING = Type("text", "string", "S")
 """A literal or a computed string. Against a column it takes the column's collation."""
 
 
+BYTES = Type("binary", "string", "S")
+HEX = Type("binary", "hex", "S")
+"""A literal such as 0x1F or b'1', which is a string of bytes unless it is used as a number."""
+
+
+def time(digits: int) -> Type:
+    return Type("time", "time", "T", (digits,))
+
+
 def sized_type(word: str, sizes: tuple[int, ...]) -> Type | None:
     match word, sizes:
-        case "bool" | "boolean", ():
+        case "bool", ():
             return integer_type("tinyint")
-        case _, (() | (_,) | (_, _)) if word in _DECIMAL_WORDS:
+        case "decimal", (() | (_,) | (_, _)):
             precision, scale = (*sizes, 0, 0)[:2]
             return decimal(scale, precision or 10) if scale <= min(precision or 10, 30) and precision <= 65 else None
-        case "double", ():
-            return FLOAT8
-        case "char" | "character", (() | (_,)) if sum(sizes) < 256:
-            return Type("text", "char", "S", sizes or (1,))
-        case "varchar", (length,) if length < 16384:
-            return Type("text", "varchar", "S", sizes)
-        case _, () if word in _TEXT_BYTES:
-            return Type("text", "text", "S", (_TEXT_BYTES[word],))
+        case "float", (bits,):
+            return sized_type("float" if bits <= 24 else "double", ())
+        case "double" | "float", (() | (_, _)):
+            return FLOAT8 if (word, sizes) == ("double", ()) else Type("float8", word, "N", sizes)
+        case "bit", (() | (_,)) if sum(sizes) <= 64:
+            return Type("int8", "bit", "N", (0, 2 ** (sum(sizes) or 1) - 1))
+        case "year", (() | (4,)):
+            return Type("int8", "year", "N", (0, 2155))
+        case "char" | "binary", (() | (_,)) if sum(sizes) < 256:
+            return Type("text" if word == "char" else "binary", "char", "S", sizes or (1,))
+        case "varchar" | "varbinary", (length,) if length < 2**16:
+            return Type("text" if word == "varchar" else "binary", "varchar", "S", sizes)
+        case "text" | "blob", (length,):
+            size = next(name for name, room in _LONG_BYTES.items() if room >= length * (4 if word == "text" else 1))
+            return sized_type(size + word, ())
+        case _, () if word.endswith(("text", "blob")):
+            return Type("text" if word.endswith("text") else "binary", "text", "S", (_LONG_BYTES[word[:-4]],))
         case "date" | "json", ():
             return DATE if word == "date" else JSON
-        case "datetime" | "timestamp", (() | (_,)) if sum(sizes) <= 6:
-            return datetime(sum(sizes), word)
-    return None
+        case "datetime" | "timestamp" | "time", (() | (_,)) if sum(sizes) <= 6:
+            return time(sum(sizes)) if word == "time" else datetime(sum(sizes), word)
+    return Type(word, word, "U") if word in OPAQUE_TYPES else None
+
+
+def is_float(type: Type) -> bool:
+    return type.name == "float8"
+
+
+def has_fixed_scale(type: Type) -> bool:
+    """Of the floats, only such as DOUBLE(8, 2) do."""
+    return not is_float(type) or bool(type.modifiers)
 
 
 def is_integer(type: Type) -> bool:
@@ -83,17 +118,16 @@ def is_unsigned(type: Type) -> bool:
 
 def scale(type: Type) -> int:
     """The digits that a number or a time shows after its point."""
-    return type.modifiers[-1] if type.name in ("numeric", "timestamp") else 0
+    return type.modifiers[-1] if type.name in ("numeric", "timestamp", "time", "float8") and type.modifiers else 0
 
 
 def key_bytes(type: Type) -> int:
-    if type.category == "S":
-        return 4 * type.modifiers[0] + 2 * (type.display == "varchar")
+    """Of any type but a string, whose size depends on its character set.""" 
     if type.name == "int8":
-        return (type.modifiers[1] - type.modifiers[0]).bit_length() // 8
+        return (type.modifiers[1] - type.modifiers[0]).bit_length() // 8 or 1
     if type.name == "numeric":
         return type.modifiers[0] * 4 // 9 + 1
-    return {"date": 3, "timestamp": 4, "datetime": 5, "enum": 1}.get(type.display, 8) + (scale(type) + 1) // 2
+    return {"date": 3, "timestamp": 4, "datetime": 5, "time": 3, "float": 4, "enum": 1}.get(type.display, 8) + (scale(type) + 1) // 2
 
 
 def rounded(number: int | Decimal, digits: int) -> Decimal:
@@ -101,38 +135,66 @@ def rounded(number: int | Decimal, digits: int) -> Decimal:
 
 
 def to_text(value: Value, type: Type) -> str:
+    """As a client is sent it. Bytes that are not UTF-8 show as the replacement character."""
     match type.name:
+        case "int8" if type.display == "bit":
+            return int(value).to_bytes((type.modifiers[1].bit_length() + 7) // 8).decode(errors="replace")
+        case "int8" if type.display == "year" or type.modifiers[2:]:
+            return str(value).zfill(type.modifiers[2] if type.modifiers[2:] else 4)
         case "int8" | "bool":
             return str(int(value))
         case "numeric":
             return format(rounded(value, scale(type)), "f")
+        case "float8" if type.modifiers:
+            return f"{value:.{scale(type)}f}"
         case "float8":
-            number = Decimal(repr(value)).normalize()
+            number = Decimal(f"{value:.6g}" if type.display == "float" else repr(value)).normalize()
             return format(number, "f") if -16 < number.adjusted() < 15 else format(number, "e").replace("e+", "e")
         case "date":
-            return moments.format_date(value // DAY)
+            return "0000-00-00" if value == ZERO_DATE else moments.format_date(value // DAY)
         case "timestamp":
-            fraction = f".{value % SECOND:06}"[: scale(type) + 1].rstrip(".")
-            return moments.format_timestamp(value - value % SECOND) + fraction
+            return f"{to_text(value // DAY * DAY, DATE)} {to_text(value % DAY, time(scale(type)))}"
+        case "time":
+            minutes, seconds = divmod(abs(value) // SECOND, 60)
+            fraction = f".{abs(value) % SECOND:06}"[: scale(type) + 1].rstrip(".")
+            return f"{'-' * (value < 0)}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}{fraction}"
+        case "binary":
+            return collations.from_bytes(value)
     return str(value)
 
 
-_MOMENT = re.compile(r"\s*(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?)(?::(\d\d?)(?::(\d\d?)(\.\d{0,6})?)?)?)?\s*", re.ASCII)
+_CLOCK = r"(\d{1,3})(?::(\d\d?)(?::(\d\d?)(\.\d{0,6})?)?)?"
+_MOMENT = re.compile(rf"\s*(\d{{4}})[-/.](\d\d?)[-/.](\d\d?)(?:(?: +|T){_CLOCK}(?:\+00:00)?)?\s*", re.ASCII)
+_PACKED_MOMENT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:(\d\d)(\d\d)(\d\d)(\.\d{0,6})?)?", re.ASCII)
+_TIME = re.compile(rf"\s*(-?)(?=\d+:){_CLOCK}\s*", re.ASCII)
+
+
+def _span(hour: str | None, minute: str | None, second: str | None, fraction: str | None) -> int | None:
+    if max(int(minute or 0), int(second or 0)) >= 60:
+        return None
+    seconds = (int(hour or 0) * 60 + int(minute or 0)) * 60 + int(second or 0)
+    return seconds * SECOND + int((fraction or ".")[1:].ljust(6, "0"))
 
 
 def read_moment(text: str) -> int | None:
     """None if it is certainly no date. MySQL reads many other forms, which the model refuses."""
-    if not (found := _MOMENT.fullmatch(text)):
+    if not (found := _MOMENT.fullmatch(text) or _PACKED_MOMENT.fullmatch(text)):
         if text.strip()[:1].isdigit():
             raise not_modelled(f'the date format of "{text[:40]}"; write it as 2024-01-31 12:00:00')
         return None
-    year, month, day, hour, minute, second = (int(part or 0) for part in found.groups()[:6])
-    if not (
-        1 <= month <= 12 and 1 <= day <= moments.days_in_month(year, month) and hour < 24 and max(minute, second) < 60
-    ):
+    (year, month, day), span = map(int, found.groups()[:3]), _span(*found.groups()[3:])
+    if (year, month, day, span) == (0, 0, 0, 0):
+        return ZERO_DATE
+    if span is None or span >= DAY or not (1 <= month <= 12 and 1 <= day <= moments.days_in_month(year, month)):
         return None
-    seconds = (hour * 60 + minute) * 60 + second
-    return moments.day_number(year, month, day) * DAY + seconds * SECOND + int((found[7] or ".")[1:].ljust(6, "0"))
+    return moments.day_number(year, month, day) * DAY + span
+
+
+def read_time(text: str) -> int | None:
+    if not (found := _TIME.fullmatch(text)):
+        return None if (moment := read_moment(text)) is None else moment % DAY
+    span = _span(*found.groups()[1:])
+    return None if span is None or int(found[2]) > 838 else -span if found[1] else span
 
 
 _NUMBER = re.compile(r"\s*([-+]?(?:\d{1,65}\.?\d{0,65}|\.\d{1,65})(?:[eE][-+]?\d{1,2})?)\s*", re.ASCII)
@@ -144,64 +206,42 @@ def read_number(text: str) -> tuple[Decimal | None, bool]:
     return (Decimal(found[1]), found.end() == len(text)) if found else (None, False)
 
 
-def read_json(text: str) -> str:
-    """Keys are put in order of length, and the last of two alike wins."""
-
-    def in_order(members: list[tuple[str, Value]]) -> dict[str, Value]:
-        return dict(sorted(members, key=lambda member: (len(member[0].encode()), member[0])))
-
-    try:
-        if text.count("[") + text.count("{") < 100 and not re.search(r"\d{16}|\d[eE][-+]?\d|\.0000|\\u[dD]", text):
-            return json.dumps(json.loads(text, object_pairs_hook=in_order), ensure_ascii=False, allow_nan=False)
-    except ValueError:
-        pass
-    raise not_modelled("JSON that is malformed, has over 100 arrays and objects, or holds very large or small numbers")
+def read_json(text: str) -> Value:
+    """Raises `ValueError` if it is malformed."""
+    brackets = re.findall(r"[\[\]{}]", re.sub(r'"(?:[^"\\]++|\\.)*+"', "", text))
+    if max(accumulate(1 if bracket in "[{" else -1 for bracket in brackets), default=0) > 100:
+        raise not_modelled("JSON that is nested more than 100 deep, and neither does MySQL")
+    return json.loads(text, parse_float=_json_float, parse_int=_json_integer, parse_constant=int)
 
 
-_BEFORE_DIGITS = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
-_UNICODE_ORDER = {ord(symbol): place + 1 for place, symbol in enumerate(_BEFORE_DIGITS)}
-LAST_CHARACTER = "\U0010ffff"
+def _json_float(text: str) -> float:
+    if (number := float(text)) and not 1e-4 <= abs(number) < 1e15:
+        raise not_modelled("very large or small numbers in JSON")
+    return number
 
 
-def folded(text: str) -> str:
-    """Without case or accents."""
-    if not text.isascii():
-        text = "".join(part for part in unicodedata.normalize("NFKD", text) if not unicodedata.combining(part))
-    return text.casefold()
+def _json_integer(text: str) -> int | float:
+    return int(text) if len(text) < 20 else _json_float(text)
 
 
-COLLATIONS: dict[str, Callable[[str], str]] = {
-    "text": lambda text: folded(text).translate(_UNICODE_ORDER),
-    "unicode_ci": lambda text: folded(text.rstrip(" ")).translate(_UNICODE_ORDER),
-    "general_ci": lambda text: folded(text.rstrip(" ")).upper(),
-    "bin": lambda text: text.rstrip(" "),
-    "0900_bin": lambda text: text,
-}
-"""Sort keys. `text` is the default, utf8mb4_0900_ai_ci. The older collations ignore trailing spaces."""
-
-
-def default_collation(charset: str) -> str:
-    if charset not in ("utf8mb4", "utf8", "utf8mb3"):
-        raise not_modelled(f"the character set {charset}")
-    return "utf8mb4_0900_ai_ci" if charset == "utf8mb4" else "utf8mb3_general_ci"
-
-
-def collated(type: Type, collation: str) -> Type:
-    name = re.sub(r"^utf8(mb[34])?_", "", collation.replace("0900_ai_ci", "text"))
-    if name not in COLLATIONS or name == collation:
-        raise not_modelled(f"the collation {collation}")
-    return replace(type, name=name) if type.category == "S" else type
+def write_json(document: Value) -> str:
+    """An object's keys are put in order of length."""
+    if isinstance(document, dict):
+        keys = sorted(document, key=lambda key: (len(key.encode(errors="replace")), key))
+        return "{" + ", ".join(f"{write_json(key)}: {write_json(document[key])}" for key in keys) + "}"
+    if isinstance(document, list):
+        return "[" + ", ".join(map(write_json, document)) + "]"
+    if isinstance(document, Decimal):
+        return format(document, "f")
+    return json.dumps(document, ensure_ascii=False).encode(errors="replace").decode()
 
 
 def sort_key(type: Type) -> Callable[[Value], Value] | None:
-    """An ENUM sorts by position, though it compares as a string."""
-    if type == JSON:
-        raise not_modelled("sorting, grouping or indexing by a JSON value")
-    return type.labels.index if type.category == "E" else COLLATIONS.get(type.name)
-
-
-def like_prefix(pattern: str) -> tuple[str, bool]:
-    """What every match starts with, and whether the pattern is no more than that."""
-    start = re.match(r"(?s)(?:\\.|[^%_])*", pattern)
-    assert start is not None
-    return re.sub(r"(?s)\\(.)", r"\1", start[0]), start.end() == len(pattern)
+    """An ENUM or a SET sorts by position, though it compares as a string."""
+    if type.category in "JU":
+        raise not_modelled(f"sorting, grouping or indexing by a value of type {type.display.upper()}")
+    if type.category == "E":
+        return lambda label: type.labels.index(label) if label in type.labels else -1
+    if type.display == "set":
+        return lambda members: sum(1 << type.labels.index(label) for label in members.split(",") if label)
+    return collations.key_of(type.name) if type.category == "S" else None

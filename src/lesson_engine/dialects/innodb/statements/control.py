@@ -1,8 +1,15 @@
-"""Transactions, savepoints and SET.
+"""Transactions, savepoints, SET and KILL.
 
 An error undoes only its own statement, and the transaction goes on. Neither that nor ROLLBACK TO frees a row lock.
 """
 
+from lesson_engine.model.searchable import Sight
+from lesson_engine.dialects.innodb.sql.syntax import Kill, Variable
+from lesson_engine.model.events import Interrupted
+from lesson_engine.sql.bound import Value
+from lesson_engine.sql.types import Type
+from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.syntax.expressions import Cast, TypeName
 from dataclasses import replace
 from typing import Literal
 
@@ -11,15 +18,16 @@ from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import BeginWithSnapshot, SetVariables
 from lesson_engine.dialects.innodb.statements.opening import unlock_tables
-from lesson_engine.dialects.innodb.statements.queries import fetch
+from lesson_engine.dialects.innodb.statements.queries import compute
 from lesson_engine.dialects.innodb.storage import undo
-from lesson_engine.dialects.innodb.system.functions import changed_settings, set_user_variable
+from lesson_engine.dialects.innodb.system.variables import assign, changed_settings
 from lesson_engine.model.events import TransactionEnded
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.syntax.control import Begin, SetTransaction, TransactionModes
 from lesson_engine.sql.syntax.expressions import Constant, Default
 from lesson_engine.sql.syntax.queries import Output, Query, Select
 
+Ending = Literal["commit", "rollback", "error"]
 _SNAPSHOT_IGNORED = MysqlError(
     "138",
     "InnoDB: WITH CONSISTENT SNAPSHOT was ignored because this phrase can only be used with REPEATABLE READ isolation "
@@ -32,8 +40,10 @@ def _release_tickets(run: Execution, keep: int = 0) -> None:
     metadata.release([ticket for ticket in metadata.held(run.name) if ticket.duration == "TRANSACTION"][keep:])
 
 
-def end(run: Execution, how: Literal["commit", "rollback", "error"], *, chain: bool = False) -> None:
+def end(run: Execution, how: Ending, *, chain: bool = False) -> None:
     connection, database = run.connection, run.database
+    if run.outer is not None:
+        raise ER.COMMIT_NOT_ALLOWED_IN_SF_OR_TRG()
     transaction = run.transaction if chain else connection.transaction
     if transaction is not None:
         if how == "commit":
@@ -81,7 +91,7 @@ def release(run: Execution, name: str) -> Savepoint:
         if point.name == name:
             run.connection.savepoints = points[:at]
             return point
-    raise ER.SP_DOES_NOT_EXIST(name)
+    raise ER.SP_DOES_NOT_EXIST("SAVEPOINT", name)
 
 
 def roll_back_to(run: Execution, name: str) -> None:
@@ -117,20 +127,54 @@ def set_transaction(run: Execution, statement: SetTransaction) -> None:
 
 def set_variables(run: Execution, statement: SetVariables) -> Task[None]:
     """Every value is computed before any is set. A subquery here takes S locks."""
-    connection, null = run.connection, Constant("null", "null")
-    outputs = tuple(Output(null if isinstance(value, Default) else value) for _, value in statement.assignments)
-    columns, [row] = yield from fetch(run, Query(Select(outputs)), "S")
-    for (variable, node), (_, type), value in zip(statement.assignments, columns, row, strict=True):
-        if not variable.system:
-            set_user_variable(run, variable.name, type, value)
-            continue
-        settings = changed_settings(run, variable, None if isinstance(node, Default) else (type, value))
-        if variable.name == "transaction_isolation":
-            set_transaction(run, SetTransaction(TransactionModes(settings.transaction_isolation), variable.session))
-        elif variable.name == "transaction_read_only":
-            modes = TransactionModes(read_only=settings.transaction_read_only)
-            set_transaction(run, SetTransaction(modes, variable.session))
+    null = Constant("null", "null")
+    found = yield from compute(run, [null if isinstance(node, Default) else node for _, node in statement.assignments])
+    for (variable, node), (type, value) in zip(statement.assignments, found, strict=True):
+        if isinstance(variable, Variable) and variable.system:
+            _set_system_variable(run, variable, None if isinstance(node, Default) else (type, value))
         else:
-            if settings.autocommit and not connection.settings.autocommit:
-                end(run, "commit")
-            connection.settings = settings
+            assign(run, variable, type, value)
+
+
+def _set_system_variable(run: Execution, variable: Variable, given: tuple[Type, Value] | None) -> None:
+    connection, settings = run.connection, changed_settings(run, variable, given)
+    if variable.is_global:
+        run.database.defaults = settings
+    elif variable.name == "transaction_isolation":
+        set_transaction(run, SetTransaction(TransactionModes(settings.transaction_isolation), variable.session))
+    elif variable.name == "transaction_read_only":
+        modes = TransactionModes(read_only=settings.transaction_read_only)
+        set_transaction(run, SetTransaction(modes, variable.session))
+    else:
+        if settings.autocommit and not connection.settings.autocommit:
+            end(run, "commit")
+        connection.settings = settings
+
+
+def close(run: Execution) -> None:
+    """Gives up all that a connection holds."""
+    database, connection = run.database, run.connection
+    end(run, "rollback")
+    database.metadata.release(database.metadata.held(run.name))
+    for name in connection.temporary:
+        database.remove(run.as_temporary(name))
+    connection.temporary, connection.locked_tables = frozenset(), ()
+
+
+def kill(run: Execution, statement: Kill) -> Task[None]:
+    """KILL QUERY ends only a statement, so an idle session keeps its transaction and every lock."""
+    [(_, number)] = yield from compute(run, [Cast(statement.id, TypeName("unsigned"))])
+    run.database.lookout.saw(Sight.EVERYTHING)
+    victim = next((one for one in run.database.connections.values() if one.id == number and not one.killed), None)
+    if victim is None:
+        raise ER.NO_SUCH_THREAD(number or 0)
+    if victim is run.connection and not statement.query_only:
+        raise not_modelled("a session that kills its own connection")
+    victim.killed = not statement.query_only
+    if victim.killed or victim.activity is not None:
+        run.database.emit(Interrupted(victim.name, victim.step, "KILL" if victim.killed else "KILL QUERY", run.name))
+    if victim.activity is not None:
+        victim.activity.interrupt(ER.SERVER_LOST() if victim.killed else ER.QUERY_INTERRUPTED())
+    elif victim.killed:
+        close(Execution(run.database, victim))
+    run.check_for_interruption()

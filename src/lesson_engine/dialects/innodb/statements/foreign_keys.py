@@ -14,7 +14,8 @@ from lesson_engine.dialects.innodb.locks.search import Search
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
 from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey, Row, Span
+from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey, Row
+from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Task
@@ -28,21 +29,23 @@ LOST_ERROR = (
 _CASCADING = ("cascade", "set null")
 
 
-def described(key: ForeignKey) -> str:
+def described(database: Database, key: ForeignKey) -> str:
+    (home, child), (parents_home, parent) = map(database.dictionary.parts_of, (key.child, key.parent))
+    parent = parent if home == parents_home else f"{parents_home}`.`{parent}"
     columns, referenced = (", ".join(f"`{typed(name)}`" for name in names) for names in (key.columns, key.referenced))
     actions = {"DELETE": key.on_delete, "UPDATE": key.on_update}
     return (
-        f"`{DATABASE}`.`{key.child}`, CONSTRAINT `{typed(key.name)}` FOREIGN KEY ({columns}) "
-        f"REFERENCES `{key.parent}` ({referenced})"
-    ) + "".join(f" ON {event} {action.upper()}" for event, action in actions.items() if action != "no action")
+        f"`{home}`.`{child}`, CONSTRAINT `{typed(key.name)}` FOREIGN KEY ({columns}) "
+        f"REFERENCES `{parent}` ({referenced})"
+    ) + "".join(f" ON {event} {action.upper()}" for event, action in actions.items() if action not in ("no action", "set default"))
 
 
-def related(database: Database, table: str, events: set[str]) -> Iterator[tuple[str, MetadataMode]]:
+def related(database: Database, table: str, events: frozenset[str]) -> Iterator[tuple[str, MetadataMode]]:
     """The other tables that an insert, update or delete may reach, with the metadata lock that each needs."""
     pending = [(table, event) for event in sorted(events)]
     for name, event in pending:
-        if name in database.tables and event != "delete":
-            yield from ((key.parent, SR) for key in database.tables[name].definition.foreign_keys)
+        if name in database.dictionary.tables and event != "delete":
+            yield from ((key.parent, SR) for key in database.dictionary.tables[name].foreign_keys)
         for key in database.references_to(name) if event != "insert" else ():
             action = key.on_delete if event == "delete" else key.on_update
             yield key.child, SW if action in _CASCADING else SR
@@ -56,8 +59,8 @@ def _values(table: Table, names: tuple[str, ...], row: Row) -> Row:
 
 
 def _search(run: Execution, table: Table, columns: tuple[str, ...], values: Row, writes: bool) -> tuple[Search, Span]:
-    tree = table.tree_on(columns)
-    assert tree is not None
+    if (tree := table.tree_on(columns)) is None:
+        raise not_modelled(f"a foreign key to columns of {table.name} that have no index, and neither does MySQL")
     span = Span.of(tuple(tree.layout.part(place, value) for place, value in enumerate(values)))
     return Search(run, table, tree, "X" if writes else "S", "foreign key", covering=True), span
 
@@ -69,9 +72,11 @@ def check_parents(run: Execution, table: Table, old: Row | None, new: Row) -> Ta
             continue
         if key.parent == key.child and values == _values(table, key.referenced, new):
             continue
-        search, span = _search(run, run.database.tables[key.parent], key.referenced, values, writes=False)
+        if key.parent not in run.database.dictionary.tables and key.parent not in run.database.dictionary.unknown:
+            raise ER.NO_REFERENCED_ROW_2(described(run.database, key))
+        search, span = _search(run, run.table(key.parent), key.referenced, values, writes=False)
         if (yield from search.first(span)) is None:
-            raise ER.NO_REFERENCED_ROW_2(described(key))
+            raise ER.NO_REFERENCED_ROW_2(described(run.database, key))
 
 
 @contextmanager
@@ -100,13 +105,13 @@ def follow_children(run: Execution, table: Table, old: Row, new: Row | None, dep
         values = _values(table, key.referenced, old)
         if None in values or (new is not None and values == _values(table, key.referenced, new)):
             continue
-        child, action = run.database.tables[key.child], key.on_delete if new is None else key.on_update
+        child, action = run.table(key.child), key.on_delete if new is None else key.on_update
         search, span = _search(run, child, key.columns, values, writes=action in _CASCADING)
         for row in _children(search, span):
             if isinstance(row, Wait):
                 yield row
             elif action not in _CASCADING:
-                raise ER.ROW_IS_REFERENCED_2(described(key))
+                raise ER.ROW_IS_REFERENCED_2(described(run.database, key))
             elif depth >= DEEPEST_CASCADE or (child is table and (new is not None or row is old)):
                 raise not_modelled("a cascade that comes round to its own start, or goes more than 14 levels deep")
             elif action == "set null":
@@ -117,7 +122,7 @@ def follow_children(run: Execution, table: Table, old: Row, new: Row | None, dep
 
 def _cascade(run: Execution, key: ForeignKey, row: Row, values: Row | None, depth: int) -> Task[None]:
     """With no `values`, the child is deleted."""
-    child = run.database.tables[key.child]
+    child = run.table(key.child)
     if values is None:
         yield from follow_children(run, child, row, None, depth + 1)
         with _where_errors_are_lost():
@@ -125,7 +130,9 @@ def _cascade(run: Execution, key: ForeignKey, row: Row, values: Row | None, dept
         return
     changes = dict(zip(child.definition.positions(key.columns), values, strict=True))
     if any(value is None and not child.definition.columns[at].nullable for at, value in changes.items()):
-        raise ER.ROW_IS_REFERENCED_2(described(key))
+        raise ER.ROW_IS_REFERENCED_2(described(run.database, key))
+    if any(column.generated for column in child.definition.columns):
+        raise not_modelled("a cascade that updates a table with generated columns or indexes on expressions")
     changed = tuple(changes.get(at, value) for at, value in enumerate(row))
     yield from follow_children(run, child, row, changed, depth + 1)
     try:

@@ -3,19 +3,26 @@
 All of them simply try the insert. On a duplicate they undo that one row, and keep the locks that the attempt took.
 """
 
+from collections.abc import Iterable
+from lesson_engine.dialects.innodb.planning.views import through_views
+from lesson_engine.executor.plan import QueryPlan
+from lesson_engine.sql.bound import Value
+from lesson_engine.sql.syntax.expressions import Constant, Default
 from collections.abc import Iterator, Sequence
 
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.locks.search import Search
-from lesson_engine.dialects.innodb.planning.access import Access, Planner
+from lesson_engine.dialects.innodb.planning.access import Access
+from lesson_engine.dialects.innodb.planning.joins import Planner
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import Insert
 from lesson_engine.dialects.innodb.statements.foreign_keys import check_parents
 from lesson_engine.dialects.innodb.statements.opening import open_tables, reject_reading_target
 from lesson_engine.dialects.innodb.statements.rows import Assignments, Rules, delete_row, raise_counter, update_row
 from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
-from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Row, Span
+from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Row
+from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.executor.plan import NameFault, Run, gather
 from lesson_engine.executor.scope import Scope
@@ -27,20 +34,12 @@ from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
 from lesson_engine.sql.syntax.queries import TableRef
 from lesson_engine.sql.types import Type
 
-_IGNORABLE = (ER.DUP_ENTRY, ER.NO_REFERENCED_ROW_2, ER.CHECK_CONSTRAINT_VIOLATED)
-
 
 def insert(run: Execution, statement: Insert) -> Task[int]:
-    events = ["update"] * bool(statement.on_duplicate) + ["delete"] * (statement.mode == "replace")
-    yield from open_tables(run, statement, statement.table, "insert", *events)
+    yield from open_tables(run, statement)
     reject_reading_target(statement, statement.table)
-    run.strict = statement.mode != "ignore"
-    try:
-        return (yield from Insertion(run, statement).all_rows())
-    except MysqlError as error:
-        if statement.mode == "ignore" and error.code in ("1048", "1264", "1265", "1292", "1364", "1366", "1406"):
-            raise not_modelled("the values that INSERT IGNORE puts in place of bad ones") from None
-        raise
+    run.activity.stage = "executing" if statement.query else "update"
+    return (yield from Insertion(run, through_views(run, statement)).all_rows())
 
 
 class Counter:
@@ -70,26 +69,30 @@ class Counter:
 class Insertion:
     def __init__(self, run: Execution, statement: Insert) -> None:
         self.run, self.statement = run, statement
-        reads_unlocked = statement.query is not None and not run.transaction.locks_gaps
-        self.access = Access(run, None if reads_unlocked else "S")
+        run.begin_writing(ignore=statement.mode == "ignore")
+        run.read_unasked(None if statement.query is not None and not run.transaction.locks_gaps else "S")
+        self.access = Access(run)
         self.planner = Planner(self.access)
         self.item = table_leaf(statement.table, self.planner.root).item
         if self.item.table is None:
             raise not_modelled(f"writing to {statement.table.name}", statement.position)
         self.table: Table = self.item.table
         columns = self.table.definition.columns
-        self.rules = Rules(run, self.table.definition)
+        self.rules = Rules(run, self.table.definition, ignore=statement.mode == "ignore")
+        self.rules.nulls_always_fail = len(statement.rows) == 1 and not self.rules.ignore
         self.positions = self._positions()
         self.automatic = next((at for at, column in enumerate(columns) if column.auto_increment), None)
         self.counter = Counter(self.table, len(statement.rows))
-        self.has_generated = False
+        self.first_generated: int | None = None
         self.checks: Strength = "X" if statement.on_duplicate or statement.mode == "replace" else "S"
-        self.proposed = self.planner.item(statement.alias or "", self.item.columns)
+        renamed = dict(zip(self.positions, statement.alias_columns, strict=False))
+        proposed = tuple((renamed.get(at, name), type) for at, (name, type) in enumerate(self.item.columns))
+        self.proposed = self.access.proposed = self.planner.item(statement.alias or "", proposed)
 
     def _positions(self) -> list[int]:
         definition, names, rows = self.table.definition, self.statement.columns, self.statement.rows
         if not names:
-            return [] if rows and not rows[0] else list(range(len(definition.columns)))
+            return [] if rows and not rows[0] else [at for at, one in enumerate(definition.named_columns) if not one.invisible]
         for at, name in enumerate(names):
             if definition.position(name) is None:
                 raise ER.BAD_FIELD_ERROR(name, "field list")
@@ -111,82 +114,104 @@ class Insertion:
 
         self.access.inserted_value = inserted_value
         try:
-            return Assignments(self.rules, self.statement.on_duplicate, self.item, scope, names)
+            settings = [(names.find(one.column)[1].position or 0, one.value) for one in self.statement.on_duplicate]
+            return Assignments(self.rules, settings, self.item, scope)
         except NameFault:
             if self.statement.query is None:
                 raise
             raise not_modelled("ON DUPLICATE KEY UPDATE that reads the SELECT's columns; use VALUES(column)") from None
 
     def all_rows(self) -> Task[int]:
-        statement, rules = self.statement, self.rules
+        statement = self.statement
         lists = [self._bound_list(number, row) for number, row in enumerate(statement.rows, 1)]
         plan = statement.query and self.planner.query(statement.query, self.planner.root)
         if plan and len(plan.columns) != len(self.positions):
             raise ER.WRONG_VALUE_COUNT_ON_ROW(1)
+        for position in self.positions if plan else ():
+            self.rules.require_writable(position, None)
         assignments = self._assignments()
         frame, affected = Run(self.run, self.planner.slots), 0
-        for bounds in lists:
-            row = self._row((yield from evaluate_all(bounds, frame)), [bound.type for bound in bounds], frame)
-            affected += yield from self._write(row, assignments, frame)
-            rules.number += 1
-        if statement.query and plan:
-            found: Iterator[Wait | Row] = plan.rows(frame)
-            if any(isinstance(at, TableRef) and at.name.name == self.table.name for at in walk(statement.query)):
-                found = iter((yield from gather(found)))
-            for values in found:
-                if isinstance(values, Wait):
-                    yield values
+        try:
+            for bounds in lists:
+                values = yield from evaluate_all(bounds.values(), frame)
+                given = zip(bounds, values, (bound.type for bound in bounds.values()), strict=True)
+                affected += yield from self._insert(given, assignments, frame)
+            for found in (yield from self._selected(plan, frame)) if plan else ():
+                if isinstance(found, Wait):
+                    yield found
                     continue
-                row = self._row(values, [type for _, type in plan.columns], frame)
-                affected += yield from self._write(row, assignments, frame)
-                rules.number += 1
+                given = zip(self.positions, found, (type for _, type in plan.columns) if plan else (), strict=True)
+                affected += yield from self._insert(given, assignments, frame)
+        finally:
+            self.run.connection.last_insert_id = self.first_generated or self.run.connection.last_insert_id
         return affected
 
-    def _bound_list(self, number: int, nodes: Sequence[Expression]) -> list[Bound]:
+    def _selected(self, plan: QueryPlan, frame: Run) -> Task[Iterator[Wait | Row]]:
+        """A query that reads the table itself is run to its end first."""
+        reads_target = any(item.table is self.table for item in self.access.chosen)
+        return iter((yield from gather(plan.rows(frame)))) if reads_target else plan.rows(frame)
+
+    def _bound_list(self, number: int, nodes: Sequence[Expression]) -> dict[int, Bound]:
+        """By the column's position, and without those that are given as DEFAULT."""
         if len(nodes) != len(self.positions):
             raise ER.WRONG_VALUE_COUNT_ON_ROW(number)
-        for part in (part for node in nodes for part in walk(node, subqueries=False)):
+        computed = (node for node in nodes if not isinstance(node, Constant))
+        for part in (part for node in computed for part in walk(node, subqueries=False)):
             if isinstance(part, ColumnRef) and self.table.definition.position(part.name) is not None:
                 raise not_modelled("a column's name among the VALUES of an INSERT", part.position)
-        return [self.rules.bind(at, node, self.planner.root) for at, node in zip(self.positions, nodes, strict=True)]
+        given = {at: node for at, node in zip(self.positions, nodes, strict=True) if not isinstance(node, Default)}
+        for position, node in given.items():
+            self.rules.require_writable(position, node)
+        return {position: self.planner.root.bind(node, "UPDATE") for position, node in given.items()}
 
-    def _row(self, values: Row, types: Sequence[Type], frame: Run) -> Row:
-        given = zip(self.positions, values, types, strict=True)
-        row = {at: self.rules.fitted(at, value, type, inserting=True) for at, value, type in given}
-        width = len(self.table.definition.columns)
-        for at in range(width):
-            if at not in row:
-                default = self.rules.default(at)
-                row[at] = self.rules.fitted(at, default.run(frame), default.type, inserting=True)
-        return tuple(row[at] for at in range(width))
+    def _row(self, given: Iterable[tuple[int, Value, Type]]) -> Task[Row]:
+        rules, columns = self.rules, self.table.definition.columns
+        row: list[Value] = [None] * len(columns)
+        missing, has_trigger = dict.fromkeys(range(len(columns))), rules.has_triggers("insert", "before")
+        for at, value, type in given:
+            row[at] = rules.fitted(at, value, type, may_be_null=has_trigger or at == self.automatic)
+            del missing[at]
+        unset = [at for at in missing if has_trigger and columns[at].default is None]
+        for at in missing:
+            row[at] = None if at in unset else rules.default(at, row)
+        if has_trigger:
+            row = yield from self._triggered(row, unset)
+        return tuple(rules.generated(row))
 
-    def _write(self, row: Row, assignments: Assignments, frame: Run) -> Task[int]:
+    def _triggered(self, row: list[Value], unset: list[int]) -> Task[list[Value]]:
+        """A BEFORE trigger sees 0 for an AUTO_INCREMENT value, and may fill in a column that has no default."""
+        rules, automatic = self.rules, self.automatic
+        unnumbered = automatic is not None and row[automatic] is None
+        row = [0 if at == automatic and unnumbered else value for at, value in enumerate(row)]
+        yield from rules.fire("before", "insert", None, row)
+        for at, column in enumerate(self.table.definition.columns):
+            if at == automatic:
+                row[at] = None if unnumbered and not row[at] else row[at]
+            elif row[at] is None and not column.generated:
+                row[at] = rules.default(at, row) if at in unset else rules.fitted(at, None, column.type)
+        return row
+
+    def _insert(self, given: Iterable[tuple[int, Value, Type]], assignments: Assignments, frame: Run) -> Task[int]:
         """The rows affected: 1 for an insert, 2 for an update, 0 if nothing changed, and 1 more for each replaced."""
-        mark, unused = len(self.run.transaction.undo), self.counter.next
-        generated = None
-        try:
-            self.rules.check(row)
+        rules, row = self.rules, (yield from self._row(given))
+        unused, generated, affected, duplicate = self.counter.next, None, 0, None
+        with rules.one_row():
+            rules.check(row)
             yield from check_parents(self.run, self.table, None, row)
             row, generated = self._numbered(row)
-            affected = yield from self._place(row, mark)
-        except MysqlError as error:
-            if isinstance(error, Duplicate) and self.statement.on_duplicate:
-                self.run.roll_back(mark)
-                old = yield from self._rival(error, row)
-                frame.rows[self.proposed.slot] = row
-                new = yield from assignments.applied(old, frame)
-                affected = 2 * (yield from update_row(self.rules, self.table, old, new, "X"))
-            elif self.statement.mode == "ignore" and any(kind.matches(error) for kind in _IGNORABLE):
-                self.run.roll_back(mark)
-                self.run.warn(error)
-                affected = 0
-            else:
-                raise
+            affected, duplicate = yield from self._place(row)
+        if affected:
+            raise_counter(self.table, row)
+            self.first_generated = self.first_generated or generated
+            yield from rules.fire("after", "insert", None, list(row))
+        else:
             self.counter.next = unused or generated or 0
-            return affected
-        raise_counter(self.table, row)
-        if generated and not self.has_generated:
-            self.run.connection.last_insert_id, self.has_generated = generated, True
+        if duplicate is not None:
+            old = yield from self._rival(duplicate, row)
+            frame.rows[self.proposed.slot] = row
+            new = yield from assignments.applied(old, frame)
+            affected = 2 * (yield from assignments.carried_out(self.table, old, new, "X"))
+        rules.number += 1
         return affected
 
     def _numbered(self, row: Row) -> tuple[Row, int | None]:
@@ -195,30 +220,35 @@ class Insertion:
         if table.clustered.layout.name == HIDDEN:
             row, table.next_row_id = (*row, table.next_row_id), table.next_row_id + 1
         if at is not None:
-            if not row[at]:
+            if row[at] is None or (row[at] == 0 and not self.run.has_mode("NO_AUTO_VALUE_ON_ZERO")):
                 generated = min(self.counter.take(), table.definition.columns[at].type.modifiers[1])
                 row = (*row[:at], generated, *row[at + 1 :])
             self.counter.tried(row[at])
         return row, generated
 
-    def _place(self, row: Row, mark: int) -> Task[int]:
-        """REPLACE deletes each rival in turn, but updates one that it meets in the last unique index."""
-        run, table, replaced = self.run, self.table, 0
+    def _place(self, row: Row) -> Task[tuple[int, Duplicate | None]]:
+        """The rows affected, or the duplicate that ON DUPLICATE KEY UPDATE is to update.
+
+        REPLACE deletes each rival in turn, but updates one that it meets in the last unique index.
+        """
+        run, table, rules, replaced = self.run, self.table, self.rules, 0
         while True:
+            mark = len(run.transaction.undo)
             try:
                 yield from Writer(run, table, self.checks).insert(row)
-                return replaced + 1
+                return replaced + 1, None
             except Duplicate as duplicate:
-                if self.statement.mode != "replace":
+                if self.checks == "S":
                     raise
                 run.roll_back(mark)
+                if self.statement.on_duplicate:
+                    return 0, duplicate
                 old = yield from self._rival(duplicate, row)
                 last = [tree.layout for tree in table.trees if tree.layout.index.unique][-1] is duplicate.layout
-            if last and not run.database.references_to(table.name):
+            if last and not run.database.references_to(table.name) and not rules.has_triggers("delete"):
                 width = len(table.definition.columns)
-                return replaced + 1 + (yield from update_row(self.rules, table, old, row[:width] + old[width:], "X"))
-            yield from delete_row(run, table, old)
-            replaced, mark = replaced + 1, len(run.transaction.undo)
+                return replaced + 1 + (yield from update_row(rules, table, old, row[:width] + old[width:], "X")), None
+            replaced += yield from delete_row(rules, table, old)
 
     def _rival(self, duplicate: Duplicate, row: Row) -> Task[Row]:
         layout = duplicate.layout

@@ -1,13 +1,19 @@
 """SELECT, and the other statements that only compute a query."""
 
+from collections.abc import Sequence
+from lesson_engine.sql.bound import Value
+from lesson_engine.sql.types import Type
+from lesson_engine.sql.syntax.expressions import Expression
+from lesson_engine.sql.syntax.queries import Output, Select
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
-from lesson_engine.dialects.innodb.planning.access import Access, Planner
+from lesson_engine.dialects.innodb.planning.access import Access
+from lesson_engine.dialects.innodb.planning.joins import Planner
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import SelectInto, typed
 from lesson_engine.dialects.innodb.sql.values import to_text
 from lesson_engine.dialects.innodb.statements.opening import open_tables
-from lesson_engine.dialects.innodb.system.functions import set_user_variable
+from lesson_engine.dialects.innodb.system.variables import assign
 from lesson_engine.executor.plan import Columns, Row, Run, gather
 from lesson_engine.model.server import Result
 from lesson_engine.sql.bound import Task
@@ -18,15 +24,26 @@ def fetch(run: Execution, query: Query, unasked: Strength | None = None) -> Task
     """At SERIALIZABLE, a plain SELECT inside a transaction is a SELECT … FOR SHARE."""
     yield from open_tables(run, query)
     transaction = run.connection.transaction
-    if transaction is not None and transaction.isolation == "serializable" and run.connection.in_block:
-        unasked = "S"
-    planner = Planner(Access(run, unasked))
+    serializable = transaction is not None and transaction.isolation == "serializable"
+    if unasked or serializable:
+        run.read_unasked("S" if unasked or run.connection.in_block else None)
+    planner = Planner(Access(run))
     plan = planner.query(query, planner.root)
-    return plan.columns, (yield from gather(plan.rows(Run(run, planner.slots))))
+    rows = yield from gather(plan.rows(Run(run, planner.slots)))
+    if run.tables_used or run.activation or run.connection.killed:
+        run.check_for_interruption()  # On its own, a SLEEP that is interrupted only returns 1.
+    return plan.columns, rows
+
+
+def compute(run: Execution, nodes: Sequence[Expression]) -> Task[list[tuple[Type, Value]]]:
+    """The expressions of any statement but a SELECT or a write. A subquery among them takes S locks."""
+    columns, [row] = yield from fetch(run, Query(Select(tuple(map(Output, nodes)))), "S")
+    return [(type, value) for (_, type), value in zip(columns, row, strict=True)]
 
 
 def select(run: Execution, query: Query) -> Task[Result]:
     columns, rows = yield from fetch(run, query)
+    run.connection.found_rows = len(rows)
     types = [type for _, type in columns]
     texts = tuple(
         tuple(None if value is None else to_text(value, type) for value, type in zip(row, types, strict=True))
@@ -43,8 +60,8 @@ def select_into(run: Execution, statement: SelectInto) -> Task[int]:
     if not rows:
         run.warn(ER.SP_FETCH_NO_DATA())
         return 0
-    for name, (_, type), value in zip(statement.variables, columns, rows[0], strict=True):
-        set_user_variable(run, name, type, value)
+    for variable, (_, type), value in zip(statement.variables, columns, rows[0], strict=True):
+        assign(run, variable, type, value)
     if len(rows) > 1:
         raise ER.TOO_MANY_ROWS()
     return 1

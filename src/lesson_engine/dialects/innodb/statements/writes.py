@@ -4,6 +4,10 @@ The clustered index comes first, so a write that waits at a secondary index alre
 in place: the old record is marked deleted and a new one is inserted.
 """
 
+from lesson_engine.dialects.innodb.sql.assignment import printable
+from lesson_engine.dialects.innodb.sql.values import to_text
+from lesson_engine.sql.bound import Value
+from lesson_engine.sql.types import Type
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,18 +17,25 @@ from lesson_engine.dialects.innodb.locks.modes import IMPLICIT, INSERT_INTENTION
 from lesson_engine.dialects.innodb.locks.waits import lock_record, lock_table
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
-from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Key, Layout, Row
+from lesson_engine.dialects.innodb.storage.catalog import Row
+from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key, Layout
 from lesson_engine.dialects.innodb.storage.records import Author, Record, Table, Tree
 from lesson_engine.model.events import KeyTaken, RowWritten
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import Refusal
 
 
+def _entry(value: Value, type: Type) -> str:
+    if type.name == "binary":
+        return printable(value.encode("latin-1").rstrip(b"\0" if type.display == "char" else b""))
+    return printable(to_text(value, type).encode()) if type.display == "bit" else to_text(value, type)
+
+
 class Duplicate(MysqlError):
     def __init__(self, layout: Layout, row: Row) -> None:
-        texts = layout.table.texts(row)
-        value = "-".join(texts[at] or "" for at in layout.declared)
-        error = ER.DUP_ENTRY(value, f"{layout.table.name}.{typed(layout.name)}")
+        held = zip(layout.declared, layout.values(row), strict=False)
+        value = "-".join(_entry(value, layout.table.columns[at].type) for at, value in held)
+        error = ER.DUP_ENTRY(value, f"{layout.table.bare}.{typed(layout.name)}")
         super().__init__(error.code, error.message)
         self.layout = layout
 
@@ -48,7 +59,7 @@ class Writer:
 
     def update(self, old: Row, new: Row) -> Task[None]:
         author, clustered = self._author("update"), self.table.clustered
-        moved = [tree for tree in self.table.trees if any(old[at] != new[at] for at in tree.layout.fields)]
+        moved = [tree for tree in self.table.trees if tree.layout.values(old) != tree.layout.values(new)]
         if clustered not in moved:
             key = clustered.layout.key(old)
             self.run.database.locks.record_rewritten(clustered, key, new)
@@ -66,6 +77,7 @@ class Writer:
 
     def _author(self, cause: Literal["insert", "update", "delete"]) -> Author:
         self.run.spend(1)
+        self.run.database.written[self.table.name] = None
         return Author(self.run.transaction.id, self.run.name, self.run.step, cause)
 
     def _mark(self, tree: Tree, row: Row, author: Author) -> Task[None]:
@@ -123,6 +135,6 @@ class Writer:
         run, definition, tree = self.run, self.table.definition, self.table.clustered
         if run.database.options.record and run.step:
             target = tree.target(tree.layout.key(old or new or ()))
-            names = tuple(typed(column.name) for column in definition.columns)
+            names = tuple(typed(column.name) for column in definition.named_columns)
             before, after = (row and definition.texts(row) for row in (old, new))
             run.database.emit(RowWritten(run.name, run.step, target, names, before, after))

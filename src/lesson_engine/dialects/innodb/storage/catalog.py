@@ -1,5 +1,11 @@
-"""What a table is defined to be. Definitions never change: ALTER TABLE makes a new one."""
+"""What a table or a view is defined to be. Definitions never change: ALTER TABLE makes a new one."""
 
+from typing import Literal
+from lesson_engine.dialects.innodb.sql import collations
+from lesson_engine.dialects.innodb.sql.syntax import KeyPart
+from lesson_engine.dialects.innodb.sql.values import key_bytes
+from lesson_engine.model.opaque import Opaque
+from lesson_engine.sql.syntax.queries import Query
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -17,34 +23,6 @@ HIDDEN = "GEN_CLUST_INDEX"
 """The clustered index of a table with no key to serve as one. It is ordered by a row id, kept after the columns."""
 
 Row = tuple[Value, ...]
-Part = tuple[Value, ...]
-Key = tuple[Part, ...]
-"""A place in an index. Keys compare as Python tuples, so a prefix comes before every key that starts with it."""
-
-NULL: Part = (0,)
-TOP: Part = (2,)
-"""Above every value, so `(*prefix, TOP)` comes just after every key that starts with the prefix."""
-SUPREMUM: Key = (TOP,)
-"""The pseudo-record after the last one, which carries the locks on the last gap."""
-
-
-@dataclass(frozen=True, slots=True, order=True)
-class Span:
-    """The keys from `low` up to but not including `high`."""
-
-    low: Key = ()
-    high: Key = SUPREMUM
-
-    @classmethod
-    def of(cls, prefix: Key) -> "Span":
-        return cls(prefix, (*prefix, TOP))
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether it is a search for one value of the index's first columns."""
-        return bool(self.low) and self.high == (*self.low, TOP)
-
-
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str
@@ -53,6 +31,21 @@ class Column:
     default: Expression | None = None
     auto_increment: bool = False
     on_update: Expression | None = None
+    collation: str = ""
+    generated: Expression | None = None
+    stored: bool = False
+    invisible: bool = False
+    hidden: bool = False
+    """Whether it was made to hold an index's expression. Such columns come last, and have no name to be read by."""
+
+    @property
+    def charset(self) -> str:
+        return collations.charset_of(self.collation)
+
+    def key_bytes(self, prefix: int = 0) -> int:
+        if self.type.category != "S" or self.type.labels:
+            return key_bytes(self.type)
+        return collations.bytes_per_character(self.charset) * (prefix or sum(self.type.modifiers))
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,9 +53,21 @@ class Index:
     """`generated` marks one that was made for a foreign key, and gives way to any later index that can serve it."""
 
     name: str
-    columns: tuple[str, ...]
+    parts: tuple[KeyPart, ...]
     unique: bool = False
     generated: bool = False
+    visible: bool = True
+    method: Literal["btree", "fulltext", "spatial", "multi-valued"] = "btree"
+    """Only a B-tree has records to lock. The others serve searches that the model refuses."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(part.column for part in self.parts)
+
+    def starts_with(self, columns: tuple[str, ...]) -> bool:
+        """Whether it can serve a foreign key on these."""
+        whole = self.method == "btree" and not any(part.prefix for part in self.parts[: len(columns)])
+        return whole and self.columns[: len(columns)] == columns
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,15 +82,49 @@ class ForeignKey:
 
 
 @dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    condition: Expression
+    enforced: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class View:
+    """The names in its `query` include their databases. `width` is how many columns a `*` gave it."""
+
+    database: str
+    bare: str
+    columns: tuple[str, ...]
+    query: Query | None
+    materialized: bool = False
+    checked: bool = False
+    width: int | None = None
+    lacking: Opaque | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Definition:
-    """Indexes are in the server's order: the primary key, unique keys without nulls, other unique keys, the rest."""
+    """Indexes are in the server's order: the primary key, unique keys without nulls, other unique keys, the rest.
+
+    `name` is the one that the dictionary knows it by, and `bare` its name within its database.
+    """
 
     name: str
+    database: str
+    bare: str
     columns: tuple[Column, ...] = ()
     indexes: tuple[Index, ...] = ()
     foreign_keys: tuple[ForeignKey, ...] = ()
-    checks: tuple[tuple[str, Expression], ...] = ()
-    collation: str = "utf8mb4_0900_ai_ci"
+    checks: tuple[Check, ...] = ()
+    collation: str = collations.DEFAULT
+    temporary: bool = False
+    compressed: bool = False
+    lacking: Opaque | None = None
+    """Why its locks cannot be modelled, as for another storage engine. Set-up may still fill it."""
+
+    @property
+    def named_columns(self) -> tuple[Column, ...]:
+        return tuple(column for column in self.columns if not column.hidden)
 
     def position(self, name: str) -> int | None:
         return next((at for at, column in enumerate(self.columns) if column.name == name), None)
@@ -95,63 +134,12 @@ class Definition:
         return tuple(map(known.index, names))
 
     def identifies_rows(self, index: Index) -> bool:
-        return index.unique and not any(self.columns[at].nullable for at in self.positions(index.columns))
+        columns = [self.columns[at] for at in self.positions(index.columns)]
+        whole = index.name == PRIMARY.lower() or not any(part.prefix for part in index.parts)
+        return index.unique and whole and not any(one.nullable or (one.generated and not one.stored) for one in columns)
 
     def texts(self, row: Row) -> TextRow:
-        pairs = zip(self.columns, row, strict=False)
+        pairs = zip(self.named_columns, row, strict=False)
         return tuple(None if value is None else to_text(value, column.type) for column, value in pairs)
 
 
-class Layout:
-    """How one index orders rows. A secondary index ends with the clustered index's columns, so no two keys tie."""
-
-    def __init__(self, table: Definition, index: Index, clustered: "Layout | None") -> None:
-        self.table, self.index, self.name = table, index, typed(index.name)
-        self.is_clustered = clustered is None
-        self.declared = table.positions(index.columns) or (len(table.columns),)
-        self.fields: tuple[int, ...] = self.declared
-        if clustered is not None:
-            self.fields += tuple(at for at in clustered.fields if at not in self.declared)
-        self.searchable = self.declared if index.unique else self.fields
-        self._normal: list[Callable[[Value], Value] | None] = [
-            sort_key(table.columns[at].type) if at < len(table.columns) else None for at in self.fields
-        ]
-
-    def part(self, place: int, value: Value) -> Part:
-        normal = self._normal[place]
-        return NULL if value is None else (1, normal(value) if normal else value)
-
-    def key(self, row: Row) -> Key:
-        return tuple([self.part(place, row[at]) for place, at in enumerate(self.fields)])
-
-    def is_unique_prefix(self, prefix: Key) -> bool:
-        """Whether one live record at most can start with it."""
-        return self.index.unique and len(prefix) == len(self.declared) and NULL not in prefix
-
-    def sizes(self, row: Row) -> list[int | None]:
-        """What varies in the size of each field that a record holds: whether it is null, and a string's length."""
-        held = [
-            (row[at], one.type) for at, one in enumerate(self.table.columns) if self.is_clustered or at in self.fields
-        ]
-        return [
-            None if value is None else len(value.encode()) if type.display in ("varchar", "text", "json") else 0
-            for value, type in held
-        ]
-
-    def label(self, row: Row) -> str:
-        """A record's name for readers: `grp=200, id=20`."""
-        columns = self.table.columns
-        return ", ".join(
-            f"{typed(columns[at].name)}={'NULL' if row[at] is None else to_text(row[at], columns[at].type)}"
-            if at < len(columns)
-            else f"row {row[at]}"
-            for at in self.fields
-        )
-
-
-def layouts(table: Definition) -> list[Layout]:
-    """The clustered index first."""
-    indexes = list(table.indexes)
-    first = indexes.pop(0) if indexes and table.identifies_rows(indexes[0]) else Index(HIDDEN, (), unique=True)
-    clustered = Layout(table, first, None)
-    return [clustered, *(Layout(table, index, clustered) for index in indexes)]

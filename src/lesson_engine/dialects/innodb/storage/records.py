@@ -8,13 +8,15 @@ Every index is modelled as one page, which is true of the few hundred rows that 
 
 from __future__ import annotations
 
+from dataclasses import replace
 from bisect import bisect_left, bisect_right, insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from lesson_engine.dialects.innodb.storage.catalog import SUPREMUM, Definition, Key, Layout, Row, layouts
+from lesson_engine.dialects.innodb.storage.catalog import Definition, Row
+from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key, Layout, layouts
 from lesson_engine.model.events import Target
 
 
@@ -107,6 +109,7 @@ class Table:
     trees: list[Tree]
     next_auto_increment: int = 1
     next_row_id: int = 1
+    analysed: bool = False
 
     @classmethod
     def empty(cls, definition: Definition, built_by: int) -> Table:
@@ -122,7 +125,13 @@ class Table:
 
     def tree_on(self, columns: tuple[str, ...]) -> Tree | None:
         """The first index that starts with these columns."""
-        return next((tree for tree in self.trees if tree.layout.index.columns[: len(columns)] == columns), None)
+        return next((tree for tree in self.trees if tree.layout.index.starts_with(columns)), None)
+
+    def redefined(self, definition: Definition) -> Table:
+        """The same records, under a definition that differs only in its names."""
+        for tree, layout in zip(self.trees, layouts(definition), strict=True):
+            tree.layout = layout
+        return replace(self, definition=definition)
 
     def copy(self) -> Table:
-        return Table(self.definition, [tree.copy() for tree in self.trees], self.next_auto_increment, self.next_row_id)
+        return replace(self, trees=[tree.copy() for tree in self.trees])

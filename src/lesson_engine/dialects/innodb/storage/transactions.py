@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from lesson_engine.dialects.innodb.storage.catalog import Key
+from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Record, Tree
 from lesson_engine.dialects.innodb.storage.visibility import ReadView
 from lesson_engine.sql.syntax.control import Isolation
@@ -28,6 +28,7 @@ class Transaction:
     session: str
     isolation: Isolation
     read_only: bool = False
+    began_at: int = 0
     started: bool = False
     checking: bool = False
     read_view: ReadView | None = None
@@ -49,8 +50,8 @@ class Transactions:
         self.active: dict[int, Transaction] = {}
         self.next_id = 1
 
-    def begin(self, session: str, isolation: Isolation, read_only: bool) -> Transaction:
-        transaction = self.active[self.next_id] = Transaction(self.next_id, session, isolation, read_only)
+    def begin(self, session: str, isolation: Isolation, read_only: bool, now: int) -> Transaction:
+        transaction = self.active[self.next_id] = Transaction(self.next_id, session, isolation, read_only, now)
         self.next_id += 1
         return transaction
 

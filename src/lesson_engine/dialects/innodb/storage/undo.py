@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from lesson_engine.dialects.innodb.locks.records import RecordLocks
-from lesson_engine.dialects.innodb.storage.catalog import Key
+from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Record, Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
 from lesson_engine.model.events import Target

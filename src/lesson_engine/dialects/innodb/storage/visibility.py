@@ -11,7 +11,8 @@ which is why they can act on a row that the same transaction's SELECT does not s
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lesson_engine.dialects.innodb.storage.catalog import Key, Row
+from lesson_engine.dialects.innodb.storage.catalog import Row
+from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 
 Sight = Callable[[int], bool]

@@ -1,10 +1,12 @@
-"""The functions and variables that belong to a session: SLEEP, named locks, LAST_INSERT_ID, @name and @@name."""
+"""The functions that belong to a session: SLEEP, named locks, LAST_INSERT_ID and their kin."""
 
+from lesson_engine.dialects.innodb.system.variables import VERSION
+from lesson_engine.dialects.innodb.sql.errors import MysqlError
 from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Any, get_args
 
-from lesson_engine.dialects.innodb.database import A_YEAR, Settings
+from lesson_engine.dialects.innodb.system.settings import A_YEAR
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import Ticket, X
 from lesson_engine.dialects.innodb.locks.waits import lock_name
@@ -23,18 +25,13 @@ from lesson_engine.sql.keywords import words
 from lesson_engine.sql.syntax.control import Isolation
 from lesson_engine.sql.types import UNKNOWN, Type
 
-VERSION = "9.6.0"
-_SETTINGS = frozenset(field.name for field in fields(Settings)) - {"assigned"}
-_LONGEST_WAITS = {"innodb_lock_wait_timeout": 2**30, "lock_wait_timeout": A_YEAR}
-_UNKNOWN_TO_MYSQL = ("tx_isolation", "lock_timeout", "statement_timeout", "deadlock_timeout", "application_name")
-
-
 def _sleep(run: Execution, seconds: Value) -> Task[int]:
     if seconds is None or not 0 <= seconds <= A_YEAR:
         raise not_modelled("a SLEEP for a time that is null, negative or more than a year")
     timer = run.timer(float(seconds), "sleep", lambda: None)
-    yield from run.wait(Wait("sleep", lambda: run.database.now >= timer.at), timer)
-    return 0
+    wait = Wait("sleep", lambda: run.database.now >= timer.at or run.activity.interruption is not None)
+    yield from run.wait(wait, timer, lambda: None, "User sleep")
+    return int(run.activity.interruption is not None)
 
 
 def _named(name: str | None) -> Target:
@@ -43,12 +40,12 @@ def _named(name: str | None) -> Target:
     return Target("advisory", key=name.lower())
 
 
-def _get_lock(run: Execution, name: str | None, seconds: Value) -> Task[int]:
+def _get_lock(run: Execution, name: str | None, seconds: Value) -> Task[int | None]:
     patience = A_YEAR if seconds is not None and seconds < 0 else round(seconds or 0)
     ticket = yield from lock_name(run, _named(name), X, "EXPLICIT", patience)
     if ticket.state == "deadlock":
         raise ER.USER_LOCK_DEADLOCK()
-    return int(ticket.state == "granted")
+    return None if ticket.state == "cancelled" else int(ticket.state == "granted")
 
 
 def _named_locks(run: Execution) -> list[Ticket]:
@@ -82,7 +79,7 @@ def _remember(run: Execution, number: Value) -> Value:
 
 
 _Conversion = Callable[[Bound], Bound]
-WAITING: dict[str, tuple[tuple[_Conversion, ...], Callable[..., Task[int]]]] = {
+WAITING: dict[str, tuple[tuple[_Conversion, ...], Callable[..., Task[Value]]]] = {
     "sleep": ((as_number,), _sleep),
     "get_lock": ((as_string, as_number), _get_lock),
 }
@@ -106,11 +103,16 @@ def session_function(run: Execution, name: str, arguments: Sequence[Bound]) -> B
         "last_insert_id": (UNSIGNED, connection.last_insert_id),
         "row_count": (BIGINT, connection.row_count),
         "connection_id": (UNSIGNED, connection.id),
-        "database": (STRING, DATABASE),
+        "found_rows": (BIGINT, connection.found_rows),
+        **dict.fromkeys(("database", "schema"), (STRING, run.schema)),
+        **dict.fromkeys(("user", "current_user", "session_user", "system_user"), (STRING, "root@localhost")),
         "version": (STRING, VERSION),
     }
     if (name in facts or name in WAITING or name in ACTING) and name not in _SEE_CONTENT:
         run.database.lookout.saw(Sight.EVERYTHING)
+    if name == "found_rows":
+        advice = "FOUND_ROWS() is deprecated and will be removed in a future release. Consider using COUNT(*) instead."
+        run.warn(MysqlError("1287", advice))
     if name in facts and not arguments:
         return constant(*facts[name])
     if name not in WAITING and name not in ACTING:
@@ -125,52 +127,3 @@ def session_function(run: Execution, name: str, arguments: Sequence[Bound]) -> B
         return (yield from result) if name in WAITING else result
 
     return effect(BIGINT, call)
-
-
-def _require_setting(variable: Variable) -> None:
-    if variable.name in _UNKNOWN_TO_MYSQL:
-        raise ER.UNKNOWN_SYSTEM_VARIABLE(variable.name)
-    if variable.name not in _SETTINGS:
-        raise not_modelled(f"the system variable {variable.name}", variable.position)
-
-
-def read_variable(run: Execution, variable: Variable) -> Bound:
-    if not variable.system:
-        return constant(*run.connection.variables.get(variable.name, (UNKNOWN, None)))
-    _require_setting(variable)
-    value = getattr(run.connection.settings, variable.name)
-    return constant(STRING, value.upper().replace(" ", "-")) if isinstance(value, str) else constant(BIGINT, int(value))
-
-
-def set_user_variable(run: Execution, name: str, type: Type, value: Value) -> None:
-    """It holds a number or a string."""
-    if value is not None and type.category in "DEJ":
-        type, value = STRING, to_text(value, type)
-    run.connection.variables[name] = (STRING if type.category == "S" else type, value)
-
-
-def changed_settings(run: Execution, variable: Variable, given: tuple[Type, Value] | None) -> Settings:
-    """Nothing is `given` for DEFAULT."""
-    _require_setting(variable)
-    name, default = str(variable.name), getattr(Settings(), variable.name)
-    value = default if given is None else _setting(run, name, *given)
-    settings = run.connection.settings
-    return replace(settings, assigned=settings.assigned | ({name} & _LONGEST_WAITS.keys()), **{name: value})
-
-
-def _setting(run: Execution, name: str, type: Type, value: Value) -> Value:
-    if name in _LONGEST_WAITS:
-        if value is None or not is_integer(type):
-            raise ER.WRONG_TYPE_FOR_VAR(name)
-        if (seconds := min(max(value, 1), _LONGEST_WAITS[name])) != value:
-            run.warn(ER.TRUNCATED_WRONG_VALUE(name, value))
-        return int(seconds)
-    choices: dict[str, Value] = {"off": False, "on": True}
-    if name == "transaction_isolation":
-        choices = {level.replace(" ", "-"): level for level in get_args(Isolation)}
-    text = "NULL" if value is None else to_text(value, type)
-    if is_integer(type):
-        choices = {str(number): choice for number, choice in enumerate(choices.values())}
-    if text.lower() not in choices:
-        raise ER.WRONG_VALUE_FOR_VAR(name, text)
-    return choices[text.lower()]

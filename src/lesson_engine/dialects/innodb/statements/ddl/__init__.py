@@ -1,1 +1,1 @@
-"""The statements that define tables."""
+"""The statements that define databases, tables and views."""

@@ -1,5 +1,11 @@
-"""The functions and aggregates of MySQL that need no server. Each takes bound arguments and makes a bound call."""
+"""Conditionals, arithmetic and aggregates. Each function takes bound arguments and makes a bound call."""
 
+from lesson_engine.dialects.innodb.sql.conversions import document
+import operator
+from decimal import ROUND_DOWN, Decimal
+from lesson_engine.sql.closures import lenient
+from lesson_engine.dialects.innodb.sql.conversions import fitted_number, float_type
+from lesson_engine.dialects.innodb.sql.values import is_float
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,7 +23,7 @@ from lesson_engine.dialects.innodb.sql.conversions import (
     whole,
     widened,
 )
-from lesson_engine.dialects.innodb.sql.operators import DIVISION_DIGITS, arithmetic, compare
+from lesson_engine.dialects.innodb.sql.library.operators import DIVISION_DIGITS, arithmetic, compare
 from lesson_engine.dialects.innodb.sql.values import BIGINT, EXACT, STRING, is_integer, scale
 from lesson_engine.sql import conditionals
 from lesson_engine.sql.bound import Bound, Value
@@ -28,9 +34,6 @@ from lesson_engine.sql.types import BOOL, FLOAT8, Type
 from lesson_engine.sql.values import moments
 from lesson_engine.sql.values.intervals import DAY, MICROSECONDS_IN, MONTHS_IN, SECOND, Interval
 from lesson_engine.sql.values.sizes import check_size
-
-_SPANS = {**MICROSECONDS_IN, "day": DAY, "week": 7 * DAY}
-
 
 def truth(bound: Bound) -> Bound:
     return bound if bound.type == BOOL else strict(BOOL, bool, [as_number(bound)])
@@ -61,7 +64,7 @@ def _extreme(choose: Callable[..., Value]) -> Callable[..., Bound]:
 
     def build(*arguments: Bound) -> Bound:
         operands = unified(arguments)
-        key = values.COLLATIONS.get(operands[0].type.name)
+        key = values.sort_key(operands[0].type) if operands[0].type.category == "S" else None
         return strict(operands[0].type, lambda *found: choose(found, key=key), operands)
 
     return build
@@ -71,7 +74,7 @@ def _round(number: Bound, places: Bound | None = None) -> Bound:
     number, digits = as_number(number), fixed_integer(places, "the digits of ROUND") if places else 0
     if not -30 <= digits <= 30:
         raise not_modelled("ROUND to more than 30 digits")
-    if number.type == FLOAT8:
+    if is_float(number.type):
         return strict(FLOAT8, lambda value: round(value * 10.0**digits, 0) / 10.0**digits, [number])
     if is_integer(number.type):
         return strict(BIGINT, lambda value: int(values.rounded(value, digits)), [number])
@@ -83,44 +86,24 @@ def _to_whole(function: Callable[[Any], int]) -> Callable[[Bound], Bound]:
     return lambda number: strict(BIGINT, function, [as_number(number)])
 
 
-def _concat(*parts: Bound) -> Bound:
-    def joined(*texts: str) -> str:
-        check_size(sum(map(len, texts)))
-        return "".join(texts)
+def _truncate(number: Bound, places: Bound) -> Bound:
+    shown, digits = _round(number, places), places.value
 
-    strings = [as_string(part) for part in parts]
-    return strict(common_type([STRING, *(part.type for part in strings)]), joined, strings)
+    def cut(value: Value) -> Value:
+        exact = Decimal(str(value)).quantize(Decimal(1).scaleb(-digits), ROUND_DOWN, EXACT)
+        return fitted_number(exact, shown.type)[0]
 
-
-def _on_text(function: Callable[[str], Value], type: Type | None = None) -> Callable[[Bound], Bound]:
-    return lambda text: strict(type or as_string(text).type, function, [as_string(text)])
+    return strict(shown.type, cut, [as_number(number)])
 
 
-def _shift(sign: int) -> Callable[[Bound, Bound, Bound], Bound]:
-    def build(start: Bound, amount: Bound, unit_name: Bound) -> Bound:
-        unit, amount = unit_name.value, as_number(amount)
-        if start.type.category == "S" or amount.type == FLOAT8:
-            raise not_modelled("date arithmetic on a string; write DATE '…' or TIMESTAMP '…', and a plain number")
-        start = as_moment(start)
-        digits = 6 if unit == "microsecond" else min(scale(amount.type), 6) if unit == "second" else 0
-        keeps_type = start.type.name == "date" and _SPANS.get(unit, DAY) >= DAY
+def _on_floats(function: Callable[..., float]) -> Callable[..., Bound]:
+    def checked(*numbers: Value) -> float:
+        try:
+            return function(*map(float, numbers))
+        except (ValueError, OverflowError):
+            raise not_modelled(f"{function.__name__.upper()} of a number outside its range") from None
 
-        def shifted(moment: int, count: Value) -> int:
-            if unit in MONTHS_IN:
-                return moments.shift(moment, Interval(months=sign * whole(count) * MONTHS_IN[unit]))
-            span = whole(count * SECOND) if unit == "second" else whole(count) * _SPANS[unit]
-            return moments.checked_timestamp(moment + sign * span)
-
-        type = start.type if keeps_type else values.datetime(max(digits, scale(start.type)))
-        return strict(type, shifted, [start, amount])
-
-    return build
-
-
-def _difference(unit: Bound, start: Bound, end: Bound) -> Bound:
-    if (span := _SPANS.get(unit.value)) is None:
-        raise not_modelled("TIMESTAMPDIFF in months or years")
-    return strict(BIGINT, lambda one, other: int(EXACT.divide(other - one, span)), [as_moment(start), as_moment(end)])
+    return lambda *numbers: strict(FLOAT8, checked, [as_number(number) for number in numbers])
 
 
 def _uuid(frame: Any) -> str:
@@ -128,7 +111,8 @@ def _uuid(frame: Any) -> str:
 
 
 MANY = 1000
-FUNCTIONS: dict[str, tuple[int, int, Callable[..., Bound]]] = {
+Library = dict[str, tuple[int, int, Callable[..., Bound]]]
+FUNCTIONS: Library = {
     "if": (3, 3, _if),
     "nullif": (2, 2, _nullif),
     "greatest": (2, MANY, _extreme(max)),
@@ -138,39 +122,47 @@ FUNCTIONS: dict[str, tuple[int, int, Callable[..., Bound]]] = {
     "round": (1, 2, _round),
     "floor": (1, 1, _to_whole(math.floor)),
     **dict.fromkeys(("ceil", "ceiling"), (1, 1, _to_whole(math.ceil))),
-    "concat": (1, MANY, _concat),
-    "lower": (1, 1, _on_text(str.lower)),
-    "upper": (1, 1, _on_text(str.upper)),
-    "length": (1, 1, _on_text(lambda text: len(text.encode()), BIGINT)),
-    "char_length": (1, 1, _on_text(len, BIGINT)),
-    "date": (1, 1, lambda moment: cast(moment, values.DATE)),
-    "date_add": (3, 3, _shift(1)),
-    "date_sub": (3, 3, _shift(-1)),
-    "timestampdiff": (3, 3, _difference),
+    **dict.fromkeys(("pow", "power"), (2, 2, _on_floats(math.pow))),
+    **{name: (1, 1, _on_floats(getattr(math, name))) for name in ("sqrt", "exp", "log2", "log10")},
+    **dict.fromkeys(("ln", "log"), (1, 1, _on_floats(math.log))),
+    "pi": (0, 0, lambda: constant(Type("float8", "double", "N", (8, 6)), math.pi)),
+    "sign": (1, 1, _to_whole(lambda number: (number > 0) - (number < 0))),
+    "truncate": (2, 2, _truncate),
+    "isnull": (1, 1, lambda value: lenient(BOOL, lambda found: found is None, [value])),
+    "xor": (2, 2, lambda one, other: strict(BOOL, operator.ne, [truth(one), truth(other)])),
     "rand": (0, 0, lambda: Bound(FLOAT8, lambda frame: (frame.context.random_bits() >> 11) / 2**53)),
     "uuid": (0, 0, lambda: Bound(STRING, _uuid)),
 }
 """The fewest and the most arguments of each function, and what builds a call of it."""
 
-AGGREGATES = ("count", "sum", "avg", "min", "max", "group_concat")
+AGGREGATES = ("count", "sum", "avg", "min", "max", "group_concat", "json_arrayagg")
 
 
 def aggregate(name: str, arguments: Sequence[Bound]) -> Aggregate:
     if name == "count":
         return Aggregate(BIGINT, tuple(arguments), lambda rows: sum(None not in row for row in rows))
+    if name == "group_concat":
+        text, separator = arguments
+        return Aggregate(STRING, (as_string(text),), over_values(lambda texts: _listed(texts, separator.value)))
     if len(arguments) != 1:
         raise not_modelled(f"{name.upper()} with {len(arguments)} arguments")
-    if name == "group_concat":
-        return Aggregate(STRING, (as_string(arguments[0]),), over_values(_listed))
+    if name == "json_arrayagg":
+        source = arguments[0].type
+        return Aggregate(
+            values.JSON,
+            tuple(arguments),
+            lambda rows: values.write_json([document(value, source) for (value,) in rows]) if rows else None,
+        )
     if name in ("min", "max"):
         only = as_string(arguments[0]) if arguments[0].type.category == "E" else arguments[0]
         choose: Callable[..., Value] = min if name == "min" else max
         return Aggregate(only.type, (only,), over_values(lambda found: choose(found, key=values.sort_key(only.type))))
     number = as_number(arguments[0])
-    if number.type == FLOAT8:
-        return Aggregate(
-            FLOAT8, (number,), over_values(lambda found: sum(found) / (1 if name == "sum" else len(found)))
-        )
+    if is_float(number.type):
+        if name == "sum":
+            return Aggregate(number.type, (number,), over_values(sum))
+        type = arithmetic("/", number, constant(BIGINT, 1)).type
+        return Aggregate(type, (number,), over_values(lambda found: sum(found) / len(found)))
     total = Aggregate(values.decimal(scale(number.type)), (number,), over_values(_total))
     if name == "sum":
         return total
@@ -182,27 +174,9 @@ def _total(numbers: Sequence[Value]) -> Value:
     return reduce(EXACT.add, numbers, EXACT.create_decimal(0))
 
 
-def _listed(texts: Sequence[str]) -> str:
-    if len((joined := ",".join(texts)).encode()) > 1024:
+def _listed(texts: Sequence[str], separator: str) -> str:
+    if len((joined := separator.join(texts)).encode()) > 1024:
         raise not_modelled("a GROUP_CONCAT of more than 1,024 bytes")
     return joined
 
 
-def clock(name: str, now: int, arguments: Sequence[Bound]) -> Bound:
-    """The time zone is always UTC."""
-    if name == "unix_timestamp":
-        moment = as_moment(arguments[0]) if arguments else constant(values.datetime(0), now)
-        if scale(moment.type):
-            raise not_modelled("UNIX_TIMESTAMP of a string, or of a time with a fraction")
-        return strict(BIGINT, lambda value: (value - moments.UNIX_EPOCH) // SECOND, [moment])
-    if name in ("curdate", "current_date", "utc_date"):
-        return constant(values.DATE, now // DAY * DAY)
-    digits = fixed_integer(arguments[0], "the precision of a time") if arguments else 0
-    if not 0 <= digits <= 6:
-        raise not_modelled("a time with more than six digits after the point")
-    return constant(values.datetime(digits), now - now % 10 ** (6 - digits))
-
-
-CLOCKS = frozenset(
-    ["now", "current_timestamp", "localtime", "localtimestamp", "utc_timestamp", "sysdate", "unix_timestamp"]
-) | {"curdate", "current_date", "utc_date"}

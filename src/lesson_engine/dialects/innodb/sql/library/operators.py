@@ -1,5 +1,9 @@
 """MySQL's arithmetic and comparisons."""
 
+from dataclasses import replace
+from lesson_engine.dialects.innodb.sql import collations
+from lesson_engine.dialects.innodb.sql.conversions import as_bytes, as_time, document, float_type, whole
+from lesson_engine.dialects.innodb.sql.values import is_float, has_fixed_scale
 import math
 import operator
 from collections.abc import Callable
@@ -31,11 +35,38 @@ DIVISION_DIGITS = 4
 
 
 def collation(left: Type, right: Type) -> str:
+    if "binary" in (left.name, right.name):
+        return "binary"
     names = {type.name for type in (left, right) if type.category == "S" and type.display != "string"}
     names = {type.name for type in (left, right) if type.display == "collated"} or names
+    if len(names) > 1 and len(exact := names & {"bin", "0900_bin"}) == 1:
+        return exact.pop()
     if len(names) > 1:
         raise not_modelled("a comparison of strings in two collations")
     return names.pop() if names else "text"
+
+
+def strings(left: Bound, right: Bound) -> tuple[str, list[Bound]]:
+    """The family of collations in which two strings meet, and both of them in it."""
+    family = collation(left.type, right.type)
+    return family, [as_bytes(side) if family == "binary" else as_string(side) for side in (left, right)]
+
+
+def _wrapped(bound: Bound) -> Bound:
+    """In a list, so that JSON's null is not taken for SQL's."""
+    return strict(values.JSON, lambda value: [document(value, bound.type)], [bound])
+
+
+def _compare_json(name: str, left: list[Value], right: list[Value]) -> bool:
+    [one], [other] = left, right
+    kinds = {"number" if type(value) in (int, float, Decimal) else type(value).__name__ for value in (one, other)}
+    if kinds == {"number"}:
+        one, other = Decimal(str(one)), Decimal(str(other))
+    if name in ("=", "<>"):
+        return (len(kinds) == 1 and one == other) == (name == "=")
+    if kinds not in ({"number"}, {"str"}):
+        raise not_modelled("the order of JSON values that are not both numbers or both strings")
+    return COMPARISONS[name](one, other)
 
 
 def compare(name: str, left: Bound, right: Bound) -> Bound:
@@ -43,20 +74,27 @@ def compare(name: str, left: Bound, right: Bound) -> Bound:
     if UNKNOWN in (left.type, right.type):
         return binary(BOOL, test, left, right)
     if kinds <= {"S", "E"}:
-        key = values.COLLATIONS[collation(left.type, right.type)]
-        return binary(BOOL, test, strict(left.type, key, [left]), strict(right.type, key, [right]))
+        family, texts = strings(left, right)
+        return binary(BOOL, test, *(strict(text.type, collations.key_of(family), [text]) for text in texts))
+    if "J" in kinds:
+        return binary(BOOL, lambda one, other: _compare_json(name, one, other), _wrapped(left), _wrapped(right))
     if "D" in kinds:
         return binary(BOOL, test, as_moment(left), as_moment(right))
+    if "T" in kinds and "N" not in kinds:
+        return binary(BOOL, test, as_time(left), as_time(right))
     sides = [as_number(left), as_number(right)]
-    if any(side.type == FLOAT8 for side in sides):
-        sides = [widened(side, FLOAT8) for side in sides]
+    if any(is_float(side.type) for side in sides):
+        type = float_type([side.type for side in sides])
+        sides = [widened(side, type) for side in sides]
+        if has_fixed_scale(type):
+            sides = [strict(type, lambda number: round(number, scale(type)), [side]) for side in sides]
     return binary(BOOL, test, *sides)
 
 
 def matches(left: Bound, right: Bound) -> Bound:
     """LIKE."""
-    text, pattern = as_string(left), as_string(right)
-    normal = str if "bin" in collation(text.type, pattern.type) else values.folded
+    family, (text, pattern) = strings(left, right)
+    normal = collations.for_patterns(family)
 
     def run(frame: Any) -> bool | None:
         one, other = text.run(frame), pattern.run(frame)
@@ -69,7 +107,7 @@ def arithmetic(name: str, left: Bound, right: Bound, describe: Callable[[], str]
     """`describe` gives the expression as the server prints it, for the error of a result that is out of range."""
     left, right = as_number(left), as_number(right)
     type, compute = _operation(name, left.type, right.type)
-    low, high = type.modifiers if is_integer(type) else (-1e65, 1e65) if type != FLOAT8 else (-1.7e308, 1.7e308)
+    low, high = type.modifiers if is_integer(type) else (-1e65, 1e65) if not is_float(type) else (-1.7e308, 1.7e308)
 
     def checked(one: Value, other: Value) -> Value:
         if name not in _PLAIN and not other:
@@ -81,16 +119,18 @@ def arithmetic(name: str, left: Bound, right: Bound, describe: Callable[[], str]
         raise ER.DATA_OUT_OF_RANGE("BIGINT UNSIGNED" if is_unsigned(type) else "BIGINT", describe())
 
     whole_numbers = is_integer(left.type) and is_integer(right.type) and name != "/"
-    return binary(type, checked, left, right, eager=whole_numbers or type == FLOAT8)
+    return binary(type, checked, left, right, eager=whole_numbers or is_float(type))
 
 
 def _operation(name: str, left: Type, right: Type) -> tuple[Type, Callable[[Value, Value], Value]]:
     integer = UNSIGNED if is_unsigned(left) or (is_unsigned(right) and name != "%") else BIGINT
     if name == "div":
         return integer, lambda one, other: int(EXACT.divide(Decimal(str(+one)), Decimal(str(+other))))
-    if FLOAT8 in (left, right):
+    if is_float(left) or is_float(right):
         compute = {**_PLAIN, "/": operator.truediv, "%": math.fmod}[name]
-        return FLOAT8, lambda one, other: compute(float(one), float(other))
+        type = float_type([left, right])
+        type = replace(type, modifiers=(255, scale(type) + DIVISION_DIGITS)) if name == "/" and type.modifiers else type
+        return type, lambda one, other: compute(float(one), float(other))
     if name == "/":
         type = values.decimal(scale(left) + DIVISION_DIGITS)
         return type, lambda one, other: values.rounded(EXACT.divide(one, other), scale(type))
@@ -100,3 +140,19 @@ def _operation(name: str, left: Type, right: Type) -> tuple[Type, Callable[[Valu
     exact = _EXACT.get(name, EXACT.remainder)
     # `plus` takes the sign off a zero.
     return values.decimal(digits), lambda one, other: EXACT.plus(exact(one, other))
+
+
+BITWISE: dict[str, Callable[[int, int], int]] = {
+    "|": operator.or_,
+    "&": operator.and_,
+    "^": operator.xor,
+    "<<": lambda number, places: number << min(places, 64),
+    ">>": operator.rshift,
+}
+
+
+def bitwise(name: str, left: Bound, right: Bound) -> Bound:
+    def compute(*numbers: Value) -> int:
+        return BITWISE[name](*(whole(number) % 2**64 for number in numbers)) % 2**64
+
+    return strict(UNSIGNED, compute, [as_number(left), as_number(right)])

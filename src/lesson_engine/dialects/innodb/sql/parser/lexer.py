@@ -31,15 +31,22 @@ RESERVED = words("""
     while window with write xor year_month zerofill
 """)
 
+RELEASE = 90600
+BYTES, HINT, NATIONAL = "0x", "/*+", "N'"
+"""The keys of a hexadecimal or bit literal, of a comment with optimizer hints, and of the N before a string."""
+
+_VERSIONED = re.compile(r"!(\d{6}(?=[\s\\])|\d{5})?")
 _NAME_CHARACTER = r"[^\x00-#%-/:-@\[-^`{-\x7f]"
 _TOKEN = re.compile(
     rf"""(?:[ \t\n\r\f\v]++|(?:\#|--(?![^\x00-\x20]))[^\n]*+)*+(?:
-      (?P<prefixed>[bBxXnN]'|0[xb][0-9a-fA-F])
+      (?P<bytes>[xX]'(?:[0-9a-fA-F]{{2}})*'|[bB]'[01]*'|(?:0x[0-9a-fA-F]++|0b[01]++)(?!{_NAME_CHARACTER}))
+    | (?P<national>[nN](?='))
     | (?P<number>(?>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)(?!{_NAME_CHARACTER}))
     | (?P<word>{_NAME_CHARACTER}+)
     | (?P<string>['"])
     | (?P<quoted>`)
     | (?P<comment>/\*)
+    | (?P<close>\*/)
     | (?P<symbol><=>|<=|>=|<>|!=|:=|::|\|\||&&|@@|<<|>>|->>?|.)
     | (?P<end>\Z))""",
     re.VERBOSE | re.DOTALL,
@@ -55,6 +62,7 @@ def syntax_error(text: str, start: int) -> MysqlError:
 
 class Lexer(lexer.Lexer):
     pattern = _TOKEN
+    in_versioned_comment = False
 
     def broken(self, problem: str, start: int, end: int | None = None) -> MysqlError:
         return syntax_error(self.text, start)
@@ -74,8 +82,8 @@ class Lexer(lexer.Lexer):
         return Token("quoted", self._name(body[1].replace("``", "`"), start), start, body.end())
 
     def _name(self, text: str, start: int) -> Spelt:
-        if not 0 < len(text) <= 64:
-            raise not_modelled("names that are empty or longer than 64 characters", start)
+        if not 0 < len(text) <= 256:
+            raise not_modelled("names that are empty or longer than 256 characters", start)
         return Spelt(text)
 
     def read_number(self, start: int, end: int) -> Token:
@@ -91,12 +99,39 @@ class Lexer(lexer.Lexer):
         value = re.sub(rf"(?s)\\(.)|{quote}({quote})", lambda at: at[2] or _ESCAPES.get(at[1], at[1]), body[1])
         return Token("string", value, start, body.end())
 
-    def read_prefixed(self, start: int, end: int) -> Token:
-        raise not_modelled("hexadecimal, bit or national literals", start)
+    def read_bytes(self, start: int, end: int) -> Token:
+        prefix, digits = self.text[start : start + 2].lower(), self.text[start + 2 : end].rstrip("'")
+        bits = 4 if "x" in prefix else 1
+        data = int(digits or "0", 2**bits).to_bytes((len(digits) * bits + 7) // 8)
+        return Token("symbol", data.decode("latin-1"), start, end, BYTES)
 
-    def read_comment(self, start: int, end: int) -> int:
-        if self.text[end : end + 1] in ("!", "+"):
-            raise not_modelled("optimizer hints or /*! … */ comments", start)
+    def read_national(self, start: int, end: int) -> Token:
+        return Token("word", Spelt("n"), start, end, NATIONAL)
+
+    def read_comment(self, start: int, end: int) -> Token | int:
+        """What stands in /*!80000 … */ is read as SQL by every release from that one on."""
+        versioned = _VERSIONED.match(self.text, end)
+        if versioned and int(versioned[1] or 0) <= RELEASE:
+            self.in_versioned_comment = True
+            return versioned.end()
         if (close := self.text.find("*/", end)) < 0:
             raise self.broken("unterminated comment", start)
+        if self.text.startswith("+", end):
+            return Token("symbol", self.text[end + 1 : close], start, close + 2, HINT)
         return close + 2
+
+    def read_close(self, start: int, end: int) -> Token | int:
+        if not self.in_versioned_comment:
+            return self.read_symbol(start, start + 1)
+        self.in_versioned_comment = False
+        return end
+
+
+class AnsiLexer(Lexer):
+    """Under ANSI_QUOTES, double quotes make a name."""
+
+    def read_string(self, start: int, end: int) -> Token:
+        token = super().read_string(start, end)
+        if self.text[start] != '"':
+            return token
+        return Token("quoted", self._name(token.value, start), start, token.end)

@@ -1,0 +1,1 @@
+"""MySQL's operators, and the functions that need no server."""
