@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
 from collections.abc import Callable
-from lesson_engine.dialects.innodb.sql.errors import MysqlError
-from lesson_engine.dialects.innodb.system.settings import Settings
-from lesson_engine.dialects.innodb.storage.dictionary import Dictionary
-from lesson_engine.model.shelf import Shelf
 from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
 from lesson_engine.dialects.innodb.locks.deadlocks import choose_victim, find_cycle
 from lesson_engine.dialects.innodb.locks.metadata import MetadataLocks
 from lesson_engine.dialects.innodb.locks.modes import Request
 from lesson_engine.dialects.innodb.locks.records import RecordLocks
-from lesson_engine.dialects.innodb.sql.errors import ER
+from lesson_engine.dialects.innodb.sql.errors import MysqlError
 from lesson_engine.dialects.innodb.storage import undo
 from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey
+from lesson_engine.dialects.innodb.storage.dictionary import Dictionary
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
+from lesson_engine.dialects.innodb.system.settings import Settings
 from lesson_engine.model.events import DeadlockFound, Event, RecordRemoved, WaitEdge
 from lesson_engine.model.searchable import Lookout
 from lesson_engine.model.server import START_OF_TIME, Options, Timer, Wait
 from lesson_engine.model.shelf import Shelf
 from lesson_engine.sql.bound import Value
-from lesson_engine.sql.syntax.control import Isolation, TransactionModes
+from lesson_engine.sql.syntax.control import TransactionModes
 from lesson_engine.sql.types import Type
 
 SETUP = ""

@@ -2,34 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
-from lesson_engine.dialects.innodb.database import SETUP, Activity, Condition
-from lesson_engine.dialects.innodb.locks.modes import Strength
-from lesson_engine.dialects.innodb.sql.faults import sqlstate
-from lesson_engine.dialects.innodb.storage.catalog import Definition
-from lesson_engine.dialects.innodb.storage.records import Table
-from lesson_engine.model.events import Interrupted
-from lesson_engine.model.opaque import Opaque
-from lesson_engine.model.server import PAUSE
-from lesson_engine.sql.bound import Value
-from lesson_engine.sql.errors import NotModelled
-from lesson_engine.sql.syntax.queries import Name
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from lesson_engine import limits
-from lesson_engine.dialects.innodb.database import Connection, Database
+from lesson_engine.dialects.innodb.database import SETUP, Activity, Condition, Connection, Database
+from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
+from lesson_engine.dialects.innodb.sql.faults import sqlstate
 from lesson_engine.dialects.innodb.storage import undo
+from lesson_engine.dialects.innodb.storage.catalog import Definition
+from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.dialects.innodb.storage.visibility import ReadView
-from lesson_engine.model.events import RecordRemoved, SnapshotTaken
-from lesson_engine.model.server import Message, Timer, Wait
-from lesson_engine.sql.bound import Task
-from lesson_engine.sql.errors import Refusal, SqlError
+from lesson_engine.model.events import Interrupted, RecordRemoved, SnapshotTaken
+from lesson_engine.model.opaque import Opaque
+from lesson_engine.model.server import PAUSE, Timer, Wait
+from lesson_engine.sql.bound import Task, Value
+from lesson_engine.sql.errors import NotModelled, Refusal
 from lesson_engine.sql.syntax.control import TransactionModes
+from lesson_engine.sql.syntax.queries import Name
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.innodb.routines.syntax import Program
@@ -140,7 +134,9 @@ class Execution:
             modes, settings = connection.next_modes, connection.settings
             read_only = settings.transaction_read_only if modes.read_only is None else modes.read_only
             isolation = modes.isolation or settings.transaction_isolation
-            connection.transaction = self.database.transactions.begin(self.name, isolation, read_only, self.database.now)
+            connection.transaction = self.database.transactions.begin(
+                self.name, isolation, read_only, self.database.now
+            )
             connection.next_modes = TransactionModes()
         return connection.transaction
 

@@ -141,7 +141,12 @@ def _table(table: Table, original: Table | None, describe: Describe) -> Hashable
     if original is None or original.definition is not table.definition:
         return table.definition, counters, *[_records(tree, {}, describe) for tree in table.trees]
     changes = [_records(tree, was.records, describe) for tree, was in zip(table.trees, original.trees, strict=True)]
-    if not any(changes) and counters == (original.next_auto_increment, original.next_row_id, original.analysed, TABLE.unlisted(original)):
+    if not any(changes) and counters == (
+        original.next_auto_increment,
+        original.next_row_id,
+        original.analysed,
+        TABLE.unlisted(original),
+    ):
         return None
     return table.name, counters, *changes
 

@@ -110,7 +110,9 @@ def _table(database: Database, table: Table, sights: dict[str, Sight]) -> TableS
     )
     omitted = len(tree.keys) - len({key for key, _, _ in found}) if len(found) == SHOWN_VERSIONS else 0
     versions = tuple(version for _, _, version in sorted(found, key=lambda entry: entry[:2]))
-    return TableState(table.name, tuple(typed(one.name) for one in definition.named_columns), versions, omitted, indexes)
+    return TableState(
+        table.name, tuple(typed(one.name) for one in definition.named_columns), versions, omitted, indexes
+    )
 
 
 def _locks(database: Database) -> Iterator[LockState]:

@@ -1,11 +1,10 @@
 """The modelled MySQL, as the scheduler sees it."""
 
 from collections.abc import Sequence
-from lesson_engine.dialects.innodb.database import SETUP
 from typing import Self
 
 from lesson_engine.dialects.innodb import picture
-from lesson_engine.dialects.innodb.database import Connection, Database
+from lesson_engine.dialects.innodb.database import SETUP, Connection, Database
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.fingerprint import fingerprint, outlook
 from lesson_engine.dialects.innodb.session import Session

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from lesson_engine.dialects.innodb.system.settings import A_YEAR
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import Duration, MetadataMode, Ticket
 from lesson_engine.dialects.innodb.locks.modes import Lock, Mode, Reason, Request, TableMode
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.records import Tree
+from lesson_engine.dialects.innodb.system.settings import A_YEAR
 from lesson_engine.model.events import Cause, DeadlockFound, Holder, LockRequest, Outcome, Target, WaitEdge
-from lesson_engine.model.server import PAUSE, Wait
+from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.syntax.queries import Policy
 

@@ -1,46 +1,48 @@
 """InnoDB's side of the shared planner: its tables, and scans that do their own locking."""
 
-from contextlib import contextmanager
-from dataclasses import replace
-from lesson_engine.dialects.innodb.planning import forms
-from lesson_engine.dialects.innodb.planning.costs import Path, Wish
-from lesson_engine.dialects.innodb.planning.merges import merged_rows
-from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES, function_named
-from lesson_engine.dialects.innodb.planning.views import query_of
-from lesson_engine.dialects.innodb.routines import entry
-from lesson_engine.dialects.innodb.storage.catalog import View
-from lesson_engine.executor.common_tables import renamed
-from lesson_engine.executor.plan import Order
-from lesson_engine.executor.planner import Planner
-from lesson_engine.executor.sources import Leaf
-from lesson_engine.model.events import CloseChoice
-from lesson_engine.sql.syntax.queries import CommonTable, Derived, Locking, Name
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.locks.search import Search
-from lesson_engine.dialects.innodb.planning import paths, ranges
-from lesson_engine.dialects.innodb.sql.library import functions, operators
+from lesson_engine.dialects.innodb.planning import forms, paths, ranges
+from lesson_engine.dialects.innodb.planning.costs import Path, Wish
+from lesson_engine.dialects.innodb.planning.merges import merged_rows
+from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES, function_named
+from lesson_engine.dialects.innodb.planning.views import query_of
+from lesson_engine.dialects.innodb.routines import entry
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
-from lesson_engine.dialects.innodb.sql.syntax import Variable, typed
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE, Row
+from lesson_engine.dialects.innodb.storage.catalog import Row, View
 from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.dialects.innodb.system import functions as session_functions
-from lesson_engine.executor.plan import Condition, Item, QueryPlan, Recheck, Relation, Run, Scan, ScanRequest, all_of
+from lesson_engine.executor.common_tables import renamed
+from lesson_engine.executor.plan import (
+    Condition,
+    Item,
+    Order,
+    QueryPlan,
+    Recheck,
+    Relation,
+    Run,
+    Scan,
+    ScanRequest,
+    all_of,
+)
+from lesson_engine.executor.planner import Planner
 from lesson_engine.executor.scope import FieldRef, Scope
-from lesson_engine.model.events import Cause
+from lesson_engine.executor.sources import Leaf
+from lesson_engine.model.events import Cause, CloseChoice
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate
 from lesson_engine.sql.closures import is_known
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.syntax import expressions as syntax
-from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Constant, Expression, Operator, Statement, TypeName
-from lesson_engine.sql.syntax.queries import Query, TableRef
-
+from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Expression, Statement, TypeName
+from lesson_engine.sql.syntax.queries import CommonTable, Derived, Locking, Name, Query, TableRef
 
 _MERGES = {"intersect": "index_merge_intersection", "union": "index_merge_union"}
 

@@ -49,7 +49,11 @@ class Path:
     def __str__(self) -> str:
         if self.arms:
             return f"a merge of the indexes {' and '.join(tree.layout.name for tree, _ in self.arms)}"
-        return f"a scan of all of {self.tree.layout.name}" if self.kind == "index" else f"the index {self.tree.layout.name}"
+        return (
+            f"a scan of all of {self.tree.layout.name}"
+            if self.kind == "index"
+            else f"the index {self.tree.layout.name}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,5 +84,3 @@ def ranged(tree: Tree, wish: Wish) -> Path | None:
     else:
         pages = 1 + rows / 1000 if covers(tree, wish) else len(found) + rows
     return Path(tree, "range", rows, PAGE * pages + ROW * rows + 0.01 if found else 0)
-
-

@@ -4,23 +4,21 @@ A plain view or derived table gives way to its own tables. `IN (SELECT …)` and
 may be read before those of the query around them. Both change which records are read, and so which are locked.
 """
 
-from typing import Literal
-from lesson_engine.executor.conditions import bind_side
-from lesson_engine.executor.scope import fields_of
-from lesson_engine.sql.closures import is_known
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from lesson_engine.dialects.innodb.planning.access import Access
-from lesson_engine.dialects.innodb.planning.ranges import equalities, Junction, term
+from lesson_engine.dialects.innodb.planning.ranges import Junction, equalities, term
 from lesson_engine.dialects.innodb.planning.views import is_mergeable, is_plain
-from lesson_engine.executor.conditions import bare, is_volatile, split
+from lesson_engine.executor.conditions import bind_side, is_volatile, split
 from lesson_engine.executor.joins import slots_of, without_needless_outer_joins
 from lesson_engine.executor.locking_clauses import apply_locking
 from lesson_engine.executor.plan import Condition, Item
 from lesson_engine.executor.pushdown import moved
-from lesson_engine.executor.scope import FieldRef, Scope
+from lesson_engine.executor.scope import FieldRef, Scope, fields_of
 from lesson_engine.executor.sources import Group, Leaf, OuterJoin, read_from
+from lesson_engine.sql.closures import is_known
 from lesson_engine.sql.syntax import expressions as syntax
 from lesson_engine.sql.syntax.expressions import Expression, Operator, SortKey, Subquery
 from lesson_engine.sql.syntax.queries import Derived, Query, Select, TableRef
@@ -203,14 +201,17 @@ def _gives_one_row(nest: Nest) -> bool:
 
 def _implied(conditions: Sequence[Condition]) -> list[Condition]:
     """From `a.x = b.y AND a.x = 5` follows `b.y = 5`."""
-    equal = [(one, one.node) for one in conditions if isinstance(one.node, Operator) and one.node.name == "="]
-    pairs = [(one, *sides) for one, node in equal for sides in ((node.left, node.right), (node.right, node.left))]
-    pairs = [(one, left, right) for one, left, right in pairs if isinstance(left, FieldRef) and not one.volatile]
-    fixed = {left: right for one, left, right in pairs if right and is_known(bind_side(right, one.scope)[0])}
+    pairs: list[tuple[FieldRef, Expression, Scope]] = []
+    for one in (one for one in conditions if not one.volatile):
+        match one.node:
+            case Operator("=", Expression() as left, right):
+                sides = ((left, right), (right, left))
+                pairs += [(column, other, one.scope) for column, other in sides if isinstance(column, FieldRef)]
+    fixed = {column: other for column, other, scope in pairs if is_known(bind_side(other, scope)[0])}
     found: list[Condition] = []
-    for one, left, right in pairs * 2:
-        if left in fixed and isinstance(right, FieldRef) and right not in fixed and isinstance(left, FieldRef):
-            if left.field.bound.type.name == right.field.bound.type.name:
-                fixed[right] = fixed[left]
-                found += split(Operator("=", right, fixed[left]), one.scope, "WHERE")
+    for column, other, scope in pairs * 2:
+        is_alike = isinstance(other, FieldRef) and column.field.bound.type.name == other.field.bound.type.name
+        if isinstance(other, FieldRef) and is_alike and column in fixed and other not in fixed:
+            fixed[other] = fixed[column]
+            found += split(Operator("=", other, fixed[column]), scope, "WHERE")
     return found

@@ -1,7 +1,7 @@
 """The expressions that the shared binder does not know: variables, clocks, and arithmetic that can name itself."""
 
-from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.execution import Execution
+from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.library import operators
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
 from lesson_engine.dialects.innodb.sql.syntax import Assign, Bytes, Lacking, Local, TriggerField, Variable, typed
@@ -35,7 +35,9 @@ def special_form(run: Execution, node: Expression, scope: Scope, proposed: Item 
         case Lacking(reason):
             raise NotModelled(reason)
         case Operator(name, left, right) if left is not None and name in operators.ARITHMETIC:
-            return operators.arithmetic(name, scope.bind(left), scope.bind(right), lambda: _printed(node, scope, proposed))
+            return operators.arithmetic(
+                name, scope.bind(left), scope.bind(right), lambda: _printed(node, scope, proposed)
+            )
         case Call(name, arguments) if (name in CLOCKS and len(arguments) < 2) or node == Call("unix_timestamp"):
             from lesson_engine.dialects.innodb.sql.library.dates import clock
 
@@ -108,7 +110,11 @@ def _printed(node: Expression, scope: Scope, proposed: Item | None) -> str:
                 return f"cast({spelt(operand)} as {kind})"
             case syntax.Case(operand, whens, otherwise):
                 arms = (f"when {spelt(when.condition)} then {spelt(when.result)}" for when in whens)
-                parts = [*map(spelt, filter(None, [operand])), *arms, *([f"else {spelt(otherwise)}"] if otherwise else [])]
+                parts = [
+                    *map(spelt, filter(None, [operand])),
+                    *arms,
+                    *([f"else {spelt(otherwise)}"] if otherwise else []),
+                ]
                 return f"(case {' '.join(parts)} end)"
             case Call(name, arguments) if name in _SPELT_FUNCTIONS:
                 return f"{name}({listed(arguments)})"

@@ -1,28 +1,34 @@
-"""Joins as MySQL carries them out, in the order that `ordering` chose, and the planner that uses them."""
+"""Joins as MySQL carries them out, in the order that `ordering` chose."""
 
-from lesson_engine.executor.plan import restore
-from lesson_engine.dialects.innodb.sql.syntax import Change
-from lesson_engine.sql.syntax.expressions import Node as SyntaxNode
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lesson_engine.dialects.innodb.planning.access import Access, Block
+from lesson_engine.dialects.innodb.planning.access import Access
 from lesson_engine.dialects.innodb.planning.flattening import Flat, Nest, Projection, flattened
-from lesson_engine.dialects.innodb.planning.names import joined
 from lesson_engine.dialects.innodb.planning.ordering import Ordering, Step
-from lesson_engine.dialects.innodb.sql.syntax import HintedSelect, StraightJoin
-from lesson_engine.executor import joins, planner, select
+from lesson_engine.executor import joins
 from lesson_engine.executor.conditions import bare, combined
 from lesson_engine.executor.joins import nested, one_row, saved_slots, slots_of
-from lesson_engine.executor.plan import Condition, Item, Node, Order, QueryPlan, Row, Run, Scan, filtered, gather
+from lesson_engine.executor.plan import (
+    Condition,
+    Item,
+    Node,
+    Order,
+    QueryPlan,
+    Row,
+    Run,
+    Scan,
+    filtered,
+    gather,
+    restore,
+)
 from lesson_engine.executor.scope import FieldRef, Scope, fields_of
 from lesson_engine.executor.sorting import Sorter
-from lesson_engine.executor.sources import Group, Leaf, OuterJoin, leaves
+from lesson_engine.executor.sources import Group, Leaf, leaves
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import evaluate_all
 from lesson_engine.sql.closures import constant
-from lesson_engine.sql.syntax.expressions import ColumnRef, SortKey, walk
-from lesson_engine.sql.syntax.queries import Query, Select
+from lesson_engine.sql.syntax.expressions import ColumnRef, SortKey
 from lesson_engine.sql.types import UNKNOWN
 
 
@@ -66,7 +72,10 @@ class Joiner(joins.Joiner):
                     node, ordered = self._hash_join(node, filled, part, mine, before), False
                 else:
                     scans.append(scan := self._table(part, mine, before, step, leads))
-                    node, ordered = nested(node, scan.node) if node is not one_row else scan.node, scan.ordered if leads else ordered
+                    node, ordered = (
+                        nested(node, scan.node) if node is not one_row else scan.node,
+                        scan.ordered if leads else ordered,
+                    )
                 filled = filled + saved_slots(part)
             is_first = is_first and step in ordering.constants
             for projection in [one for one in projections if one.slots <= ordering.filled(known)]:
@@ -81,7 +90,9 @@ class Joiner(joins.Joiner):
             node = sorter.node(node, filled, self.scope.planner.slot())
         self.steps = steps
         is_joined = any(scan.joined for scan in scans)
-        return Scan(node, ordered and not own_order, is_joined, len(scans) == len(steps) and all(one.single for one in scans))
+        return Scan(
+            node, ordered and not own_order, is_joined, len(scans) == len(steps) and all(one.single for one in scans)
+        )
 
     def _steps(self, ordering: Ordering, flat: Flat, known: frozenset[int]) -> list[Step]:
         if len(flat.parts) == 1 and isinstance(flat.parts[0], Leaf) and self.tables.block.depth <= 1:
@@ -89,7 +100,10 @@ class Joiner(joins.Joiner):
         steps = ordering.choose(straight=self.straight)
         locks = any(self.tables.locks(leaf.item) for part in flat.parts for leaf in _leaves(part))
         if locks and not known and not self.straight and (rival := ordering.find_rival()):
-            names = [" then ".join(leaf.item.alias for step in one for leaf in _leaves(step.part)) for one in (ordering.best, rival)]
+            names = [
+                " then ".join(leaf.item.alias for step in one for leaf in _leaves(step.part))
+                for one in (ordering.best, rival)
+            ]
             self.tables.note_close_choice(_leaves(rival[0].part)[0].item.alias, *(f"joining {one}" for one in names))
         return steps
 
@@ -102,7 +116,10 @@ class Joiner(joins.Joiner):
         elif self.order and (item := self.ordered_item) and any(one.item is item for one in flat.projections):
             names = [ColumnRef(name) for name, _ in item.columns]
             if all(key in names for key, _ in self.order.keys):
-                keys = [SortKey(flat.column(item, names.index(ColumnRef(getattr(key, "name", "")))), down) for key, down in self.order.keys]
+                keys = [
+                    SortKey(flat.column(item, names.index(ColumnRef(getattr(key, "name", "")))), down)
+                    for key, down in self.order.keys
+                ]
         items = {key.expression.field.item if isinstance(key.expression, FieldRef) else None for key in keys}
         if len(items) == 1 and None not in items:
             limited = self.order.limited if self.order else self.tables.block.limit is not None
@@ -155,7 +172,9 @@ class Joiner(joins.Joiner):
             stored = self._hashed(inner, saved_slots(nest.group), self._hash_keys(nest.on, nest.slots))
             return _if_found(node, filtered(stored, combined(nest.on)), nest.kind == "semi")
         waiting += nest.on
-        return nested(node, self._hashed(inner, saved_slots(nest.group), ()) if step.method == "materialize first" else inner)
+        return nested(
+            node, self._hashed(inner, saved_slots(nest.group), ()) if step.method == "materialize first" else inner
+        )
 
 
 def _leaves(part: Leaf | Nest) -> list[Leaf]:
@@ -222,44 +241,3 @@ def _weeded(node: Node, items: Sequence[Item]) -> Node:
             yield wait
 
     return rows
-
-
-class _Selector(select.SelectPlanner):
-    def joined(self, order: Order | None, ordered_item: Item | None) -> Scan:
-        access, computed = self.scope.planner.access, self.computed
-        assert isinstance(access, Access)
-        joiner = Joiner(access, self.scope, self.group, order, ordered_item)
-        joiner.sorts = computed.keys is None and not computed.windows and (order is not None or not self.keys)
-        joiner.straight = is_straight(self.select)
-        scan = joiner.group(self.group)
-        rows = 1 if computed.keys == [] or not joiner.steps else joiner.steps[-1].rows
-        access.estimates[id(self.query)], access.outputs = min(rows, access.block.limit or rows), self.outputs
-        return scan
-
-
-def is_straight(node: SyntaxNode) -> bool:
-    if isinstance(node, HintedSelect) and node.straight:
-        return True
-    sources = node.sources if isinstance(node, Select | Change) else ()
-    return any(isinstance(part, StraightJoin) for source in sources for part in walk(source, subqueries=False))
-
-
-class Planner(planner.Planner):
-    """It tells the tables which LIMIT they are read for, since that decides between an index and a sort."""
-
-    has_whole_rows = False
-    merges_subqueries = False
-    selector = _Selector
-
-    def __init__(self, access: Access) -> None:
-        super().__init__(access)
-        self.tables, access.planner = access, self
-
-    def query(self, query: Query, parent: Scope) -> QueryPlan:
-        access = self.tables
-        counts = [self.root.bind(node).value or 0 for node in (query.limit, query.offset) if node is not None]
-        access.define(query.ctes)
-        with access.within(Block(sum(counts) if counts else None, locking=query.locking, depth=access.block.depth + 1)):
-            plan = super().query(query, parent)
-        access.outputs = access.outputs if isinstance(query.body, Select) else []
-        return plan

@@ -4,7 +4,7 @@ They lock more than they return. An intersection locks each record that it passe
 record's row too, though that row may match only one of the conditions.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import lgamma, log, log2, prod
 
@@ -80,7 +80,9 @@ def _union(trees: list[Tree], arms: list[Wish], size: int) -> Path | None:
         rows = max(int(rows - size * prod(path.rows / size for path in paths)), 1)
         return Path(read[0][0], "union", rows, cost + rows * log2(len(paths)) * COMPARISON + _sweep(rows), arms=read)
     unsorted = sum(path.rows for path in paths if not path.tree.layout.is_clustered)
-    cost += COMPARISON * unsorted * (unsorted < rows) + _sweep(unsorted) + 2 * COMPARISON * lgamma(unsorted + 2) / log(2)
+    cost += (
+        COMPARISON * unsorted * (unsorted < rows) + _sweep(unsorted) + 2 * COMPARISON * lgamma(unsorted + 2) / log(2)
+    )
     return Path(read[0][0], "sort-union", min(rows, size), cost, arms=read)
 
 

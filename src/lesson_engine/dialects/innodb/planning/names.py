@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.innodb.execution import Execution
-from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.semantics import built_in
 from lesson_engine.dialects.innodb.sql.syntax import Change
-from lesson_engine.sql.syntax.queries import Derived, Join, Source, TableRef
+from lesson_engine.sql.syntax.queries import Join, Source, TableRef
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.innodb.routines.syntax import Program

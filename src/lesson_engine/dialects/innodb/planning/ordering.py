@@ -4,16 +4,16 @@ The first table is read once and each later one for every row so far, so the ord
 which order. A small table with a filter often goes first, even where a LIMIT would have ended the other way sooner.
 """
 
-from itertools import dropwhile
-from lesson_engine.dialects.innodb.planning.ranges import Junction, equalities, term
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import inf, prod
+from itertools import dropwhile
+from math import inf
 from typing import Literal
 
 from lesson_engine.dialects.innodb.planning.access import Access
 from lesson_engine.dialects.innodb.planning.costs import CLOSE, PAGE, ROW, Path
 from lesson_engine.dialects.innodb.planning.flattening import Flat, Nest, flattened
+from lesson_engine.dialects.innodb.planning.ranges import Junction, equalities, term
 from lesson_engine.dialects.innodb.planning.selectivity import rows_per_key, share_kept
 from lesson_engine.executor.plan import Condition, Item
 from lesson_engine.executor.scope import Scope
@@ -54,7 +54,11 @@ def _can_skip_repeats(nest: Nest) -> bool:
     )
     for layout in (tree.layout for tree in item.table.trees):
         rest = list(dropwhile(fixed.__contains__, layout.declared))
-        if given and set(rest[: len(given)]) == given and (len(rest) < len(layout.declared) or item.used <= set(layout.whole)):
+        if (
+            given
+            and set(rest[: len(given)]) == given
+            and (len(rest) < len(layout.declared) or item.used <= set(layout.whole))
+        ):
             return True
     return False
 
@@ -62,7 +66,9 @@ def _can_skip_repeats(nest: Nest) -> bool:
 class Ordering:
     """`sorted_item` is the table whose order ORDER BY wants. `known` are the slots filled before this join begins."""
 
-    def __init__(self, access: Access, scope: Scope, flat: Flat, known: frozenset[int], sorted_item: Item | None) -> None:
+    def __init__(
+        self, access: Access, scope: Scope, flat: Flat, known: frozenset[int], sorted_item: Item | None
+    ) -> None:
         self.access, self.scope, self.flat, self.known, self.sorted_item = access, scope, flat, known, sorted_item
         self.own = frozenset[int]().union(*map(_slots, flat.parts), (one.item.slot for one in flat.projections))
         self.best: list[Step] = []
@@ -141,7 +147,9 @@ class Ordering:
             ordered.insert(next(behind, len(ordered)) if len(parts) < 12 else len(ordered), part)
         return ordered
 
-    def _extend(self, steps: list[Step], left: list[Leaf | Nest], known: frozenset[int], rows: float, straight: bool) -> None:
+    def _extend(
+        self, steps: list[Step], left: list[Leaf | Nest], known: frozenset[int], rows: float, straight: bool
+    ) -> None:
         """Depth first. A table is passed over if one tried before it gave no more rows for no more cost."""
         cost = steps[-1].cost if steps else 0
         if not left:
@@ -173,7 +181,13 @@ class Ordering:
         return is_sorted and limit is not None and limit < first.fetched
 
     def _step(
-        self, part: Leaf | Nest, conditions: list[Condition], known: frozenset[int], rows: float, cost: float, is_first: bool
+        self,
+        part: Leaf | Nest,
+        conditions: list[Condition],
+        known: frozenset[int],
+        rows: float,
+        cost: float,
+        is_first: bool,
     ) -> Step | None:
         if isinstance(part, Nest):
             return self._nest(part, known, rows, cost)
@@ -184,7 +198,10 @@ class Ordering:
         own = [one for one in mine if not one.reads & joins]
         if part.plan is not None:
             size = self.access.estimate(part)
-            scanned, kept = DERIVED_SCAN + ROW * size * (1 if is_first else rows), size * share_kept(mine, part.item, size)
+            scanned, kept = (
+                DERIVED_SCAN + ROW * size * (1 if is_first else rows),
+                size * share_kept(mine, part.item, size),
+            )
             looked_up = rows * 2 * (PAGE + ROW) if own != mine and not self.known else inf
             return Step(part, "scan", rows * (kept if scanned < looked_up else 2), cost + min(scanned, looked_up), size)
         alone, size = self.access.path(part.item, own), max(len(part.item.table.clustered.keys), 1)
@@ -198,7 +215,9 @@ class Ordering:
             step = lookup if scan_is_ruled_out or lookup.cost <= step.cost else step
         return replace(step, cost=cost + step.cost)
 
-    def _scan(self, part: Leaf, path: Path, own: list[Condition], mine: list[Condition], rows: float, is_first: bool) -> Step:
+    def _scan(
+        self, part: Leaf, path: Path, own: list[Condition], mine: list[Condition], rows: float, is_first: bool
+    ) -> Step:
         """A table that no join condition looks up. After the first, it is read once and the rows so far are hashed."""
         item, size = part.item, max(len(part.item.table.clustered.keys), 1)
         tree = None if path.kind == "index" else path.tree
@@ -218,7 +237,9 @@ class Ordering:
 
     def _nest(self, nest: Nest, known: frozenset[int], rows: float, cost: float) -> Step | None:
         needed = frozenset[int]().union(*(one.reads for one in nest.on)) & self.own - nest.slots
-        if not needed <= known or (not known - self.known and not needed and nest.kind == "outer" and self.own - nest.slots):
+        if not needed <= known or (
+            not known - self.known and not needed and nest.kind == "outer" and self.own - nest.slots
+        ):
             return None if nest.must_follow else self._nest_first(nest, known, rows, cost)
         joined = self._inside(nest, nest.on, known or frozenset([-1]), rows)
         if nest.kind == "outer":

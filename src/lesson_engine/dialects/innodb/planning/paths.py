@@ -3,22 +3,18 @@
 It matters more here than in PostgreSQL, because what a statement scans is what it locks.
 """
 
-from itertools import takewhile
-from lesson_engine.dialects.innodb.planning.costs import PAGE, ROW, CLOSE, SCAN_HANDICAP, Path, Wish, covers, ranged
-from lesson_engine.dialects.innodb.planning.merges import merges
-from collections.abc import Container
-from math import lgamma, log, log2, prod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import takewhile
 from typing import Literal
 
-from lesson_engine.dialects.innodb.planning.ranges import Comparison, Junction, Term, equalities, spans
-from lesson_engine.dialects.innodb.sql import values
+from lesson_engine.dialects.innodb.planning.costs import CLOSE, PAGE, ROW, SCAN_HANDICAP, Path, Wish, covers, ranged
+from lesson_engine.dialects.innodb.planning.merges import merges
+from lesson_engine.dialects.innodb.planning.ranges import Comparison, equalities, spans
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.executor.plan import Item
-from lesson_engine.sql.bound import Value
+
 
 def choose(table: Table, wish: Wish) -> Path:
     trees, forced = _allowed(table, wish.item)
@@ -68,7 +64,11 @@ def _cheapest(table: Table, wish: Wish, trees: list[Tree], forced: bool) -> Path
 
 def _allowed(table: Table, item: Item) -> tuple[list[Tree], bool]:
     hints = item.ref.hints if item.ref else ()
-    by_name = {tree.layout.name.lower(): tree for tree in table.trees if tree.layout.index.columns and tree.layout.index.visible}
+    by_name = {
+        tree.layout.name.lower(): tree
+        for tree in table.trees
+        if tree.layout.index.columns and tree.layout.index.visible
+    }
     for name in (name for hint in hints for name in hint.indexes if name not in by_name):
         raise ER.KEY_DOES_NOT_EXITS(name, item.alias)
     ignored = {name for hint in hints if hint.kind == "ignore" for name in hint.indexes}

@@ -6,21 +6,18 @@ For one index that becomes a list of *boxes*, each with an interval for every co
 
 from __future__ import annotations
 
-from lesson_engine.sql.closures import is_known
-from lesson_engine.executor.conditions import bare
-from lesson_engine.dialects.innodb.sql import collations
-from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, mirrored
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, floor
 
-from lesson_engine.dialects.innodb.sql import values
+from lesson_engine.dialects.innodb.sql import collations, values
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
-from lesson_engine.dialects.innodb.storage.keys import NULL, TOP, Key, Layout, Span
-from lesson_engine.executor.conditions import MIRRORED, bind_side, is_volatile
+from lesson_engine.dialects.innodb.storage.keys import NULL, SUPREMUM, TOP, Key, Layout, Span, mirrored
+from lesson_engine.executor.conditions import MIRRORED, bare, bind_side, is_volatile
 from lesson_engine.executor.plan import Item
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.sql.bound import Bound, Value
+from lesson_engine.sql.closures import is_known
 from lesson_engine.sql.syntax import expressions as syntax
 from lesson_engine.sql.syntax.expressions import Constant, Expression, Operator
 
@@ -90,7 +87,9 @@ def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> T
             if right == Constant("null", "null"):
                 return term(syntax.Is(left, "null"), scope, item)
             found = _compared(left, "=", right, scope, item)
-            return found if found and found.value and is_known(found.value) and found.value.value is not None else SILENT
+            return (
+                found if found and found.value and is_known(found.value) and found.value.value is not None else SILENT
+            )
         case FieldRef(field) if values.is_integer(field.bound.type):
             return term(Operator("<>", node, Constant("integer", "0")), scope, item, negated)
     return SILENT

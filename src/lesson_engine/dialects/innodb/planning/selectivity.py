@@ -1,11 +1,10 @@
 """The optimizer's guesses at how many rows pass a condition, and at how many share a key."""
 
-from lesson_engine.dialects.innodb.planning.ranges import comparisons
 from collections.abc import Sequence
 from math import prod
 
 from lesson_engine.dialects.innodb.planning.costs import Path
-from lesson_engine.dialects.innodb.planning.ranges import Comparison, Junction, spans, term
+from lesson_engine.dialects.innodb.planning.ranges import Junction, comparisons, spans, term
 from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.executor.plan import Condition, Item

@@ -7,7 +7,7 @@ from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.planning.names import function_named
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
-from lesson_engine.dialects.innodb.sql.syntax import Assign, Insert, Setting
+from lesson_engine.dialects.innodb.sql.syntax import Assign, Insert
 from lesson_engine.dialects.innodb.storage.catalog import View
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Node, Star, walk
@@ -26,7 +26,8 @@ def qualified(run: Execution, query: Query) -> Query:
             return replace(node, name=Name(node.name.name, run.database_of(node.name))) if is_table else node
         if not isinstance(node, Node):
             return node
-        parts = {name: changed(getattr(node, name)) for name in node.__match_args__}
+        names: tuple[str, ...] = node.__match_args__
+        parts = {name: changed(getattr(node, name)) for name in names}
         if isinstance(node, Call) and (function := function_named(run, node.name, run.schema)):
             parts["name"] = f"{function.database}.{function.name.lower()}"
         return replace(node, position=None, **parts)

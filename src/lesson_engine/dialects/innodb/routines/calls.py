@@ -1,7 +1,6 @@
 """Calling a procedure or a function, and firing a trigger."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from lesson_engine.dialects.innodb.execution import Activation, Execution
 from lesson_engine.dialects.innodb.locks.metadata import SR

@@ -21,7 +21,9 @@ _ABSENT_ROWS = {"insert": "OLD", "delete": "NEW"}
 
 
 def create(run: Execution, text: str) -> Task[None]:
-    parser = ProgramParser(text, run.modes, run.schema or "", run.database.dictionary.databases.get(run.schema or "", ""))
+    parser = ProgramParser(
+        text, run.modes, run.schema or "", run.database.dictionary.databases.get(run.schema or "", "")
+    )
     if (header := parser.header()) is None:
         run.keep(Opaque("event", parser.program.name, _NO_EVENTS))
         return

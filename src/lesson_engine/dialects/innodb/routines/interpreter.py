@@ -4,9 +4,6 @@ Each statement of a procedure stands alone: under autocommit it commits, and an 
 statements of a trigger or a function are part of the statement that called it, and share its fate.
 """
 
-from lesson_engine.dialects.innodb.system.functions import WAITING
-from lesson_engine.sql.syntax.control import Commit, Rollback
-from lesson_engine.sql.syntax.expressions import Call
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -20,6 +17,7 @@ from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.library.operators import compare
 from lesson_engine.dialects.innodb.sql.syntax import Lacking, Local, SetVariables, TriggerField
 from lesson_engine.dialects.innodb.statements import dispatch, queries
+from lesson_engine.dialects.innodb.system.functions import WAITING
 from lesson_engine.dialects.innodb.system.variables import assign
 from lesson_engine.executor.plan import Columns, Row
 from lesson_engine.model.events import InnerBegan, InnerEnded
@@ -27,7 +25,8 @@ from lesson_engine.model.server import Result
 from lesson_engine.sql.bound import Frame, Task, Value
 from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import NotModelled, Refusal
-from lesson_engine.sql.syntax.expressions import Expression, Is, Node, Statement, walk
+from lesson_engine.sql.syntax.control import Commit, Rollback
+from lesson_engine.sql.syntax.expressions import Call, Expression, Is, Node, Statement, walk
 from lesson_engine.sql.syntax.queries import Query, TableRef
 from lesson_engine.sql.types import Type
 
@@ -148,7 +147,9 @@ class Interpreter:
     def _value(self, piece: Piece) -> Task[tuple[Type, Value]]:
         node = piece.node
         assert isinstance(node, Expression)
-        found = yield from self._guarded(piece, lambda run: dispatch.as_one_statement(run, queries.compute(run, [node])))
+        found = yield from self._guarded(
+            piece, lambda run: dispatch.as_one_statement(run, queries.compute(run, [node]))
+        )
         return found[0]
 
     def _statement(self, run: Execution, node: Statement | Expression) -> Task[Result | None]:
@@ -156,7 +157,8 @@ class Interpreter:
             raise NotModelled(node.reason)
         assert isinstance(node, Statement)
         if isinstance(node, syntax.UseCursor):
-            return (yield from dispatch.as_one_statement(run, self._use_cursor(run, node)))
+            yield from dispatch.as_one_statement(run, self._use_cursor(run, node))
+            return None
         if run.outer is not None:
             reject_in_a_part(_innermost_part(self.activation), node)
         count = run.connection.row_count

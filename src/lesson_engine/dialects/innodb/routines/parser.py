@@ -8,10 +8,9 @@ from lesson_engine.dialects.innodb.routines.syntax import Body, Header, Kind, Pi
 from lesson_engine.dialects.innodb.sql import collations
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.parser.statements import Parser
-from lesson_engine.dialects.innodb.sql.syntax import Assignable, Lacking, Local, TriggerField, typed
+from lesson_engine.dialects.innodb.sql.syntax import Assignable, Lacking, Local, TriggerField
 from lesson_engine.sql.errors import NotModelled
 from lesson_engine.sql.syntax.expressions import Expression, Node, Statement
-from lesson_engine.sql.syntax.queries import Query
 from lesson_engine.sql.types import Type
 
 _CHARACTERISTICS = {
@@ -78,7 +77,9 @@ class ProgramParser(Parser):
         if self.program.kind == "function":
             self.expect("returns")
             self.program = replace(self.program, returns=self._variable_type())
-        while self.peek() != ":" and (self.key == "comment" or any(one.split()[0] == self.key for one in _CHARACTERISTICS)):
+        while self.peek() != ":" and (
+            self.key == "comment" or any(one.split()[0] == self.key for one in _CHARACTERISTICS)
+        ):
             if self.accept("comment"):
                 self.string()
             elif self.choice(_CHARACTERISTICS):
@@ -137,7 +138,7 @@ class ProgramParser(Parser):
         self.nodes.append(node)
         return Piece(node, self._line, self.text[start : self.tokens[self.index - 1].end])
 
-    def _test(self, *then: str) -> Piece:
+    def _guard(self, *then: str) -> Piece:
         test = self._piece(self.expression, *then[:1])
         self.expect(*then)
         return test
@@ -254,14 +255,14 @@ class ProgramParser(Parser):
         subject = self._piece(self.expression, "when") if kind == "case" and self.key != "when" else None
         branches: list[tuple[Piece, Body]] = []
         while (kind == "if" and not branches) or self.accept("elseif" if kind == "if" else "when"):
-            branches.append((self._test("then"), self._body()))
+            branches.append((self._guard("then"), self._body()))
         otherwise = self._body() if self.accept("else") else () if kind == "if" else None
         self.expect("end", kind)
         return syntax.Choice(subject, tuple(branches), otherwise)
 
     def _loop(self, label: str | None) -> Node:
         kind = self.advance().key
-        only_while = self._test("do") if kind == "while" else None
+        only_while = self._guard("do") if kind == "while" else None
         body = self._body()
         until = self._piece(self.expression, "end") if kind == "repeat" and self.phrase("until") else None
         self.expect("end", kind)

@@ -1,13 +1,12 @@
 """A stored program, and the statements that only its body can have."""
 
-from lesson_engine.dialects.innodb.sql.syntax import SelectInto, SetVariables, TriggerField
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lesson_engine.dialects.innodb.sql.syntax import Assignable, Local
+from lesson_engine.dialects.innodb.sql.syntax import Assignable, Local, SelectInto, SetVariables, TriggerField
 from lesson_engine.model.events import Caller
 from lesson_engine.sql.syntax.expressions import Expression, Node, Statement
-from lesson_engine.sql.syntax.queries import Name, Query
+from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import Type
 
 Kind = Literal["trigger", "procedure", "function"]

@@ -14,7 +14,7 @@ from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
 from lesson_engine.dialects.innodb.sql.values import EXACT, HEX, ZERO_DATE, to_text
 from lesson_engine.sql.bound import Value
-from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.types import Type
 from lesson_engine.sql.values.intervals import DAY
 

@@ -1,24 +1,30 @@
 """How MySQL converts between types in an expression, which it does freely."""
 
-from lesson_engine.sql.types import BOOL
-from lesson_engine.sql.closures import is_known
 import re
-from dataclasses import replace
-from lesson_engine.dialects.innodb.sql import collations
-from lesson_engine.dialects.innodb.sql.values import BYTES, HEX, is_float, has_fixed_scale
-from struct import pack, unpack
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from decimal import Decimal
-from typing import Any, Protocol
+from struct import pack, unpack
+from typing import Any
 
-from lesson_engine.dialects.innodb.sql import values
+from lesson_engine.dialects.innodb.sql import collations, values
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
-from lesson_engine.dialects.innodb.sql.syntax import typed
-from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, is_integer, rounded, scale, to_text
+from lesson_engine.dialects.innodb.sql.values import (
+    BIGINT,
+    BYTES,
+    HEX,
+    STRING,
+    has_fixed_scale,
+    is_float,
+    is_integer,
+    rounded,
+    scale,
+    to_text,
+)
 from lesson_engine.sql.bound import Bound, Value
-from lesson_engine.sql.closures import derive, retyped, strict
-from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.types import FLOAT8, UNKNOWN, Type
+from lesson_engine.sql.closures import derive, is_known, retyped, strict
+from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.types import BOOL, FLOAT8, UNKNOWN, Type
 from lesson_engine.sql.values.intervals import DAY
 
 
@@ -229,5 +235,3 @@ def fitted_number(number: int | float | Decimal, type: Type) -> tuple[Value, boo
     precision, digits = type.modifiers
     result = rounded(exact, digits) if exact.adjusted() < 70 else exact
     return result, result.copy_abs() < 10 ** (precision - digits) and (result >= 0 or type.display == "decimal")
-
-

@@ -1,11 +1,8 @@
 """MySQL's errors and warnings, under its own names."""
 
 from enum import Enum
-from typing import Literal
 
-from lesson_engine.executor.plan import NameFault
-from lesson_engine.model.server import Message
-from lesson_engine.sql.errors import Fault, Refusal, SqlError
+from lesson_engine.sql.errors import SqlError
 
 
 class MysqlError(SqlError):
@@ -265,5 +262,3 @@ class ER(Enum):
 
     def matches(self, error: SqlError) -> bool:
         return error.code == str(self.value[0])
-
-

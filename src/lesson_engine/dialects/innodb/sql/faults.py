@@ -1,10 +1,7 @@
 """An error as a client or a handler meets it. What the shared planner rejects is put in MySQL's words here."""
 
-from typing import Literal
-
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.executor.plan import NameFault
-from lesson_engine.model.server import Message
 from lesson_engine.sql.errors import Fault, NotModelled, SqlError
 
 _STATES = {

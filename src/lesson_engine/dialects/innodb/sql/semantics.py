@@ -1,13 +1,12 @@
 """What the shared binder asks of a dialect, answered for MySQL."""
 
-from lesson_engine.dialects.innodb.sql.library import functions, operators
-from importlib import import_module
-from lesson_engine.sql.closures import derive
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from importlib import import_module
 
 from lesson_engine.dialects.innodb.sql import collations, conversions, values
+from lesson_engine.dialects.innodb.sql.library import functions, operators
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED
 from lesson_engine.sql import predicates
 from lesson_engine.sql.bound import Bound, Scope, Value
@@ -57,7 +56,9 @@ class MysqlSemantics(Semantics):
     def resolve_type(self, name: TypeName, scope: Scope) -> Type:
         plain = {"signed": BIGINT, "unsigned": UNSIGNED, "char": STRING, "binary": values.BYTES}
         word = {"char": "varchar", "binary": "varbinary"}.get(name.name, name.name)
-        type = plain[name.name] if name.name in plain and not name.modifiers else values.sized_type(word, name.modifiers)
+        type = (
+            plain[name.name] if name.name in plain and not name.modifiers else values.sized_type(word, name.modifiers)
+        )
         if type is None:
             raise not_modelled(f"a CAST to {name.name.upper()} of that size")
         return type

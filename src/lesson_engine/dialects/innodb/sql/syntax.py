@@ -1,13 +1,12 @@
 """The syntax that only MySQL has. All the rest is the shared tree."""
 
-from lesson_engine.sql.syntax.queries import CommonTable
 from dataclasses import dataclass
 from typing import Literal, Self
 
 from lesson_engine.sql.syntax.control import Begin
 from lesson_engine.sql.syntax.definitions import Alteration, ForeignKey
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, Node, SortKey, Statement
-from lesson_engine.sql.syntax.queries import Join, Name, Query, Select, Source, TableRef
+from lesson_engine.sql.syntax.queries import CommonTable, Join, Name, Query, Select, Source, TableRef
 from lesson_engine.sql.types import Type
 
 
@@ -172,7 +171,7 @@ class PutColumn(Alteration):
 
 @dataclass(frozen=True, slots=True)
 class KeyPart(Node):
-    """`prefix` is how many characters of the column the index holds, or 0 for all. An `expression` has no column yet."""
+    """`prefix` is how many characters the index holds, or 0 for all. An `expression` has no column yet."""
 
     column: str
     prefix: int = 0

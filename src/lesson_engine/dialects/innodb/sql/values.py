@@ -4,18 +4,16 @@ Integers are ints, with their range as the type's modifiers. A DECIMAL may hold 
 an average does. Dates and times are microseconds since 2000-01-01. A TIME is microseconds too.
 """
 
-from itertools import accumulate
-from lesson_engine.sql.keywords import words
-from lesson_engine.dialects.innodb.sql import collations
 import json
 import re
-import unicodedata
 from collections.abc import Callable
-from dataclasses import replace
 from decimal import ROUND_HALF_UP, Context, Decimal
+from itertools import accumulate
 
+from lesson_engine.dialects.innodb.sql import collations
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.keywords import words
 from lesson_engine.sql.types import FLOAT8, Type
 from lesson_engine.sql.values import moments
 from lesson_engine.sql.values.intervals import DAY, SECOND
@@ -122,12 +120,14 @@ def scale(type: Type) -> int:
 
 
 def key_bytes(type: Type) -> int:
-    """Of any type but a string, whose size depends on its character set.""" 
+    """Of any type but a string, whose size depends on its character set."""
     if type.name == "int8":
         return (type.modifiers[1] - type.modifiers[0]).bit_length() // 8 or 1
     if type.name == "numeric":
         return type.modifiers[0] * 4 // 9 + 1
-    return {"date": 3, "timestamp": 4, "datetime": 5, "time": 3, "float": 4, "enum": 1}.get(type.display, 8) + (scale(type) + 1) // 2
+    return {"date": 3, "timestamp": 4, "datetime": 5, "time": 3, "float": 4, "enum": 1}.get(type.display, 8) + (
+        scale(type) + 1
+    ) // 2
 
 
 def rounded(number: int | Decimal, digits: int) -> Decimal:

@@ -3,29 +3,24 @@
 An error undoes only its own statement, and the transaction goes on. Neither that nor ROLLBACK TO frees a row lock.
 """
 
-from lesson_engine.model.searchable import Sight
-from lesson_engine.dialects.innodb.sql.syntax import Kill, Variable
-from lesson_engine.model.events import Interrupted
-from lesson_engine.sql.bound import Value
-from lesson_engine.sql.types import Type
-from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.expressions import Cast, TypeName
 from dataclasses import replace
 from typing import Literal
 
 from lesson_engine.dialects.innodb.database import Savepoint
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
-from lesson_engine.dialects.innodb.sql.syntax import BeginWithSnapshot, SetVariables
+from lesson_engine.dialects.innodb.sql.syntax import BeginWithSnapshot, Kill, SetVariables, Variable
 from lesson_engine.dialects.innodb.statements.opening import unlock_tables
 from lesson_engine.dialects.innodb.statements.queries import compute
 from lesson_engine.dialects.innodb.storage import undo
 from lesson_engine.dialects.innodb.system.variables import assign, changed_settings
-from lesson_engine.model.events import TransactionEnded
-from lesson_engine.sql.bound import Task
+from lesson_engine.model.events import Interrupted, TransactionEnded
+from lesson_engine.model.searchable import Sight
+from lesson_engine.sql.bound import Task, Value
+from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.syntax.control import Begin, SetTransaction, TransactionModes
-from lesson_engine.sql.syntax.expressions import Constant, Default
-from lesson_engine.sql.syntax.queries import Output, Query, Select
+from lesson_engine.sql.syntax.expressions import Cast, Constant, Default, TypeName
+from lesson_engine.sql.types import Type
 
 Ending = Literal["commit", "rollback", "error"]
 _SNAPSHOT_IGNORED = MysqlError(

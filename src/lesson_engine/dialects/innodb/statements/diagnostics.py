@@ -1,6 +1,5 @@
 """SIGNAL, RESIGNAL, GET DIAGNOSTICS and SHOW."""
 
-from lesson_engine.model.searchable import Sight
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.parser.statements import parse
@@ -8,6 +7,7 @@ from lesson_engine.dialects.innodb.sql.syntax import GetDiagnostics, Show, Signa
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, to_text
 from lesson_engine.dialects.innodb.statements.queries import compute, select
 from lesson_engine.dialects.innodb.system.variables import assign
+from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Result
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import not_modelled

@@ -1,11 +1,10 @@
 """Which code runs each statement, and what becomes of the transaction after it."""
 
-from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES
-from dataclasses import replace
 from typing import TypeVar
 
 from lesson_engine.dialects.innodb.database import Condition
 from lesson_engine.dialects.innodb.execution import SECOND, Execution
+from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES
 from lesson_engine.dialects.innodb.routines import entry
 from lesson_engine.dialects.innodb.sql import syntax
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
@@ -49,7 +48,7 @@ def remember(run: Execution, error: MysqlError) -> None:
 
 
 def as_one_statement(run: Execution, work: Task[T], commits: bool = False) -> Task[T]:
-    """Work that succeeds or is undone as a whole. Inside a trigger or a function, that is left to the outer statement."""
+    """Work that succeeds or is undone as a whole. A trigger or a function leaves that to its caller."""
     transaction = run.connection.transaction
     mark = len(transaction.undo) if transaction else 0
     try:

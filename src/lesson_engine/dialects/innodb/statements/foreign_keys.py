@@ -14,7 +14,7 @@ from lesson_engine.dialects.innodb.locks.search import Search
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
 from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE, ForeignKey, Row
+from lesson_engine.dialects.innodb.storage.catalog import ForeignKey, Row
 from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.model.server import Wait
@@ -37,7 +37,11 @@ def described(database: Database, key: ForeignKey) -> str:
     return (
         f"`{home}`.`{child}`, CONSTRAINT `{typed(key.name)}` FOREIGN KEY ({columns}) "
         f"REFERENCES `{parent}` ({referenced})"
-    ) + "".join(f" ON {event} {action.upper()}" for event, action in actions.items() if action not in ("no action", "set default"))
+    ) + "".join(
+        f" ON {event} {action.upper()}"
+        for event, action in actions.items()
+        if action not in ("no action", "set default")
+    )
 
 
 def related(database: Database, table: str, events: frozenset[str]) -> Iterator[tuple[str, MetadataMode]]:

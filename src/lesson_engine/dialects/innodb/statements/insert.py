@@ -3,19 +3,15 @@
 All of them simply try the insert. On a duplicate they undo that one row, and keep the locks that the attempt took.
 """
 
-from collections.abc import Iterable
-from lesson_engine.dialects.innodb.planning.views import through_views
-from lesson_engine.executor.plan import QueryPlan
-from lesson_engine.sql.bound import Value
-from lesson_engine.sql.syntax.expressions import Constant, Default
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.locks.search import Search
 from lesson_engine.dialects.innodb.planning.access import Access
-from lesson_engine.dialects.innodb.planning.joins import Planner
-from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
+from lesson_engine.dialects.innodb.planning.planner import Planner
+from lesson_engine.dialects.innodb.planning.views import through_views
+from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Insert
 from lesson_engine.dialects.innodb.statements.foreign_keys import check_parents
 from lesson_engine.dialects.innodb.statements.opening import open_tables, reject_reading_target
@@ -24,14 +20,13 @@ from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
 from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Row
 from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table
-from lesson_engine.executor.plan import NameFault, Run, gather
+from lesson_engine.executor.plan import NameFault, QueryPlan, Run, gather
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import table_leaf
 from lesson_engine.model.server import Wait
-from lesson_engine.sql.bound import Bound, Task, evaluate_all
+from lesson_engine.sql.bound import Bound, Task, Value, evaluate_all
 from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
-from lesson_engine.sql.syntax.queries import TableRef
+from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Default, Expression, walk
 from lesson_engine.sql.types import Type
 
 
@@ -92,7 +87,11 @@ class Insertion:
     def _positions(self) -> list[int]:
         definition, names, rows = self.table.definition, self.statement.columns, self.statement.rows
         if not names:
-            return [] if rows and not rows[0] else [at for at, one in enumerate(definition.named_columns) if not one.invisible]
+            return (
+                []
+                if rows and not rows[0]
+                else [at for at, one in enumerate(definition.named_columns) if not one.invisible]
+            )
         for at, name in enumerate(names):
             if definition.position(name) is None:
                 raise ER.BAD_FIELD_ERROR(name, "field list")

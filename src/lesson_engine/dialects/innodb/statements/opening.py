@@ -3,9 +3,8 @@
 Then come those that it might reach: through foreign keys, and in every branch of its triggers and functions.
 """
 
-from lesson_engine.dialects.innodb.sql.syntax import Assign
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.innodb.execution import Execution
@@ -13,7 +12,7 @@ from lesson_engine.dialects.innodb.locks.metadata import SNRW, SR, SRO, SW, Meta
 from lesson_engine.dialects.innodb.locks.waits import lock_table, lock_table_name
 from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES, function_named, targets_of
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.sql.syntax import CallProcedure, Change, Insert, LockTables
+from lesson_engine.dialects.innodb.sql.syntax import Assign, CallProcedure, Change, Insert, LockTables
 from lesson_engine.dialects.innodb.statements.foreign_keys import related
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
@@ -69,7 +68,9 @@ def _uses(run: Execution, node: Node, database: str | None) -> list[Use]:
         name = Name(ref.name.name, ref.name.schema or database or run.database_of(ref.name))
         if str(name.schema).lower() not in SYSTEM_DATABASES:
             is_target = any(ref is target for target in targets)
-            uses.append(Use(name, ref.alias or name.name, for_update or is_target, events if is_target else frozenset()))
+            uses.append(
+                Use(name, ref.alias or name.name, for_update or is_target, events if is_target else frozenset())
+            )
     return uses
 
 
@@ -86,7 +87,9 @@ def _with_views(run: Execution, uses: list[Use]) -> Iterator[Use]:
             raise not_modelled(f"views that are nested more than {DEEPEST_VIEW} deep")
         inner = _uses(run, view.query, view.database)
         through = (*use.through, use.name)
-        yield from _with_views(run, [Use(one.name, one.alias, one.writes or use.writes, use.events, through) for one in inner])
+        yield from _with_views(
+            run, [Use(one.name, one.alias, one.writes or use.writes, use.events, through) for one in inner]
+        )
 
 
 def _called(run: Execution, node: Node, database: str | None) -> Iterator["Program"]:
@@ -95,8 +98,8 @@ def _called(run: Execution, node: Node, database: str | None) -> Iterator["Progr
         if isinstance(part, Call) and (function := function_named(run, part.name, database)):
             yield function
         elif isinstance(part, CallProcedure):
-            if procedure := programs.get(("procedure", part.name.schema or database or "", part.name.name.lower())):
-                yield procedure
+            key = "procedure", part.name.schema or database or "", part.name.name.lower()
+            yield from [programs[key]] if key in programs else ()
 
 
 def _reached(run: Execution, uses: list[Use], programs: list["Program"]) -> Iterator[tuple[str, MetadataMode]]:

@@ -1,14 +1,11 @@
 """SELECT, and the other statements that only compute a query."""
 
 from collections.abc import Sequence
-from lesson_engine.sql.bound import Value
-from lesson_engine.sql.types import Type
-from lesson_engine.sql.syntax.expressions import Expression
-from lesson_engine.sql.syntax.queries import Output, Select
+
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.planning.access import Access
-from lesson_engine.dialects.innodb.planning.joins import Planner
+from lesson_engine.dialects.innodb.planning.planner import Planner
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import SelectInto, typed
 from lesson_engine.dialects.innodb.sql.values import to_text
@@ -16,8 +13,10 @@ from lesson_engine.dialects.innodb.statements.opening import open_tables
 from lesson_engine.dialects.innodb.system.variables import assign
 from lesson_engine.executor.plan import Columns, Row, Run, gather
 from lesson_engine.model.server import Result
-from lesson_engine.sql.bound import Task
-from lesson_engine.sql.syntax.queries import Query
+from lesson_engine.sql.bound import Task, Value
+from lesson_engine.sql.syntax.expressions import Expression
+from lesson_engine.sql.syntax.queries import Output, Query, Select
+from lesson_engine.sql.types import Type
 
 
 def fetch(run: Execution, query: Query, unasked: Strength | None = None) -> Task[tuple[Columns, list[Row]]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.planning.access import Access
-from lesson_engine.dialects.innodb.planning.joins import Planner
+from lesson_engine.dialects.innodb.planning.planner import Planner
 from lesson_engine.dialects.innodb.routines import entry
 from lesson_engine.dialects.innodb.sql.assignment import Place, blank
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
@@ -19,7 +19,7 @@ from lesson_engine.executor.plan import Item, Run
 from lesson_engine.executor.scope import Scope
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate
 from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.expressions import Constant, Default, Expression
+from lesson_engine.sql.syntax.expressions import Default, Expression
 from lesson_engine.sql.types import Type
 
 _IGNORABLE = (ER.DUP_ENTRY, ER.NO_REFERENCED_ROW_2, ER.ROW_IS_REFERENCED_2, ER.CHECK_CONSTRAINT_VIOLATED)

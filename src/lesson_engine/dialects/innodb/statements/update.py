@@ -1,20 +1,19 @@
 """UPDATE and DELETE. Both find their rows by a current read with X locks, so neither looks at the read view."""
 
-from lesson_engine.sql.syntax.expressions import Default
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.planning.access import Access, Block
-from lesson_engine.dialects.innodb.planning.flattening import Flat, Nest, flattened
-from lesson_engine.dialects.innodb.planning.joins import Joiner, Planner, is_straight
+from lesson_engine.dialects.innodb.planning.flattening import Flat, flattened
+from lesson_engine.dialects.innodb.planning.joins import Joiner
 from lesson_engine.dialects.innodb.planning.names import targets_of
+from lesson_engine.dialects.innodb.planning.planner import Planner, is_straight
 from lesson_engine.dialects.innodb.planning.views import require_writable
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Change
 from lesson_engine.dialects.innodb.statements.opening import open_tables, reject_reading_target
 from lesson_engine.dialects.innodb.statements.rows import Assignments, Rules, delete_row
-from lesson_engine.dialects.innodb.storage.catalog import Row
 from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.executor.common_tables import with_common_tables
@@ -26,7 +25,7 @@ from lesson_engine.executor.sources import Leaf, leaves, read_from
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.expressions import Constant, Expression, walk
+from lesson_engine.sql.syntax.expressions import Constant, Default, Expression
 from lesson_engine.sql.syntax.queries import Query, Select, TableRef
 
 
@@ -52,7 +51,9 @@ def change(run: Execution, statement: Change) -> Task[int]:
     writing = _Change(run, statement)
     planner = writing.planner
     planner.tables.define(statement.ctes)
-    plan = with_common_tables(Query(Select((), statement.sources, statement.where), statement.ctes), planner.root, writing.plan)
+    plan = with_common_tables(
+        Query(Select((), statement.sources, statement.where), statement.ctes), planner.root, writing.plan
+    )
     yield from gather(plan.rows(Run(run, planner.slots)))
     return writing.changed
 
@@ -73,7 +74,9 @@ class _Change:
 
     def plan(self, parent: Scope) -> QueryPlan:
         run, statement, access = self.run, self.statement, self.access
-        named_alone = isinstance(statement.sources[0], TableRef) and len(statement.sources) == 1 and not statement.targets
+        named_alone = (
+            isinstance(statement.sources[0], TableRef) and len(statement.sources) == 1 and not statement.targets
+        )
         # Below REPEATABLE READ only a plain UPDATE's subqueries read without locks.
         run.read_unasked(None if self.updating and named_alone and not run.transaction.locks_gaps else "S")
         limit = None if statement.limit is None else parent.bind(statement.limit).value

@@ -4,10 +4,6 @@ The clustered index comes first, so a write that waits at a secondary index alre
 in place: the old record is marked deleted and a new one is inserted.
 """
 
-from lesson_engine.dialects.innodb.sql.assignment import printable
-from lesson_engine.dialects.innodb.sql.values import to_text
-from lesson_engine.sql.bound import Value
-from lesson_engine.sql.types import Type
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -15,14 +11,17 @@ from lesson_engine import limits
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import IMPLICIT, INSERT_INTENTION, Extent, Mode, Strength
 from lesson_engine.dialects.innodb.locks.waits import lock_record, lock_table
+from lesson_engine.dialects.innodb.sql.assignment import printable
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
+from lesson_engine.dialects.innodb.sql.values import to_text
 from lesson_engine.dialects.innodb.storage.catalog import Row
 from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key, Layout
 from lesson_engine.dialects.innodb.storage.records import Author, Record, Table, Tree
 from lesson_engine.model.events import KeyTaken, RowWritten
-from lesson_engine.sql.bound import Task
+from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import Refusal
+from lesson_engine.sql.types import Type
 
 
 def _entry(value: Value, type: Type) -> str:

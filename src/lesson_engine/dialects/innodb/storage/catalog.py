@@ -1,20 +1,17 @@
 """What a table or a view is defined to be. Definitions never change: ALTER TABLE makes a new one."""
 
+from dataclasses import dataclass
 from typing import Literal
+
 from lesson_engine.dialects.innodb.sql import collations
 from lesson_engine.dialects.innodb.sql.syntax import KeyPart
-from lesson_engine.dialects.innodb.sql.values import key_bytes
-from lesson_engine.model.opaque import Opaque
-from lesson_engine.sql.syntax.queries import Query
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from lesson_engine.dialects.innodb.sql.syntax import typed
-from lesson_engine.dialects.innodb.sql.values import sort_key, to_text
+from lesson_engine.dialects.innodb.sql.values import key_bytes, to_text
 from lesson_engine.model.events import TextRow
+from lesson_engine.model.opaque import Opaque
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.syntax.definitions import Action
 from lesson_engine.sql.syntax.expressions import Expression
+from lesson_engine.sql.syntax.queries import Query
 from lesson_engine.sql.types import Type
 
 DATABASE = "lesson"
@@ -23,6 +20,8 @@ HIDDEN = "GEN_CLUST_INDEX"
 """The clustered index of a table with no key to serve as one. It is ordered by a row id, kept after the columns."""
 
 Row = tuple[Value, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class Column:
     name: str
@@ -141,5 +140,3 @@ class Definition:
     def texts(self, row: Row) -> TextRow:
         pairs = zip(self.named_columns, row, strict=False)
         return tuple(None if value is None else to_text(value, column.type) for column, value in pairs)
-
-

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lesson_engine.sql.bound import Value
 from collections.abc import Hashable
 from copy import copy
 from dataclasses import dataclass, field, fields
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 from lesson_engine.dialects.innodb.sql import collations
 from lesson_engine.dialects.innodb.storage.catalog import DATABASE, Definition, ForeignKey, View
 from lesson_engine.model.opaque import Opaque
+from lesson_engine.sql.bound import Value
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.innodb.routines.syntax import Program

@@ -1,6 +1,5 @@
 """Places in an index, and how an index makes a key of a row."""
 
-from lesson_engine.sql.types import Type
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import total_ordering
@@ -9,7 +8,7 @@ from lesson_engine.dialects.innodb.sql.syntax import KeyPart, typed
 from lesson_engine.dialects.innodb.sql.values import sort_key, to_text
 from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Definition, Index, Row
 from lesson_engine.sql.bound import Value
-from lesson_engine.sql.errors import NotModelled
+from lesson_engine.sql.types import Type
 
 Part = tuple[Value, ...]
 Key = tuple[Part, ...]
@@ -98,7 +97,9 @@ class Layout:
 
     def is_unique_prefix(self, prefix: Key) -> bool:
         """Whether one live record at most can start with it."""
-        return self.index.unique and len(prefix) == len(self.declared) and NULL not in prefix and NULL_LAST not in prefix
+        return (
+            self.index.unique and len(prefix) == len(self.declared) and NULL not in prefix and NULL_LAST not in prefix
+        )
 
     def sizes(self, row: Row) -> list[int | None]:
         """What varies in the size of each field that a record holds: whether it is null, and a string's length."""
@@ -114,9 +115,7 @@ class Layout:
         """A record's name for readers: `grp=200, id=20`."""
         columns = self.table.columns
         return ", ".join(
-            f"{typed(columns[at].name)}={shown(value, columns[at].type)}"
-            if at < len(columns)
-            else f"row {value}"
+            f"{typed(columns[at].name)}={shown(value, columns[at].type)}" if at < len(columns) else f"row {value}"
             for at, value in zip(self.fields, self.values(row), strict=True)
         )
 
@@ -132,7 +131,7 @@ def shown(value: Value, type: Type) -> str:
     if value is None:
         return "NULL"
     if type.name == "binary":
-        return "0x" + value.encode("latin-1").hex().upper()
+        return f"0x{value.encode('latin-1').hex().upper()}"
     return str(value) if type.display == "bit" else to_text(value, type)
 
 

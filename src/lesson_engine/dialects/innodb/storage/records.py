@@ -8,11 +8,10 @@ Every index is modelled as one page, which is true of the few hundred rows that 
 
 from __future__ import annotations
 
-from dataclasses import replace
 from bisect import bisect_left, bisect_right, insort
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from lesson_engine.dialects.innodb.storage.catalog import Definition, Row

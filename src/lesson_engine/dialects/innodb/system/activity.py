@@ -1,10 +1,10 @@
 """The rows of what people query in an incident: who is running what, since when, and who holds whom up."""
 
-from lesson_engine.dialects.innodb.locks.deadlocks import schedule_weights
 from collections.abc import Iterator
 
 from lesson_engine.dialects.innodb.database import Connection, Database
 from lesson_engine.dialects.innodb.execution import SECOND
+from lesson_engine.dialects.innodb.locks.deadlocks import schedule_weights
 from lesson_engine.dialects.innodb.storage.catalog import Row
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.dialects.innodb.system.lock_rows import record_identity

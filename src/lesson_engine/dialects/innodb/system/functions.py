@@ -1,20 +1,16 @@
 """The functions that belong to a session: SLEEP, named locks, LAST_INSERT_ID and their kin."""
 
-from lesson_engine.dialects.innodb.system.variables import VERSION
-from lesson_engine.dialects.innodb.sql.errors import MysqlError
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
-from typing import Any, get_args
+from typing import Any
 
-from lesson_engine.dialects.innodb.system.settings import A_YEAR
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import Ticket, X
 from lesson_engine.dialects.innodb.locks.waits import lock_name
 from lesson_engine.dialects.innodb.sql.conversions import as_number, as_string
-from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.sql.syntax import Variable
-from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED, is_integer, to_text
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE
+from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
+from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED
+from lesson_engine.dialects.innodb.system.settings import A_YEAR
+from lesson_engine.dialects.innodb.system.variables import VERSION
 from lesson_engine.model.events import LockReleased, Target
 from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Wait
@@ -22,8 +18,8 @@ from lesson_engine.sql.bound import Bound, Task, Value, effect, evaluate_all
 from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
-from lesson_engine.sql.syntax.control import Isolation
-from lesson_engine.sql.types import UNKNOWN, Type
+from lesson_engine.sql.types import Type
+
 
 def _sleep(run: Execution, seconds: Value) -> Task[int]:
     if seconds is None or not 0 <= seconds <= A_YEAR:

@@ -1,21 +1,15 @@
 """The rows of performance_schema's tables of locks. An implicit lock is in none until someone meets it."""
 
-from lesson_engine.dialects.innodb.storage.keys import shown
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from lesson_engine.dialects.innodb.database import Database
 from lesson_engine.dialects.innodb.locks.modes import Lock
-from lesson_engine.dialects.innodb.sql.syntax import Spelt
-from lesson_engine.dialects.innodb.sql.values import STRING, UNSIGNED, to_text
-from lesson_engine.dialects.innodb.storage.catalog import DATABASE, Column, Row
-from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key
+from lesson_engine.dialects.innodb.sql.values import to_text
+from lesson_engine.dialects.innodb.storage.catalog import Column, Row
+from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key, shown
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
-from lesson_engine.executor.plan import Relation
-from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.bound import Value
-from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.queries import Name
 
 OWNER = ("ENGINE_LOCK_ID", "ENGINE_TRANSACTION_ID", "THREAD_ID", "EVENT_ID")
 
@@ -55,7 +49,19 @@ def data_locks(database: Database) -> Iterator[Row]:
     for owner, table_locks in database.locks.table_locks.items():
         for place, ((table, mode), step) in enumerate(table_locks.items()):
             identity = _identity(database, owner, 0, place, step)
-            yield "INNODB", *identity, *database.dictionary.parts_of(table), None, None, None, 0, "TABLE", mode, "GRANTED", None
+            yield (
+                "INNODB",
+                *identity,
+                *database.dictionary.parts_of(table),
+                None,
+                None,
+                None,
+                0,
+                "TABLE",
+                mode,
+                "GRANTED",
+                None,
+            )
     for lock in (lock for held in database.locks.owned.values() for lock in held):
         layout, status = lock.tree.layout, "WAITING" if lock.waiting else "GRANTED"
         for key in sorted(lock.keys, key=lambda key: (key != SUPREMUM, key)):

@@ -29,7 +29,9 @@ _KILLS = "sql_kill_blocking_query sql_kill_blocking_connection"
 
 def _tables(database: Database) -> Iterator[Row]:
     dictionary = database.dictionary
-    yield from (("def", one.database, one.bare, "BASE TABLE") for one in dictionary.tables.values() if not one.temporary)
+    yield from (
+        ("def", one.database, one.bare, "BASE TABLE") for one in dictionary.tables.values() if not one.temporary
+    )
     yield from (("def", view.database, view.bare, "VIEW") for view in dictionary.views.values())
 
 

@@ -58,7 +58,9 @@ _STRICT = words("STRICT_TRANS_TABLES STRICT_ALL_TABLES")
 _COMBINED = {"ANSI": frozenset(_MODES[:5]), "TRADITIONAL": _STRICT | _WITH_STRICT | {"NO_ENGINE_SUBSTITUTION"}}
 _OLD_MODES = words("NO_AUTO_CREATE_USER NO_KEY_OPTIONS NO_TABLE_OPTIONS NO_FIELD_OPTIONS")
 """Older releases write these in their dumps."""
-_SWITCHES = words("index_merge index_merge_intersection index_merge_union index_condition_pushdown derived_merge semijoin")
+_SWITCHES = words(
+    "index_merge index_merge_intersection index_merge_union index_condition_pushdown derived_merge semijoin"
+)
 
 
 def _require_known(variable: Variable) -> str:

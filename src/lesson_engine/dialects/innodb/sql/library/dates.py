@@ -1,9 +1,9 @@
 """The functions on dates and times. The time zone is always UTC."""
 
-from operator import methodcaller
 import re
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from operator import methodcaller
 
 from lesson_engine.dialects.innodb.sql import values
 from lesson_engine.dialects.innodb.sql.conversions import as_moment, as_number, as_string, as_time, cast, whole
@@ -19,7 +19,10 @@ from lesson_engine.sql.values.intervals import DAY, MICROSECONDS_IN, MONTHS_IN, 
 _SPANS = {**MICROSECONDS_IN, "day": DAY, "week": 7 * DAY}
 _ORIGIN = datetime(2000, 1, 1)
 _DAYS_BEFORE_ORIGIN = 730_485
-_MONTHS = (*("January", "February", "March", "April", "May", "June"), *("July", "August", "September", "October", "November", "December"))
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _PARTS: dict[str, Callable[[datetime], Value]] = {
     "year": lambda at: at.year,

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from decimal import Decimal
 
 from lesson_engine.dialects.innodb.sql.conversions import as_string, document
 from lesson_engine.dialects.innodb.sql.library.functions import MANY, Library
@@ -84,8 +83,8 @@ def _object(*parts: Bound) -> Bound:
 
 def _setter(*, adds: bool, replaces: bool) -> Callable[..., Bound]:
     def put(whole: Value, path: str, value: Value) -> None:
-        *way, last = _steps(path) or [None]
-        parent = _follow(whole, [step for step in way if step is not None])
+        steps = _steps(path)
+        parent, last = _follow(whole, steps[:-1]), steps[-1] if steps else None
         if isinstance(last, str) and isinstance(parent, dict):
             if replaces if last in parent else adds:
                 parent[last] = value

@@ -1,39 +1,32 @@
 """Conditionals, arithmetic and aggregates. Each function takes bound arguments and makes a bound call."""
 
-from lesson_engine.dialects.innodb.sql.conversions import document
-import operator
-from decimal import ROUND_DOWN, Decimal
-from lesson_engine.sql.closures import lenient
-from lesson_engine.dialects.innodb.sql.conversions import fitted_number, float_type
-from lesson_engine.dialects.innodb.sql.values import is_float
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from decimal import ROUND_DOWN, Decimal
 from functools import reduce
 from typing import Any
 from uuid import UUID
 
 from lesson_engine.dialects.innodb.sql import values
 from lesson_engine.dialects.innodb.sql.conversions import (
-    as_moment,
     as_number,
     as_string,
-    cast,
     common_type,
-    whole,
+    document,
+    fitted_number,
     widened,
 )
 from lesson_engine.dialects.innodb.sql.library.operators import DIVISION_DIGITS, arithmetic, compare
-from lesson_engine.dialects.innodb.sql.values import BIGINT, EXACT, STRING, is_integer, scale
+from lesson_engine.dialects.innodb.sql.values import BIGINT, EXACT, STRING, is_float, is_integer, scale
 from lesson_engine.sql import conditionals
 from lesson_engine.sql.bound import Bound, Value
-from lesson_engine.sql.closures import constant, is_known, strict
+from lesson_engine.sql.closures import constant, is_known, lenient, strict
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.library.aggregates import Aggregate, over_values
 from lesson_engine.sql.types import BOOL, FLOAT8, Type
-from lesson_engine.sql.values import moments
-from lesson_engine.sql.values.intervals import DAY, MICROSECONDS_IN, MONTHS_IN, SECOND, Interval
-from lesson_engine.sql.values.sizes import check_size
+
 
 def truth(bound: Bound) -> Bound:
     return bound if bound.type == BOOL else strict(BOOL, bool, [as_number(bound)])
@@ -128,6 +121,7 @@ FUNCTIONS: Library = {
     "pi": (0, 0, lambda: constant(Type("float8", "double", "N", (8, 6)), math.pi)),
     "sign": (1, 1, _to_whole(lambda number: (number > 0) - (number < 0))),
     "truncate": (2, 2, _truncate),
+    "any_value": (1, 1, lambda value: value),
     "isnull": (1, 1, lambda value: lenient(BOOL, lambda found: found is None, [value])),
     "xor": (2, 2, lambda one, other: strict(BOOL, operator.ne, [truth(one), truth(other)])),
     "rand": (0, 0, lambda: Bound(FLOAT8, lambda frame: (frame.context.random_bits() >> 11) / 2**53)),
@@ -178,5 +172,3 @@ def _listed(texts: Sequence[str], separator: str) -> str:
     if len((joined := separator.join(texts)).encode()) > 1024:
         raise not_modelled("a GROUP_CONCAT of more than 1,024 bytes")
     return joined
-
-

@@ -1,24 +1,42 @@
 """MySQL's arithmetic and comparisons."""
 
-from dataclasses import replace
-from lesson_engine.dialects.innodb.sql import collations
-from lesson_engine.dialects.innodb.sql.conversions import as_bytes, as_time, document, float_type, whole
-from lesson_engine.dialects.innodb.sql.values import is_float, has_fixed_scale
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from lesson_engine.dialects.innodb.sql import values
-from lesson_engine.dialects.innodb.sql.conversions import Doubt, as_moment, as_number, as_string, binary, widened
+from lesson_engine.dialects.innodb.sql import collations, values
+from lesson_engine.dialects.innodb.sql.conversions import (
+    Doubt,
+    as_bytes,
+    as_moment,
+    as_number,
+    as_string,
+    as_time,
+    binary,
+    document,
+    float_type,
+    whole,
+    widened,
+)
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.sql.values import BIGINT, EXACT, UNSIGNED, is_integer, is_unsigned, scale
+from lesson_engine.dialects.innodb.sql.values import (
+    BIGINT,
+    EXACT,
+    UNSIGNED,
+    has_fixed_scale,
+    is_float,
+    is_integer,
+    is_unsigned,
+    scale,
+)
 from lesson_engine.sql.bound import Bound, Value
 from lesson_engine.sql.closures import derive_strict, strict
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.library.patterns import like
-from lesson_engine.sql.types import BOOL, FLOAT8, UNKNOWN, Type
+from lesson_engine.sql.types import BOOL, UNKNOWN, Type
 
 COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
     "=": operator.eq,

@@ -8,7 +8,15 @@ from typing import Any
 from uuid import UUID
 
 from lesson_engine.dialects.innodb.sql import collations, values
-from lesson_engine.dialects.innodb.sql.conversions import as_bytes, as_characters, as_number, as_string, common_type, whole, widened
+from lesson_engine.dialects.innodb.sql.conversions import (
+    as_bytes,
+    as_characters,
+    as_number,
+    as_string,
+    common_type,
+    whole,
+    widened,
+)
 from lesson_engine.dialects.innodb.sql.library.functions import MANY, Library
 from lesson_engine.dialects.innodb.sql.library.operators import compare, strings
 from lesson_engine.dialects.innodb.sql.values import BIGINT, BYTES, STRING, UNSIGNED

@@ -7,7 +7,17 @@ from typing import TypeVar
 from lesson_engine.dialects.innodb.sql import values
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.parser.queries import Queries
-from lesson_engine.dialects.innodb.sql.syntax import AddCheck, AddForeignKey, AddIndex, Bytes, IndexKind, KeyPart, Lacking, PutColumn, typed
+from lesson_engine.dialects.innodb.sql.syntax import (
+    AddCheck,
+    AddForeignKey,
+    AddIndex,
+    Bytes,
+    IndexKind,
+    KeyPart,
+    Lacking,
+    PutColumn,
+    typed,
+)
 from lesson_engine.sql.errors import NotModelled, not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.syntax.definitions import Action, Alteration, ForeignKey

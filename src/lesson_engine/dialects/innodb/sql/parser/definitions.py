@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Literal
 
 from lesson_engine.dialects.innodb.sql import syntax
-from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.parser.columns import Columns
 from lesson_engine.dialects.innodb.sql.syntax import DropPart, PutColumn, RenamePart, Switch, TableOption, typed
 from lesson_engine.sql.errors import NotModelled
@@ -131,7 +130,7 @@ class Definitions(Columns):
         if not self.accept("table"):
             raise self.lacks(f"ALTER {self.key.upper()} on MySQL")
         table = syntax.AlterTable(self.qualified_name(), ())
-        while not table.actions and not table.new_name or self.accept(","):
+        while not (table.actions or table.new_name) or self.accept(","):
             if self.key == "rename" and self.peek() not in ("column", "index", "key"):
                 self.advance()
                 _ = self.accept("to") or self.accept("as")

@@ -16,11 +16,26 @@ from lesson_engine.sql.keywords import words
 from lesson_engine.sql.parser import expressions
 from lesson_engine.sql.parser.changes import Changes
 from lesson_engine.sql.syntax.expressions import (
-    And, Call, Cast, Collate, ColumnRef, Constant, Expression, IsDistinct, Not, Operator, Or, Star, Subquery, TypeName,
+    And,
+    Call,
+    Cast,
+    Collate,
+    ColumnRef,
+    Constant,
+    Expression,
+    IsDistinct,
+    Not,
+    Operator,
+    Or,
+    Star,
+    Subquery,
+    TypeName,
 )
 from lesson_engine.sql.syntax.queries import Name, Query
 
-CLOCK_WORDS = words("current_timestamp localtime localtimestamp current_date current_time utc_timestamp utc_date utc_time")
+CLOCK_WORDS = words(
+    "current_timestamp localtime localtimestamp current_date current_time utc_timestamp utc_date utc_time"
+)
 _RESERVED_FUNCTIONS = CLOCK_WORDS | words("""
     if left right mod replace values database schema row_number rank dense_rank repeat char convert current_user
 """)
@@ -263,7 +278,10 @@ class Expressions(Changes):
 
 
 _DEPRECATED = {"!": ("!", "NOT"), "binary": ("BINARY expr", "CAST")}
-_SPECIAL_FORMS = {*words("cast convert extract position trim substring substr group_concat timestampdiff timestampadd"), *_SHIFTS}
+_SPECIAL_FORMS = {
+    *words("cast convert extract position trim substring substr group_concat timestampdiff timestampadd"),
+    *_SHIFTS,
+}
 
 
 def _in_charset(text: Cast, charset: str) -> Expression:

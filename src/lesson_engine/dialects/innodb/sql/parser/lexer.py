@@ -45,6 +45,7 @@ _TOKEN = re.compile(
     | (?P<word>{_NAME_CHARACTER}+)
     | (?P<string>['"])
     | (?P<quoted>`)
+    | (?P<hint>/\*\+.*?\*/)
     | (?P<comment>/\*)
     | (?P<close>\*/)
     | (?P<symbol><=>|<=|>=|<>|!=|:=|::|\|\||&&|@@|<<|>>|->>?|.)
@@ -108,7 +109,10 @@ class Lexer(lexer.Lexer):
     def read_national(self, start: int, end: int) -> Token:
         return Token("word", Spelt("n"), start, end, NATIONAL)
 
-    def read_comment(self, start: int, end: int) -> Token | int:
+    def read_hint(self, start: int, end: int) -> Token:
+        return Token("symbol", self.text[start + 3 : end - 2], start, end, HINT)
+
+    def read_comment(self, start: int, end: int) -> int:
         """What stands in /*!80000 … */ is read as SQL by every release from that one on."""
         versioned = _VERSIONED.match(self.text, end)
         if versioned and int(versioned[1] or 0) <= RELEASE:
@@ -116,8 +120,6 @@ class Lexer(lexer.Lexer):
             return versioned.end()
         if (close := self.text.find("*/", end)) < 0:
             raise self.broken("unterminated comment", start)
-        if self.text.startswith("+", end):
-            return Token("symbol", self.text[end + 1 : close], start, close + 2, HINT)
         return close + 2
 
     def read_close(self, start: int, end: int) -> Token | int:

@@ -1,34 +1,32 @@
 """SELECT, where MySQL spells it differently."""
 
-from functools import reduce
-from lesson_engine.sql.parser.sources import QUERY_CONTINUATIONS
-from lesson_engine.dialects.innodb.sql.parser.expressions import Expressions
-from lesson_engine.dialects.innodb.sql.parser.lexer import HINT
-from lesson_engine.dialects.innodb.sql.syntax import Assignable, HintedSelect, StraightJoin, Local, TriggerField
 import re
 from dataclasses import replace
-from typing import ClassVar, Literal
+from functools import reduce
+from typing import Literal
 
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.sql.parser.lexer import RESERVED, Lexer, syntax_error
-from lesson_engine.dialects.innodb.sql.syntax import Spelt, Variable, typed
+from lesson_engine.dialects.innodb.sql.parser.expressions import Expressions
+from lesson_engine.dialects.innodb.sql.parser.lexer import HINT
+from lesson_engine.dialects.innodb.sql.syntax import (
+    Assignable,
+    HintedSelect,
+    Local,
+    Spelt,
+    StraightJoin,
+    typed,
+)
 from lesson_engine.executor.scope import rewrite
-from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
+from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
-from lesson_engine.sql.parser.changes import Changes
+from lesson_engine.sql.parser.sources import QUERY_CONTINUATIONS
 from lesson_engine.sql.syntax.expressions import (
     Call,
-    Cast,
     ColumnRef,
     Constant,
     Expression,
-    IsDistinct,
     Node,
-    Not,
-    Operator,
     Star,
-    Subquery,
-    TypeName,
 )
 from lesson_engine.sql.syntax.queries import (
     CommonTable,
@@ -36,7 +34,6 @@ from lesson_engine.sql.syntax.queries import (
     IndexHint,
     Join,
     Locking,
-    Name,
     Output,
     Policy,
     Query,
@@ -203,7 +200,9 @@ class Queries(Expressions):
         source = super().source()
         while self.key == "straight_join":
             position, right = self.advance().start, self._single_source()
-            source = StraightJoin("inner", source, right, self.expression() if self.accept("on") else None, position=position)
+            source = StraightJoin(
+                "inner", source, right, self.expression() if self.accept("on") else None, position=position
+            )
             while self.key in ("join", "inner", "cross", "left", "right", "natural"):
                 source = self.join(source)
         return source

@@ -1,22 +1,17 @@
 """MySQL's statements that read and write rows, and the way in to its parser."""
 
-from lesson_engine.sql.syntax.queries import Name
-from lesson_engine.dialects.innodb.sql.errors import MysqlError
-from lesson_engine.dialects.innodb.sql.parser.lexer import AnsiLexer
-from lesson_engine.dialects.innodb.sql.parser.sessions import Sessions
 from dataclasses import replace
 from functools import lru_cache
 from typing import Literal
 
 from lesson_engine.dialects.innodb.sql import syntax
-from lesson_engine.dialects.innodb.sql.parser.definitions import Definitions
-from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.sql.syntax import Change, Setting, Variable, typed
-from lesson_engine.sql.errors import not_modelled
+from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
+from lesson_engine.dialects.innodb.sql.parser.lexer import AnsiLexer
+from lesson_engine.dialects.innodb.sql.parser.sessions import Sessions
+from lesson_engine.dialects.innodb.sql.syntax import Change, Setting, typed
 from lesson_engine.sql.keywords import words
-from lesson_engine.sql.syntax import control
-from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Expression, Statement
-from lesson_engine.sql.syntax.queries import Output, Query, Select, Source, TableRef
+from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, Statement
+from lesson_engine.sql.syntax.queries import Name, Output, Query, Select, Source, TableRef
 
 _RULES = {
     **dict.fromkeys(("select", "with", "table", "(", "values"), "reading"),
@@ -39,6 +34,8 @@ _LACKING = words("""
     binlog cache change check checksum clone desc describe explain handler help import install load purge repair reset
     restart shutdown source stop uninstall xa
 """)
+
+
 @lru_cache(maxsize=4096)
 def parse(text: str, modes: frozenset[str] = frozenset()) -> tuple[tuple[Statement, ...], tuple[MysqlError, ...]]:
     """The statements, and the warnings that reading them gives. `modes` are those of sql_mode."""
@@ -114,7 +111,9 @@ class Parser(Sessions):
         renamed = self.optional_names() if alias else ()
         updates = mode != "replace" and self.phrase("on", "duplicate", "key", "update")
         on_duplicate = self.listed(self._setting) if updates else ()
-        return syntax.Insert(TableRef(name), columns, rows, query, mode, alias, on_duplicate, renamed, position=word.start)
+        return syntax.Insert(
+            TableRef(name), columns, rows, query, mode, alias, on_duplicate, renamed, position=word.start
+        )
 
     def _values(self) -> tuple[Expression, ...]:
         self.accept("row")
@@ -157,7 +156,9 @@ class Parser(Sessions):
             raise self.rejected()
         return self._change((table,), (), (), ignore)
 
-    def _change(self, sources: tuple[Source, ...], settings: tuple[Setting, ...], targets: tuple[str, ...], ignore: bool) -> Change:
+    def _change(
+        self, sources: tuple[Source, ...], settings: tuple[Setting, ...], targets: tuple[str, ...], ignore: bool
+    ) -> Change:
         where = self.where()
         if targets and self.key in ("order", "limit"):
             raise self.rejected()
@@ -168,4 +169,3 @@ class Parser(Sessions):
         if (len(sources) > 1 or not isinstance(sources[0], TableRef)) and (order_by or limit is not None):
             raise ER.WRONG_USAGE("UPDATE", "ORDER BY" if order_by else "LIMIT")
         return Change(sources, settings, targets, where, order_by, limit, ignore)
-

@@ -42,7 +42,9 @@ def alter(run: Execution, statement: AlterTable) -> Task[int]:
     draft, new = redefined(run, old, statement.actions)
     _require_compatible_children(draft, new)
     work, lock = _work(draft, new), draft.options.get("lock")
-    blocks_writes = work == Work.COPY or (work != Work.INSTANT and (bool(draft.why_lock) or lock in ("shared", "exclusive")))
+    blocks_writes = work == Work.COPY or (
+        work != Work.INSTANT and (bool(draft.why_lock) or lock in ("shared", "exclusive"))
+    )
     database.emit(TableAltered(run.name, run.step, name, _NAMES[work], blocks_writes, work >= Work.REBUILD))
     yield from lock_all(run, parents(old) | parents(new) | children(run, name), SU)
     if work == Work.COPY:
@@ -100,7 +102,11 @@ def _least_work(draft: Draft, new: Definition) -> Work:
 
 def _work(draft: Draft, new: Definition) -> Work:
     """The cheapest way that ALGORITHM and LOCK allow."""
-    work, algorithm, lock = _least_work(draft, new), draft.options.get("algorithm"), draft.options.get("lock", "default")
+    work, algorithm, lock = (
+        _least_work(draft, new),
+        draft.options.get("algorithm"),
+        draft.options.get("lock", "default"),
+    )
     if algorithm == "instant" and lock != "default":
         raise ER.WRONG_USAGE("ALGORITHM=INSTANT", "LOCK=NONE/SHARED/EXCLUSIVE")
     if algorithm == "instant" and work > Work.INSTANT:

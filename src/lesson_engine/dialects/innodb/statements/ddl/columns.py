@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lesson_engine.dialects.innodb.sql import collations, values
+from lesson_engine.dialects.innodb.sql import collations
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import PutColumn
 from lesson_engine.dialects.innodb.statements.ddl.draft import Draft, Work

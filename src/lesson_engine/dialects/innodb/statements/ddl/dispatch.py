@@ -69,7 +69,7 @@ def _require_locked(run: Execution, statement: syntax.Ddl) -> None:
 
 
 def _maintain(run: Execution, statement: syntax.Maintain) -> Task[Result]:
-    """ANALYZE TABLE gives the optimizer statistics. A real one can also hold up new statements, behind a running one."""
+    """ANALYZE TABLE gives the optimizer statistics. A real one can also hold up new statements."""
     rows: list[TextRow] = []
     for name in statement.tables:
         whole = f"{run.database_of(name)}.{name.name}"
@@ -78,7 +78,9 @@ def _maintain(run: Execution, statement: syntax.Maintain) -> Task[Result]:
             raise not_modelled(f"{statement.command.upper()} of anything but a table")
         if statement.command == "optimize":
             yield from alter(run, syntax.AlterTable(name, (syntax.TableOption("force", ""),)))
-            rows.append((whole, "optimize", "note", "Table does not support optimize, doing recreate + analyze instead"))
+            rows.append(
+                (whole, "optimize", "note", "Table does not support optimize, doing recreate + analyze instead")
+            )
         run.database.tables[run.resolve(name)].analysed = True
         rows.append((whole, statement.command, "status", "OK"))
     return Result(columns=("Table", "Op", "Msg_type", "Msg_text"), types=("text",) * 4, rows=tuple(rows))

@@ -59,5 +59,7 @@ class Draft:
     @property
     def reshapes(self) -> bool:
         """Whether a column that takes room in the row is added or dropped."""
-        before, after = ({one.name for one in table if one.stored or not one.generated} for table in (self.old.columns, self.columns))
+        before, after = (
+            {one.name for one in table if one.stored or not one.generated} for table in (self.old.columns, self.columns)
+        )
         return before != {self.origins.get(name) for name in after}

@@ -5,7 +5,16 @@ from itertools import count
 
 from lesson_engine.dialects.innodb.sql import collations, values
 from lesson_engine.dialects.innodb.sql.errors import ER
-from lesson_engine.dialects.innodb.sql.syntax import AddCheck, AddForeignKey, AddIndex, DropPart, KeyPart, Lacking, Spelt, typed
+from lesson_engine.dialects.innodb.sql.syntax import (
+    AddCheck,
+    AddForeignKey,
+    AddIndex,
+    DropPart,
+    KeyPart,
+    Lacking,
+    Spelt,
+    typed,
+)
 from lesson_engine.dialects.innodb.statements.ddl.draft import Draft, Work
 from lesson_engine.dialects.innodb.statements.rows import Rules
 from lesson_engine.dialects.innodb.storage.catalog import PRIMARY, Check, Column, Definition, ForeignKey, Index
@@ -69,7 +78,11 @@ def add_index(draft: Draft, new: AddIndex, *, generated: bool = False) -> None:
     index = replace(index, parts=tuple(_key_part(draft, part, True) for part in named))
     for repeated in (name for at, name in enumerate(index.columns) if name in index.columns[:at]):
         raise ER.DUP_FIELDNAME(repeated)
-    sizes = [draft.columns[draft.existing(part.column)].key_bytes(part.prefix) for part in index.parts if part.column in names]
+    sizes = [
+        draft.columns[draft.existing(part.column)].key_bytes(part.prefix)
+        for part in index.parts
+        if part.column in names
+    ]
     if sum(sizes) > _LONGEST_KEY:
         raise ER.TOO_LONG_KEY()
     alike = [one for one in draft.indexes if (one.parts, one.unique, one.method) == (index.parts, unique, "btree")]
@@ -82,7 +95,10 @@ def _add_without_tree(draft: Draft, index: Index, parts: tuple[KeyPart, ...]) ->
     is_first = index.method == "fulltext" and all(one.method != "fulltext" for one in draft.old.indexes)
     if is_first and draft.old.columns:
         draft.needs(Work.REBUILD)
-    fulltext, spatial = "Fulltext index creation requires a lock", "Do not support online operation on table with GIS index"
+    fulltext, spatial = (
+        "Fulltext index creation requires a lock",
+        "Do not support online operation on table with GIS index",
+    )
     draft.why_lock = fulltext if index.method == "fulltext" else spatial
     draft.indexes.append(replace(index, parts=tuple(_key_part(draft, part, False) for part in parts)))
 
@@ -107,7 +123,9 @@ def add_foreign_key(draft: Draft, new: AddForeignKey) -> None:
     if not any(index.starts_with(columns) for index in draft.indexes):
         add_index(draft, AddIndex(new.index, parts, "plain"), generated=True)
     parent = run.database.changed_dictionary().claim(key.table.schema or home, key.table.name)
-    draft.foreign_keys.append(ForeignKey(name, draft.name, columns, parent, key.referenced, key.on_delete, key.on_update))
+    draft.foreign_keys.append(
+        ForeignKey(name, draft.name, columns, parent, key.referenced, key.on_delete, key.on_update)
+    )
     checked = run.connection.settings.foreign_key_checks
     draft.needs(*((Work.COPY, "Adding foreign keys needs foreign_key_checks=OFF") if checked else (Work.INPLACE, "")))
 
@@ -173,4 +191,4 @@ def resolved(draft: Draft, key: ForeignKey, child: Definition) -> ForeignKey:
 
 def are_compatible(own: Column, other: Column) -> bool:
     sized = own.type.name != "int8" or own.type.modifiers[:2] == other.type.modifiers[:2]
-    return own.type.name == other.type.name and sized or own.type.category == other.type.category == "E"
+    return (own.type.name == other.type.name and sized) or own.type.category == other.type.category == "E"

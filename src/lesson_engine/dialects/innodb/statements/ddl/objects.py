@@ -5,16 +5,17 @@ from dataclasses import replace
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import X
 from lesson_engine.dialects.innodb.planning.access import Access
-from lesson_engine.dialects.innodb.planning.joins import Planner
+from lesson_engine.dialects.innodb.planning.planner import Planner
 from lesson_engine.dialects.innodb.planning.views import qualified
 from lesson_engine.dialects.innodb.sql import collations, syntax
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
+from lesson_engine.dialects.innodb.sql.faults import reworded
 from lesson_engine.dialects.innodb.statements.ddl.tables import lock_all, require_database
 from lesson_engine.dialects.innodb.statements.opening import open_tables
 from lesson_engine.dialects.innodb.storage.catalog import View
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.sql.bound import Task
-from lesson_engine.sql.errors import NotModelled
+from lesson_engine.sql.errors import NotModelled, SqlError
 from lesson_engine.sql.syntax.expressions import Star
 from lesson_engine.sql.syntax.queries import Name, Select
 
@@ -61,13 +62,21 @@ def create_view(run: Execution, statement: syntax.CreateView) -> Task[None]:
     home, bare = require_database(run, statement.name), statement.name.name
     name = run.database.changed_dictionary().claim(home, bare)
     query = statement.query and qualified(run, statement.query)
-    view, reason = View(home, bare, statement.columns, query, statement.materialized, statement.checked), statement.lacking
+    view, reason = (
+        View(home, bare, statement.columns, query, statement.materialized, statement.checked),
+        statement.lacking,
+    )
     if query is not None:
         try:
             yield from open_tables(run, query)
             planner = Planner(Access(run))
-            width = len(planner.query(query, planner.root).columns)
-            has_star = isinstance(query.body, Select) and any(isinstance(one.expression, Star) for one in query.body.outputs)
+            try:
+                width = len(planner.query(query, planner.root).columns)
+            except SqlError as error:
+                raise reworded(error) from None
+            has_star = isinstance(query.body, Select) and any(
+                isinstance(one.expression, Star) for one in query.body.outputs
+            )
             view = replace(view, width=width if has_star else None)
         except NotModelled as refusal:
             reason = refusal.message

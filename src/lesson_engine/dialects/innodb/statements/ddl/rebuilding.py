@@ -28,7 +28,9 @@ def rebuilt(run: Execution, old: Table, change: Draft, new: Definition, work: Wo
     table = Table.empty(new, run.transaction.id)
     table.next_auto_increment, table.next_row_id = old.next_auto_increment, old.next_row_id
     convert, rules = _row_converter(run, old, table, change, work), Rules(run, new)
-    kept = {(tree.layout.index.parts, tree.layout.index.unique): tree for tree in old.trees} if work < Work.REBUILD else {}
+    kept = (
+        {(tree.layout.index.parts, tree.layout.index.unique): tree for tree in old.trees} if work < Work.REBUILD else {}
+    )
     author = Author(0, run.name, run.step, "insert")
     rows = [
         convert(old.clustered.records[key].row) for key in old.clustered.keys if not old.clustered.records[key].deleted

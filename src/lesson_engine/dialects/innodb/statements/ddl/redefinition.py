@@ -30,7 +30,9 @@ def redefined(run: Execution, old: Definition, actions: tuple[Alteration, ...]) 
         columns.replace_column(draft, column, draft.columns[at])
     if "keys" in draft.options:
         run.warn(ER.ILLEGAL_HA(old.bare), "NOTICE")
-    for action in sorted(actions, key=lambda action: (isinstance(action, _LAST), not isinstance(action, syntax.DropPart))):
+    for action in sorted(
+        actions, key=lambda action: (isinstance(action, _LAST), not isinstance(action, syntax.DropPart))
+    ):
         _apply(draft, action)
     return draft, _finished(draft)
 
@@ -115,7 +117,7 @@ def _check_expressions(draft: Draft, table: Definition) -> None:
     run, rules = draft.run, Rules(draft.run, table)
     fresh = [(at, column) for at, column in enumerate(table.columns) if column not in draft.old.columns]
     checks = [check for check in table.checks if check not in draft.old.checks]
-    for check, node in ((check, node) for check in checks for node in walk(check.condition)):
+    for check, node in [(one, node) for one in checks for node in walk(one.condition)]:
         if isinstance(node, Subquery):
             raise ER.CHECK_CONSTRAINT_FUNCTION_IS_NOT_ALLOWED(check.name)
         if isinstance(node, Call) and node.name in ("now", "rand"):

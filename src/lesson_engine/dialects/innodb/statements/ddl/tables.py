@@ -7,9 +7,8 @@ from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import SR, MetadataMode, X
 from lesson_engine.dialects.innodb.locks.waits import lock_table_name
 from lesson_engine.dialects.innodb.planning.access import Access
-from lesson_engine.dialects.innodb.planning.joins import Planner
+from lesson_engine.dialects.innodb.planning.planner import Planner
 from lesson_engine.dialects.innodb.sql import syntax, values
-from lesson_engine.dialects.innodb.sql.assignment import blank
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import CreateTable, PutColumn, Spelt, typed
 from lesson_engine.dialects.innodb.statements.ddl.rebuilding import start_counter
@@ -97,7 +96,10 @@ def _with_selected(
     plan = planner.query(query, planner.root)
     declared = {action.name: action for action in actions if isinstance(action, PutColumn)}
     nodes = planner.tables.outputs or [Constant("null", "null")] * len(plan.columns)
-    selected = [declared.get(name) or _column_for(name, type, node) for (name, type), node in zip(plan.columns, nodes, strict=True)]
+    selected = [
+        declared.get(name) or _column_for(name, type, node)
+        for (name, type), node in zip(plan.columns, nodes, strict=True)
+    ]
     return tuple(one.name for one in selected), (*(action for action in actions if action not in selected), *selected)
 
 
@@ -188,9 +190,14 @@ def move(run: Execution, old: Name, new: Name) -> None:
         for key in was.foreign_keys
     )
     checks = tuple(replace(check, name=renamed(check.name)) for check in was.checks)
-    table, triggers = database.tables[was.name], [replace(one, table=name) for one in dictionary.triggers.get(was.name, ())]
+    table, triggers = (
+        database.tables[was.name],
+        [replace(one, table=name) for one in dictionary.triggers.get(was.name, ())],
+    )
     database.remove(was.name)
-    database.put(table.redefined(replace(was, name=name, database=home, bare=new.name, foreign_keys=keys, checks=checks)))
+    database.put(
+        table.redefined(replace(was, name=name, database=home, bare=new.name, foreign_keys=keys, checks=checks))
+    )
     dictionary.triggers[name] = tuple(triggers)
     dictionary.programs |= {trigger.key: trigger for trigger in triggers}
     repoint(run, was.name, name, {})
