@@ -8,6 +8,7 @@ import pytest
 from lesson_engine.dialects.innodb.server import Server
 from lesson_engine.explore import explore
 from lesson_engine.model.events import DeadlockFound, LockReleased, RecordRemoved, SemiConsistentRead, Target
+from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Options
 from lesson_engine.script import run_script
 from tests.generators import innodb as generator
@@ -106,19 +107,19 @@ def test_the_picture_shows_an_implicit_lock():
 
 def test_a_copy_goes_its_own_way():
     server = started(("A", "BEGIN; DELETE FROM slots WHERE grp = 200; SET @n = 1"))
-    twin, before = server.copy(), server.fingerprint()
-    assert (twin.fingerprint(), twin.inspect()) == (before, server.inspect())
+    twin, before = server.copy(), server.fingerprint(Sight.ORDER)
+    assert (twin.fingerprint(Sight.ORDER), twin.inspect()) == (before, server.inspect())
     send(twin, "A", "SET @n = 2; ROLLBACK")
     assert len(send(twin, "B", "SELECT * FROM slots FOR UPDATE NOWAIT")[0].rows) == 3
-    assert server.fingerprint() == before != twin.fingerprint()
+    assert server.fingerprint(Sight.ORDER) == before != twin.fingerprint(Sight.ORDER)
     assert send(server, "B", "SELECT * FROM slots FOR UPDATE NOWAIT")[0].error.code == "3572"
 
 
 def test_the_fingerprint_ignores_transaction_ids_but_not_what_a_view_sees():
     write, other = ("A", "UPDATE slots SET qty = 0 WHERE id = 10"), ("B", "UPDATE slots SET qty = 0 WHERE id = 20")
     read = ("B", "BEGIN; SELECT 1 FROM slots")
-    assert started(write, other).fingerprint() == started(other, write).fingerprint()
-    assert started(write, read).fingerprint() != started(read, write).fingerprint()
+    assert started(write, other).fingerprint(Sight.ORDER) == started(other, write).fingerprint(Sight.ORDER)
+    assert started(write, read).fingerprint(Sight.ORDER) != started(read, write).fingerprint(Sight.ORDER)
 
 
 def outcome(steps):

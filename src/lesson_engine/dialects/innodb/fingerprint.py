@@ -18,6 +18,7 @@ FOR_EVENTS = "only events and pictures report it"
 FOR_VIEWS = "only system views and functions that see everything show it"
 BY_ORDER = "it only numbers things, and their order is covered"
 CACHE = "it is computed from the rest, and changes no result"
+_LAYOUT = "table index name is_clustered declared fields parts searchable _normal _is_plain"
 
 DATABASE = Account(
     "now dictionary tables defaults first_database connections transactions locks metadata",
@@ -69,6 +70,7 @@ ACCOUNTS = {
     "Activity": Account(
         "interruption", query=FOR_VIEWS, stage=FOR_VIEWS, waiting_since=FOR_VIEWS, cancel="it belongs to the wait"
     ),
+    "Layout": Account("", **dict.fromkeys(_LAYOUT.split(), "it follows from the table's definition")),
     "MetadataLocks": Account("tickets"),
     "Ticket": Account("session target mode duration state", step=FOR_EVENTS),
 }

@@ -101,6 +101,12 @@ class Explainer:
             case events.UnorderedLocks(table=table):
                 text = f"No ORDER BY fixes the order in which this locks rows of {table}. Another plan could change it."
                 return Explanation(text, "Deadlocks")
+            case events.CloseChoice(table=table, chosen=chosen, other=other):
+                return Explanation(
+                    f"The optimizer's choice for {table} is close: {chosen}, as here, or {other}. A real server goes by "
+                    "estimates and may take the other, which locks other records.",
+                    "Gap locks",
+                )
             case events.UncertainLimit(table=table):
                 return Explanation(
                     f"Another plan could run the subquery again for each row, and so claim more rows of {table} than "

@@ -131,7 +131,7 @@ def _ordered(path: Path, trees: list[Tree], ranges: list[Path], wish: Wish, size
         if not (direction := _direction(tree, wish)) or (limit >= size and not whole):
             continue
         read = size if limit > path.rows else limit * size // path.rows
-        cost = PAGE * (read if tree.layout.index.unique else read / size)
+        cost = PAGE * (read if tree.layout.index.unique or path.arms else read / size)
         if (scanning and whole) or cost < path.cost:
             within = next((found for found in ranges if found.tree is tree), Path(tree, "index", size, PAGE))
             return replace(within, direction=direction)

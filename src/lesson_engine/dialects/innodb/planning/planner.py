@@ -85,7 +85,7 @@ class Planner(planner.Planner):
 
     has_whole_rows = False
     merges_subqueries = False
-    selector = _Selector
+    selector: type[select.SelectPlanner] = _Selector
 
     def __init__(self, access: Access) -> None:
         super().__init__(access)

@@ -77,7 +77,7 @@ def check_parents(run: Execution, table: Table, old: Row | None, new: Row) -> Ta
         if key.parent == key.child and values == _values(table, key.referenced, new):
             continue
         if key.parent not in run.database.dictionary.tables and key.parent not in run.database.dictionary.unknown:
-            raise ER.NO_REFERENCED_ROW_2(described(run.database, key))
+            raise not_modelled(f"the table {key.parent}, which {key.child} refers to; add its definition")
         search, span = _search(run, run.table(key.parent), key.referenced, values, writes=False)
         if (yield from search.first(span)) is None:
             raise ER.NO_REFERENCED_ROW_2(described(run.database, key))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from copy import copy
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.innodb.sql import collations
@@ -77,8 +77,9 @@ class Dictionary:
         own._fingerprint = None
         return own
 
-    def _contents(self) -> list[Value]:
-        return [getattr(self, one.name) for one in fields(self) if one.name not in ("is_shared", "_fingerprint")]
+    def _contents(self) -> tuple[Value, ...]:
+        defined = self.databases, self.homes, self.tables, self.views, self.references, self.key_owners
+        return *defined, self.programs, self.triggers, self.unknown
 
     def fingerprint(self) -> Hashable:
         """A frozenset remembers its hash, so the size of a schema costs the search nothing after the first time."""

@@ -163,11 +163,11 @@ def require_needed_indexes(draft: Draft, table: Definition) -> None:
 
 
 def resolved(draft: Draft, key: ForeignKey, child: Definition) -> ForeignKey:
-    """With foreign_key_checks off, as in a dump, the parent may come later."""
+    """The parent may come later if foreign_key_checks is off, or in set-up, as SHOW CREATE TABLE has it."""
     run, dictionary = draft.run, draft.run.database.dictionary
     parent = child if key.parent == draft.name else dictionary.tables.get(key.parent)
     if parent is None:
-        is_new = key not in draft.old.foreign_keys and key.parent not in dictionary.unknown
+        is_new = key not in draft.old.foreign_keys and not run.in_setup
         if run.connection.settings.foreign_key_checks and is_new:
             raise ER.FK_CANNOT_OPEN_PARENT(dictionary.parts_of(key.parent)[1])
         return key
