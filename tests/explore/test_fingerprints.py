@@ -28,7 +28,10 @@ BUSY = {
         B: DELETE FROM t WHERE id = 1;""",
 }
 MODULES = {"postgres": postgres, "mysql": innodb}
-SOURCES = {"postgres": Path(postgres.__file__).parent.glob("*.py"), "mysql": [Path(innodb.__file__)]}
+SOURCES = {
+    "postgres": Path(postgres.__file__).parent.glob("*.py"),
+    "mysql": [Path(innodb.__file__), Path(innodb.__file__).parent / "storage" / "dictionary.py"],
+}
 READ_THROUGH_A_METHOD = {"stack", "running", "state_changed", "timer", "previous", "pruned_at", "kind"}
 """The fingerprint has these through `snapshots()`, `timers()` or `versions()`, or in a tuple that it takes whole."""
 

@@ -122,6 +122,8 @@ def place_in(caller: Caller, line: int) -> str:
 def interruption(event: Interrupted) -> str:
     if event.by is None:
         return f"{event.session}'s {event.reason} ran out."
+    if event.reason.isupper():
+        return f"{event.by} sent {event.reason} for {event.session}."
     return f"{event.by} called {event.reason}() on {event.session}."
 
 

@@ -104,15 +104,15 @@ def _postgres(server: "Postgres") -> Iterator[Table]:
 
 
 def _innodb(server: "Innodb") -> Iterator[Table]:
-    for table in (one.definition for one in server.tables.values()):
-        checks = [expression for _, expression in table.checks]
+    for table in server.dictionary.tables.values():
+        checks = [check.condition for check in table.checks]
         columns = {}
-        for one in table.columns:
-            generated = bool(getattr(one, "generated", None))
+        for one in table.named_columns:
+            generated = bool(one.generated)
             required = not (one.nullable or one.default or one.auto_increment or generated)
             column = _column(str(one.name), one.type, required, checks)
             if column.kind == "integer":
-                lowest, highest = one.type.modifiers
+                lowest, highest = one.type.modifiers[:2]
                 type = _INTEGERS[(highest - lowest).bit_length()] + " unsigned" * (lowest == 0)
                 column = replace(column, unsigned=lowest == 0, size=len(str(highest)), type=type)
             columns[column.name] = replace(

@@ -77,7 +77,7 @@ class Analysis:
                 self._filter(sources, where, "read", scope)
             case mysql.Change(sources, settings, deleted, where, order_by):
                 self._filter(sources, where, "lock", scope)
-                target = scope.get(deleted or "") or next(iter(scope.values()))
+                target = scope.get(deleted[0] if deleted else "") or next(iter(scope.values()))
                 self._set(target, settings, scope)
                 if not settings:
                     target.action = "delete"

@@ -8,7 +8,7 @@ from lesson_engine.dialects.innodb.database import SETUP, Connection, Database
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.fingerprint import fingerprint, outlook
 from lesson_engine.dialects.innodb.session import Session
-from lesson_engine.dialects.innodb.sql.parser.statements import parse
+from lesson_engine.dialects.innodb.sql.parser import parse
 from lesson_engine.dialects.innodb.statements import control
 from lesson_engine.model.searchable import Layers, Sight, only_opens
 from lesson_engine.model.server import Timer
@@ -72,7 +72,7 @@ class Server(Database):
         return self.lookout.take()
 
     def only_opens(self, text: str) -> bool:
-        return only_opens(lambda one: parse(one)[0], text)
+        return only_opens(parse, text)
 
     def has_next_modes(self, session: str) -> bool:
         return session in self.connections and self.connections[session].next_modes != TransactionModes()

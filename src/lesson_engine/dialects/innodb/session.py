@@ -7,7 +7,7 @@ from lesson_engine.dialects.innodb.database import Activity, Connection, Databas
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.faults import reworded
-from lesson_engine.dialects.innodb.sql.parser.statements import parse
+from lesson_engine.dialects.innodb.sql.parser import read
 from lesson_engine.dialects.innodb.statements import control, dispatch
 from lesson_engine.model.server import Message, Result, Wait
 from lesson_engine.sql.bound import Task
@@ -39,7 +39,7 @@ class Session:
     def _run_all(self, text: str) -> Task[list[Result]]:
         run = Execution(self._database, self._connection)
         try:
-            statements, warnings = parse(text, run.modes)
+            statements, warnings = read(text, run.modes)
         except SqlError as error:
             dispatch.remember(run, reworded(error))
             return [_failure(reworded(error))]

@@ -103,8 +103,8 @@ class Explainer:
                 return Explanation(text, "Deadlocks")
             case events.CloseChoice(table=table, chosen=chosen, other=other):
                 return Explanation(
-                    f"The optimizer's choice for {table} is close: {chosen}, as here, or {other}. A real server goes by "
-                    "estimates and may take the other, which locks other records.",
+                    f"The optimizer's choice for {table} is close: {chosen}, as here, or {other}. A real server goes "
+                    "by estimates and may take the other, which locks other records.",
                     "Gap locks",
                 )
             case events.UncertainLimit(table=table):

@@ -46,7 +46,9 @@ class Joiner(joins.Joiner):
 
     def plan(self, flat: Flat, known: frozenset[int] = frozenset()) -> Scan:
         own_order = () if known else self._order_through_views(flat)
-        ordering = Ordering(self.tables, self.scope, flat, known, None if known else self.ordered_item)
+        ordering = Ordering(
+            self.tables, self.scope, flat, known, self.ordered_item if self.order and not known else None
+        )
         self.slots |= ordering.own
         steps = self._steps(ordering, flat, known)
         waiting, projections = list(flat.conditions), flat.projections[::-1]
@@ -59,6 +61,9 @@ class Joiner(joins.Joiner):
             waiting[:] = [one for one in waiting if one not in found]
             return found
 
+        for leaf in (leaf for part in flat.parts if isinstance(part, Nest) for leaf in _leaves(part)):
+            if leaf.plan is not None and not leaf.reads and self.tables.estimate(leaf) <= 1:
+                node = _after(_materialized(leaf.plan, leaf), node)  # One row at most is read while planning.
         node = filtered(node, combined(due(volatile=not steps)))
         for step in steps:
             part, before = step.part, known
@@ -199,6 +204,14 @@ def _materialized(plan: QueryPlan, leaf: Leaf) -> QueryPlan:
         yield from run.cache[leaf.item]
 
     return QueryPlan(plan.columns, rows)
+
+
+def _after(plan: QueryPlan, node: Node) -> Node:
+    def rows(run: Run) -> Iterator[Wait | None]:
+        yield from gather(plan.rows(run))
+        yield from node(run)
+
+    return rows
 
 
 def _projected(node: Node, projection: Projection) -> Node:

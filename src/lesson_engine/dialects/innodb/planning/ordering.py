@@ -199,10 +199,10 @@ class Ordering:
         if part.plan is not None:
             size = self.access.estimate(part)
             scanned, kept = (
-                DERIVED_SCAN + ROW * size * (1 if is_first else rows),
+                DERIVED_SCAN + ROW * size * rows,
                 size * share_kept(mine, part.item, size),
             )
-            looked_up = rows * 2 * (PAGE + ROW) if own != mine and not self.known else inf
+            looked_up = rows * 2 * (PAGE + ROW) if own != mine and size > 1 else inf
             return Step(part, "scan", rows * (kept if scanned < looked_up else 2), cost + min(scanned, looked_up), size)
         alone, size = self.access.path(part.item, own), max(len(part.item.table.clustered.keys), 1)
         step = self._scan(part, alone, own, mine, rows, is_first and not self.known)

@@ -2,7 +2,7 @@
 
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
-from lesson_engine.dialects.innodb.sql.parser.statements import parse
+from lesson_engine.dialects.innodb.sql.parser import parse
 from lesson_engine.dialects.innodb.sql.syntax import GetDiagnostics, Show, Signal
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, to_text
 from lesson_engine.dialects.innodb.statements.queries import compute, select
@@ -79,7 +79,7 @@ def show(run: Execution, statement: Show) -> Task[Result]:
         return Result(columns=("Level", "Code", "Message"), types=("text", "int8", "text"), rows=rows)
     if statement.what != "processlist":
         raise not_modelled(f"MySQL's SHOW {statement.what.upper()} statement", statement.position)
-    [query], _ = parse(_PROCESS_LIST)
+    [query] = parse(_PROCESS_LIST)
     assert isinstance(query, Query)
     run.warn(ER.WARN_DEPRECATED_SYNTAX("INFORMATION_SCHEMA.PROCESSLIST", "performance_schema.processlist"))
     run.activity.stage = "init"

@@ -2,8 +2,8 @@
 
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.sql.errors import ER
+from lesson_engine.dialects.innodb.sql.parser import read
 from lesson_engine.dialects.innodb.sql.parser.lexer import Lexer
-from lesson_engine.dialects.innodb.sql.parser.statements import parse
 from lesson_engine.dialects.innodb.sql.syntax import Prepare, Variable
 from lesson_engine.dialects.innodb.sql.values import to_text
 from lesson_engine.dialects.innodb.statements.queries import compute
@@ -20,7 +20,7 @@ def _statement(run: Execution, text: str, literals: list[str] | None) -> Stateme
         raise ER.WRONG_ARGUMENTS("EXECUTE")
     for place, literal in reversed(list(zip(places, literals or ["0"] * len(places), strict=True))):
         text = f"{text[:place]}{literal}{text[place + 1 :]}"
-    statements, _ = parse(text, run.modes)
+    statements, _ = read(text, run.modes)
     if len(statements) != 1 or isinstance(statements[0], Execute | Prepare):
         raise not_modelled("a prepared statement that is not one ordinary statement")
     return statements[0]

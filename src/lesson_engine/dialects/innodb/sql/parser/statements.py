@@ -37,10 +37,14 @@ _LACKING = words("""
 
 
 @lru_cache(maxsize=4096)
-def parse(text: str, modes: frozenset[str] = frozenset()) -> tuple[tuple[Statement, ...], tuple[MysqlError, ...]]:
+def read(text: str, modes: frozenset[str] = frozenset()) -> tuple[tuple[Statement, ...], tuple[MysqlError, ...]]:
     """The statements, and the warnings that reading them gives. `modes` are those of sql_mode."""
     parser = Parser(text, modes)
     return parser.statements(), parser.warnings
+
+
+def parse(text: str) -> tuple[Statement, ...]:
+    return read(text)[0]
 
 
 class Parser(Sessions):
