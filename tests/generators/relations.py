@@ -23,7 +23,7 @@ CHOICES = postgres.CHOICES | {
 }
 LOCKS_HELD = (
     "SELECT c.relname, l.mode, l.granted FROM pg_locks l JOIN pg_class c ON c.oid = l.relation "
-    "WHERE c.relkind IN ('r', 'p', 'v', 'm') AND c.relnamespace = 2200 AND l.locktype = 'relation' "
+    "WHERE c.relkind IN ('r', 'p', 'v', 'm') AND c.relname !~ '^pg_' AND l.locktype = 'relation' "
     "AND l.mode <> 'SIReadLock' GROUP BY 1, 2, 3 ORDER BY 1, 2, 3",
 )
 

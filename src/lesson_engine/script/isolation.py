@@ -7,10 +7,10 @@ Connections last for the whole spec, as the tool's do: a setting made in one per
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from lesson_engine import dialects
 from lesson_engine.model.searchable import Searchable
@@ -20,6 +20,9 @@ from lesson_engine.script.shortcuts import SawIds, Shortcuts
 from lesson_engine.script.spec import Block, Entry, Spec, read_spec
 from lesson_engine.script.steps import SETUP_SESSION
 from lesson_engine.sql.errors import Refusal
+
+if TYPE_CHECKING:
+    from lesson_engine.dialects.postgres.server import Server as PostgresServer
 
 _LOOK_MICROSECONDS = 10_000
 _PATIENCE_SECONDS = 360
@@ -62,6 +65,8 @@ class _Launched:
     notices_before: Counter[str]
     parsed: int = 0
     """How many of its results have had their notices printed."""
+    heard: int = 0
+    """How many notices were printed while it waited."""
 
 
 class _Tester:
@@ -143,7 +148,7 @@ class _Tester:
             return
         if session != SETUP_SESSION:
             for result in results:
-                self._print_notices(session, result)
+                self._print_notices(session, result.notices)
         if (error := results[-1].error) and must_succeed:
             line = block.line + block.sql.count("\n", 0, error.position or 0)
             raise Refusal(f"Set-up failed: {error.message}", line=line)
@@ -194,6 +199,9 @@ class _Tester:
         if call.results is None:
             self._await(call, step.name, patiently)
         if call.results is None:
+            notices = cast("PostgresServer", self.server).backends[call.session].notices  # Each is sent at once.
+            self._print_notices(call.session, notices[launched.heard :])
+            launched.heard = len(notices)
             return False
         self._parse_up_to(launched, 0)
         if self._held_by_marker(launched):
@@ -214,7 +222,8 @@ class _Tester:
         results = launched.call.results or []
         end = index + 2 if index + 1 < len(results) and results[index + 1].columns is None else index + 1
         for result in results[launched.parsed : end]:
-            self._print_notices(launched.call.session, result)
+            self._print_notices(launched.call.session, result.notices[launched.heard :])
+            launched.heard = max(launched.heard - len(result.notices), 0)
         launched.parsed = max(launched.parsed, end)
 
     def _await(self, call: Call, name: str, patiently: bool) -> None:
@@ -241,10 +250,9 @@ class _Tester:
                 return True
         return False
 
-    def _print_notices(self, session: str, result: Result) -> None:
-        if result.notices:
-            self.notices[session] += len(result.notices)
-            self.output += [f"{session}: {_notice(notice)}" for notice in result.notices]
+    def _print_notices(self, session: str, notices: Sequence[Message]) -> None:
+        self.notices[session] += len(notices)
+        self.output += [f"{session}: {_notice(notice)}" for notice in notices]
 
     @staticmethod
     def _mutual_markers(launched: _Launched) -> Refusal:

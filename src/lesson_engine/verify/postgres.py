@@ -15,7 +15,7 @@ import psycopg
 from psycopg import pq
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from lesson_engine.model.server import Result
+from lesson_engine.model.server import PREPARED, Result
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.verify.dsn import MALFORMED, tidied
 from lesson_engine.verify.postgres_connection import AT_ONCE, STATEMENT_TIMERS, PostgresConnection
@@ -122,7 +122,8 @@ class PostgresDatabase:
             waits = self._ask(WAITS, [[self._sessions[name].pid for name in names]]).fetchall()
         for pid, blocking, event, waited in waits:
             session = self._sessions[name_of[pid]]
-            blockers = tuple(sorted({name_of[other] for other in blocking if other in name_of}))
+            known = name_of | {0: PREPARED}  # A prepared transaction has no process.
+            blockers = tuple(sorted({known[other] for other in blocking if other in known}))
             timer = session.first_set(*STATEMENT_TIMERS, "transaction_timeout")
             if event == "PgSleep":
                 standings[name_of[pid]] = Standing("sleep", timer="pg_sleep")

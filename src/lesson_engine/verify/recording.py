@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import zip_longest
 
-from lesson_engine.model.server import START_OF_TIME, Message
+from lesson_engine.model.server import PREPARED, START_OF_TIME, Message
 from lesson_engine.script.transcript import Dialect, Step, Transcript
 from lesson_engine.verify.masks import Masks
 
@@ -79,7 +79,9 @@ def _answer(step: Step, masks: Masks, names_blockers: bool) -> Iterator[str]:
     if step.held:
         yield "held"
     if step.blocked_by:
-        yield f"waits for {', '.join(step.blocked_by)}" if names_blockers else "waits"
+        # The server does not say which prepared transaction it is.
+        blockers = sorted({f"a {PREPARED.strip()}" if one.startswith(PREPARED) else one for one in step.blocked_by})
+        yield f"waits for {', '.join(blockers)}" if names_blockers else "waits"
     if step.result is None:
         yield "never ends"
         return
@@ -96,6 +98,7 @@ def _answer(step: Step, masks: Masks, names_blockers: bool) -> Iterator[str]:
         yield result.tag
     elif result.rowcount is not None and result.columns is None:
         yield f"{result.rowcount} affected"
+    yield from (f"notified on {one.channel}: {_cell(one.payload)}" for one in result.notifications)
 
 
 def _message(message: Message, masks: Masks) -> Iterator[str]:

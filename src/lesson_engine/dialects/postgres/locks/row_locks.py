@@ -231,15 +231,17 @@ class RowLock:
     def _walk_to_newest(self) -> Task[Verdict]:
         """There is no line on the way. Everyone waits for the writer directly, so a later waiter can get ahead."""
         while (newer := self.marks.successor(self.marks.on(self.version))) is not None:
-            while (writer := self.marks.writer(newer)) and self.marks.is_running(writer):
-                if self.marks.is_mine(writer):
-                    self.version = newer
-                    return "self-modified"
-                self._behind = [writer]
-                yield from self._wait_for(writer)
-            self.version = newer
+            writer = self.marks.writer(newer)
             if writer is None:
+                if newer.xmin in self.marks.own:
+                    return "self-modified"
+                self.version = newer
                 return "ok"
+            if self.marks.is_running(writer) and not self.marks.is_mine(writer):
+                self._behind = [writer]
+                yield from self._wait_for(writer)  # Then look at the same version again.
+            else:
+                self.version = newer
         if self.marks.on(self.version).moved:  # The trail ends here, and to call the row deleted would be a lie.
             message = "tuple to be locked was already moved to another partition due to concurrent update"
             raise SqlError("40001", message)

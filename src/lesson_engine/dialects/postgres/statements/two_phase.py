@@ -32,7 +32,7 @@ def prepare(backend: Backend, identifier: str) -> None:
     if tracked:
         tracked.session = name
     stand_in = database.backends[name] = Backend(database, name, pid=0)
-    stand_in.transaction, stand_in.step, stand_in.recording = transaction, backend.step, False
+    stand_in.transaction, stand_in.step = transaction, backend.step
     transaction.prepared_as, transaction.snapshot = identifier, None
     backend.stack.end_level(transaction.levels[0].number, is_transaction=True)
     backend.transaction, backend.settings = None, backend.lasting_settings
@@ -66,6 +66,7 @@ def finish(backend: Backend, statement: FinishPrepared) -> None:
     stand_in = backend.database.backends.pop(PREPARED + statement.identifier, None)
     if stand_in is None:
         raise SqlError("42704", f'prepared transaction with identifier "{statement.identifier}" does not exist')
+    stand_in.step = backend.step
     if statement.command == "COMMIT PREPARED":
         lifecycle.commit(stand_in)
     else:
