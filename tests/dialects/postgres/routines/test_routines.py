@@ -1,9 +1,13 @@
 """What the goldens cannot hold, since a real server has no such answer: refusals, limits and the search."""
 
+import re
+
 import pytest
 
 from lesson_engine.explore import explore
 from lesson_engine.script import run_script
+from tests.explore.brute_force import compare
+from tests.generators import routines as generator
 
 STOCK = "CREATE TABLE stock (id int PRIMARY KEY, units int);\nINSERT INTO stock VALUES (1, 10), (2, 20);\n"
 
@@ -67,3 +71,17 @@ def test_the_search_tells_apart_states_that_differ_only_in_an_open_cursor():
     )
     fetched = {step.rows for outcome in explore(script).outcomes for step in outcome.steps if step.rows}
     assert fetched == {(("10",),), (("11",),)}
+
+
+def small_script(seed):
+    """A generated script, cut down to one statement in each of two sessions, so that every order can be run."""
+    lines = generator.script(seed).splitlines()
+    steps = [
+        line for line in lines if line[1:2] == ":" and not re.search("BEGIN|COMMIT|ROLLBACK|SAVEPOINT|RELEASE", line)
+    ]
+    firsts = [next((line for line in steps if line[0] == session), "") for session in "AB"]
+    return "\n".join([*(line for line in lines if line[1:2] != ":"), *firsts, "Check: TABLE stock ORDER BY id;"])
+
+
+def test_merging_states_inside_routines_loses_no_outcome():
+    assert sum(compare(small_script(seed), "postgres", "row", 0, budget=300) for seed in range(3)) >= 1
