@@ -91,6 +91,8 @@ class Joiner:
         while parts:
             ready = [part for part in parts if self._needs(part) <= known]
             part = min(ready, key=lambda candidate: self._expected_rows(candidate, waiting, known))
+            if first is None:
+                part = self._other_first(ready, part)
             parts.remove(part)
             mine = self._testable(waiting, known | slots_of(part))
             waiting = [found for found in waiting if found not in mine]
@@ -101,6 +103,13 @@ class Joiner:
                 node = self._joined(node, part, mine, known)
             known |= slots_of(part)
         return replace(first or Scan(node), node=node, single=len(group.parts) < 2 and (not first or first.single))
+
+    def _other_first(self, ready: Sequence[Part], usual: Part) -> Part:
+        """A real planner could start from any of the parts."""
+        choice = self.access.plan_choice
+        others = [part for part in ready if part is not usual and isinstance(part, Leaf)]
+        taken = [part for part in others if choice and choice.takes("first", part.item.alias)]
+        return taken[0] if taken else usual
 
     def _reject_nullable(self, strength: str, group: Group) -> None:
         items = [leaf.item for leaf in leaves(group) if leaf.item.locking]

@@ -10,6 +10,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine import limits
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, evaluate
@@ -236,6 +237,8 @@ class Access(Protocol):
     def semantics(self) -> Semantics: ...
     @property
     def nulls_sort_first(self) -> bool: ...
+    @property
+    def plan_choice(self) -> PlanChoice | None: ...
     @property
     def volatile_functions(self) -> Container[str]:
         """The server functions that act, or whose value can change within a statement."""

@@ -17,6 +17,8 @@ Mark = Callable[[Event], Hashable | None]
 
 _SWITCH = 1 << 16
 """The cost of a switch between sessions. A switch inside a statement costs one more, which only breaks ties."""
+_OTHER_PLAN = 1 << 40
+"""An outcome is shown with the usual plans, if they can give it at all."""
 
 
 @dataclass(slots=True)
@@ -55,6 +57,7 @@ class Combiner:
         facts.reverse()
         mover = transition.move.session if transition.move and not is_check(transition.move.session) else ""
         switch = _SWITCH + any(session == mover for session, _ in transition.paused) if mover else 0
+        replanning = _OTHER_PLAN if transition.move and transition.move.plan else 0
         for key, future in later.items():
             if facts:
                 seen = list(key)
@@ -67,6 +70,7 @@ class Combiner:
                     cost += switch
                 if least < 0 or cost < least:
                     least, rest = cost, path
+            least += replanning
             if (found := futures.get(key)) is None:
                 futures[key] = Future(future.orders * orders, {mover: (least, (transition, rest))})
                 continue

@@ -13,9 +13,10 @@ replaying from the last quiet point before it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
+from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.futures import Combiner, Futures, Mark
 from lesson_engine.explore.openings import Openings, Unplaced, placed, send_openings
 from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Exploration, Grain, Outcome, Progress
@@ -111,9 +112,17 @@ class Search:
         """Raises `Refusal` or `Stopped` if any order is refused."""
         options = Options(pauses=self._rules.grain == "row", searched=True)
         world, arrival = World.start(self._rules, setup.start(self._rules.script, options)[0])
-        if self._reduces and (found := self._search(*send_openings(world), arrival)):
-            return found
-        found = self._search(world, {}, arrival)
+        world.plans = Plans() if self._rules.plans else None
+        found = self._round(world, arrival)
+        while found.complete and world.plans and world.plans.widen():
+            narrower, found = found, self._round(world, arrival)
+            if narrower.failed and not found.failed:  # It was stopped before it got that far again.
+                return replace(narrower, stopped=found.stopped)
+        return found
+
+    def _round(self, world: World, arrival: Transition) -> Exploration:
+        found = self._reduces and self._search(*send_openings(world), arrival)
+        found = found or self._search(world, {}, arrival)
         assert found
         return found
 
@@ -131,7 +140,7 @@ class Search:
 
     def _search(self, world: World, openings: Openings, arrival: Transition) -> Exploration | None:
         """None if the openings turn out to matter."""
-        self._openings, self._known, self._stack = openings, {}, []
+        self._openings, self._known, self._stack, self._found = openings, {}, [], {}
         self._enter(world, arrival, 1, Unplaced(frozenset(openings)))
         next_report = self._spent + _REPORT_EVERY
         while self._stack:

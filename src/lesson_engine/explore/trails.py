@@ -45,7 +45,7 @@ class TrailingScheduler(Scheduler):
         if call.results is None:
             # No outlook goes as deep as ids, so a statement that looked there is known only by the whole way here.
             seen = content if sight == Sight.CONTENT else (content, order) if sight == Sight.ORDER else self.history
-            entry = before.number, seen, *server.events[reported:]
+            entry = before.number, call.plan and call.plan.wanted, seen, *server.events[reported:]
             self.trails[call.session] = Trail(self._numbers.setdefault(entry, len(self._numbers) + 1), sight)
 
     # --8<-- [end:trail]

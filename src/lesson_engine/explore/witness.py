@@ -20,6 +20,7 @@ def outcome_of(rules: Rules, path: list[Transition], orders: int, *, connect_fir
         tuple(transition.sent.session for transition in path if transition.sent),
         switches=sum(before != after for before, after in pairwise(movers)),
         orders=orders,
+        plans=tuple((one.sent.line, one.move.plan) for one in path if one.sent and one.move and one.move.plan),
     )
 
 
@@ -46,6 +47,8 @@ def _items(shown: list[tuple[Move | None, Transition]]) -> Iterator[Item]:
                 stops.setdefault(session, []).append(f"{at} {count}")
         if statement := transition.sent:
             backwards.append(statement)
+            if move and move.plan:
+                backwards.append(Command(statement.session, "plan", move.plan))
             if places := stops.pop(statement.session, None):
                 backwards.append(Command(statement.session, "pause", " ".join(reversed(places))))
         elif move:

@@ -8,6 +8,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from lesson_engine.model.plans import PlanChoice
+from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.outcomes import DEADLOCK_CODES, SERIALIZATION_CODES, Grain, Seen
 from lesson_engine.explore.places import Beginning, Place, retried, seek
 from lesson_engine.explore.trails import Trail, TrailingScheduler
@@ -25,10 +27,11 @@ _CANNOT_RETRY = "ON_ERROR_STOP ends this session at an error, so it cannot retry
 
 
 class Move(NamedTuple):
-    """`wait` lets time pass for a session that waits."""
+    """`wait` lets time pass for a session that waits. A statement may be sent with another `plan` than its usual."""
 
     session: str
     kind: Literal["send", "resume", "wait"]
+    plan: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +104,7 @@ class World:
         self.rules, self.server, self.places = rules, server, places
         self.history: Hashable = 0
         """A number that stands for the moves that have led here."""
+        self.plans: Plans | None = None
         self._numbers = numbers
         self._scheduler = TrailingScheduler(server, numbers)
         self._after: list[Item] = []
@@ -130,7 +134,7 @@ class World:
 
     def copy(self) -> "World":
         twin = World(self.rules, self.server.copy(), self.places.copy(), self._numbers)
-        twin.history = self.history
+        twin.history, twin.plans = self.history, self.plans
         return twin
 
     def fingerprint(self, depth: Sight) -> Layers:
@@ -148,7 +152,7 @@ class World:
             if is_check(session) and (moves or last_resorts):
                 break
             if session not in scheduler.calls:
-                moves += [Move(session, "send")] if place.statement else []
+                moves += [Move(session, "send", plan) for plan in self._plans_of(place)]
             elif scheduler.paused(session):
                 moves.append(Move(session, "resume"))
             elif scheduler.timer_could_end(session, defaults=False):
@@ -161,6 +165,13 @@ class World:
         return [next((move for move in last_resorts if move.session == first_due), last_resorts[0])]
 
     # --8<-- [end:moves]
+
+    def _plans_of(self, place: Place) -> tuple[str | None, ...]:
+        """The usual plan first. There is none for a session that is done."""
+        if place.statement is None:
+            return ()
+        is_free = self.plans and not place.terminal.plan and not is_check(place.statement.session)
+        return None, *(self.plans.tried.get(place.statement.number, ()) if self.plans and is_free else ())
 
     def opens(self, session: str) -> bool:
         """Whether the session's next statement only opens a transaction."""
@@ -188,6 +199,8 @@ class World:
         )
         sight, events = scheduler.take_sight(), tuple(self.server.events)
         self.server.events.clear()
+        if self.plans:
+            self.plans.note(events)
         timed = move.kind == "wait" or self.server.now != clock
         return Transition(move, sent, tuple(self._after), tuple(self._seen), paused, timed, events, sight=sight)
 
@@ -220,7 +233,7 @@ class World:
         scheduler, session = self._scheduler, move.session
         try:
             if move.kind == "send":
-                self._send(self.places[session])
+                self._send(self.places[session], move.plan)
             elif move.kind == "resume":
                 scheduler.resume(session)
             scheduler.settle()
@@ -229,19 +242,21 @@ class World:
         except Refusal as refusal:
             raise self._placed(refusal) from None
 
-    def _send(self, place: Place) -> None:
+    def _send(self, place: Place, plan: str | None) -> None:
         statement, terminal = place.statement, place.terminal
         assert statement
         stops = _Everywhere() if self.rules.grain == "row" and not is_check(statement.session) else ()
         sql = steps.query(statement, terminal.fill(statement))
-        self._scheduler.send(statement.session, sql, statement.number, stops, terminal.habits(statement))
+        wanted = plan or terminal.plan
+        choice = PlanChoice(wanted) if wanted else self.plans.usual(statement.number) if self.plans else None
+        self._scheduler.send(statement.session, sql, statement.number, stops, terminal.habits(statement), choice)
 
     def _receive(self, call: Call) -> None:
         session, result = call.session, steps.result_of(call)
         place = self.places[session]
         statement, terminal = place.statement, place.terminal
         assert statement
-        if self.rules.variables or result.error or statement.prefix is not None:
+        if self.rules.variables or result.error or statement.prefix is not None or terminal.plan:
             terminal = terminal.copy()
             terminal.receive(statement, result)
         retry = self._is_retried(place, result)

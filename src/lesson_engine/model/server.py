@@ -5,10 +5,11 @@ A statement is a generator. It yields a `Wait` when it cannot go on, and the sch
 their error itself when it resumes. Nothing here reads a real clock or uses a thread.
 """
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Mapping, Generator, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event, TextRow
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.state import State
@@ -107,6 +108,8 @@ class Server(Protocol):
     events: list[Event]
     work: int
     """What has been spent of `limits.WORK`."""
+    plan_choices: Mapping[str, PlanChoice]
+    """For the sessions whose running statement has one. The scheduler replaces the mapping, and never changes it."""
 
     def session(self, name: str) -> Session:
         """The connection of that name, opened on first use. The schema and then set-up use the empty name."""

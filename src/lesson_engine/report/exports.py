@@ -78,6 +78,8 @@ def _require_replayable(transcript: Transcript) -> None:
         raise Refusal(f"The script stops at line {transcript.refused.line}. Put that right, then export it.")
     if not any(step.sql for step in transcript.steps):
         raise Refusal("The script has no steps to export.")
+    if any(step.plan for step in transcript.steps):
+        raise Refusal("A real server cannot be told which plan to use, so a script with \\plan cannot be replayed.")
     if any(isinstance(event, Paused) for event in transcript.timeline):
         raise Refusal("A real server cannot be paused inside a statement, so a script with \\pause cannot be replayed.")
 

@@ -24,6 +24,7 @@ ARGUMENTS = {
     "else": _NOTHING,
     "endif": _NOTHING,
     "pause": (r"((lock|wake)\s+[1-9][0-9]{0,8}\s*)+", "places to stop at, such as \\pause lock 2 or \\pause wake 1"),
+    "plan": (r"(?i:scan|index|first)\s+\w[\w\s]*", "a plan such as \\plan scan accounts or \\plan first orders"),
     "resume": _NOTHING,
     "wait": _NOTHING,
     "retry": _NOTHING,

@@ -85,7 +85,7 @@ class _Reader:
             if isinstance(item, Command) and item.name in commands.SETUP_ONLY:
                 raise commands.refusal(item, f"The model has \\{item.name} only in a schema or in set-up.")
         for item in setup:
-            if isinstance(item, Command) and item.name in commands.SCHEDULING:
+            if isinstance(item, Command) and item.name in (*commands.SCHEDULING, "plan"):
                 raise commands.refusal(item, f"\\{item.name} needs a session; put a label such as A: before it.")
         sessions = tuple(self.names.values())
         items, labelled = tuple(found[len(setup) :]), body is not None

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event
 from lesson_engine.model.server import Options, Result, Server
 from lesson_engine.script import commands, setup, steps
@@ -178,7 +179,8 @@ class _Run:
         stops, client.stops, client.last_step = client.stops, frozenset(), statement.number
         self.last_sent = max(self.last_sent, statement.number)
         query, habits = steps.query(statement, progress.sql), client.terminal.habits(statement)
-        progress.call = self.scheduler.send(statement.session, query, statement.number, stops, habits)
+        plan = PlanChoice(client.terminal.plan) if client.terminal.plan else None
+        progress.call = self.scheduler.send(statement.session, query, statement.number, stops, habits, plan)
 
     def _command(self, client: _Client, command: Command) -> None:
         was_active = client.terminal.active
@@ -200,6 +202,11 @@ class _Run:
             progress.call, progress.result, progress.ended_after = call, steps.result_of(call), self.last_sent
             if complaint := self.clients[call.session].terminal.receive(statement, progress.result):
                 ran = CommandRan(call.session, call.step, statement.terminator, statement.end_line, complaint)
+                self.server.events.append(ran)
+            if call.plan and call.plan.wanted not in call.plan.offered:
+                others = f"Its others are: {', '.join(call.plan.offered)}." if call.plan.offered else "It has no other."
+                complaint = f"Step {call.step} ran with its usual plan. {others}"
+                ran = CommandRan(call.session, call.step, f"\\plan {call.plan.wanted}", statement.line, complaint)
                 self.server.events.append(ran)
 
     def _resume(self, session: str) -> bool:
@@ -309,4 +316,5 @@ def _step(progress: _Progress, events: tuple[Event, ...], finished: bool) -> Ste
         blocked_by=(call.blocked_by or ()) if call else (),
         check=steps.verdict(result) if judged else None,
         events=events,
+        plan=call.plan.wanted if call and call.plan else None,
     )

@@ -23,6 +23,7 @@ from collections.abc import Callable, Container, Generator
 from dataclasses import dataclass, field
 from typing import Concatenate, Literal, ParamSpec
 
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event, LockRequest, RowRechecked, Target
 from lesson_engine.model.server import Result, Server, Wait
 from lesson_engine.script.commands import Stop
@@ -41,6 +42,7 @@ class Call:
     step: int
     statement: Generator[Wait, None, list[Result]]
     stops: Container[Stop]
+    plan: PlanChoice | None = None
     wait: Wait | None = None
     paused_at: Stop | None = None
     passed: dict[str, int] = field(default_factory=lambda: {"lock": 0, "wake": 0})
@@ -71,9 +73,11 @@ class Scheduler:
         """Waiters whose wait is over, and whose turn has not come yet."""
 
     # --8<-- [start:send]
-    def send(self, session: str, text: str, step: int, stops: Container[Stop] = (), habits: Habits = PLAIN) -> Call:
+    def send(self, session: str, text: str, step: int, stops: Container[Stop] = (), habits: Habits = PLAIN, plan: PlanChoice | None = None) -> Call:
         """Run the text, and whatever it frees, as far as they can go with no time passing."""
-        call = self.calls[session] = Call(session, step, exchange(self.server, session, text, step, habits), stops)
+        call = self.calls[session] = Call(session, step, exchange(self.server, session, text, step, habits), stops, plan)
+        if plan:
+            self.server.plan_choices = {**self.server.plan_choices, session: plan}
         self._note(Sent, call)
         self.run_stretch(call)
         self._run_ready()
@@ -172,6 +176,8 @@ class Scheduler:
     def _finish(self, call: Call, results: list[Result]) -> None:
         call.results = results
         del self.calls[call.session]
+        if call.plan:
+            self.server.plan_choices = {name: one.plan for name, one in self.calls.items() if one.plan}
         self.ended.append(call)
         self._note(Ended, call, self.server.session(call.session).in_transaction())
 

@@ -10,6 +10,7 @@ from copy import copy
 from enum import Enum
 from typing import NamedTuple, Self
 
+from lesson_engine.model.plans import plan_name
 from lesson_engine import limits
 from lesson_engine.model.server import Result
 from lesson_engine.script import commands
@@ -65,6 +66,8 @@ class Terminal:
         self.empty_reads: tuple[EmptyRead, ...] = ()
         self.quit_after: int | None = None
         """The step whose error made psql hang up, under ON_ERROR_STOP."""
+        self.plan: str | None = None
+        """What `\\plan` has asked of the next statement."""
 
     @property
     def active(self) -> bool:
@@ -77,7 +80,8 @@ class Terminal:
 
     def fingerprint(self, names: Collection[str]) -> Hashable:
         """What the rest of a script that uses only these variables can depend on."""
-        return self.branches, self.empty_reads, self.quit_after, tuple(map(self.variables.get, (*names, *_SWITCHES)))
+        values = tuple(map(self.variables.get, (*names, *_SWITCHES)))
+        return self.branches, self.empty_reads, self.quit_after, self.plan, values
 
     def habits(self, statement: Statement) -> Habits:
         # ON_ERROR_ROLLBACK may also be `interactive`, which is off for a script.
@@ -94,6 +98,7 @@ class Terminal:
 
     def pass_over(self, statement: Statement) -> None:
         """A read that is held back for lack of a value gives no values either."""
+        self.plan = None if self.active else self.plan
         if self.active and statement.prefix is not None:
             self._remember(statement, "was not sent", None)
 
@@ -123,7 +128,7 @@ class Terminal:
 
     def receive(self, statement: Statement, result: Result) -> str | None:
         """Set the variables that a result sets. Returns psql's complaint, if `\\gset` could not."""
-        complaint = None
+        complaint = self.plan = None
         if statement.prefix is not None and result.error:
             self._remember(statement, f"failed with {result.error.code}", None)
         elif statement.prefix is not None and result.rows is not None:
@@ -158,6 +163,8 @@ class Terminal:
                 self.variables[command.arguments] = "off"
             case "unset" if self.active:
                 self.variables.pop(command.arguments, None)
+            case "plan" if self.active:
+                self.plan = plan_name(command.arguments)
             case "echo" if self.active and self.quit_after is None:
                 return " ".join(self._words(command))
         return None

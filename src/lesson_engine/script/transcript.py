@@ -125,6 +125,8 @@ class Step:
     """The verdict on a step of the session `Check`."""
     events: tuple[Event, ...] = ()
     """The entries of the timeline that carry this step's number."""
+    plan: str | None = None
+    """What `\\plan` asked for."""
 
     @property
     def rows(self) -> tuple[TextRow, ...] | None:

@@ -74,6 +74,8 @@ def compare(database: Database, model: Transcript, attempts: int = ATTEMPTS) -> 
             f"A real server would take {sum(pauses):,.0f} seconds over this script. "
             f"Keep each timer to {LONGEST_TIMER} seconds, and all of them to {LONGEST_SCRIPT}."
         )
+    if any(step.plan for step in model.steps):
+        raise ServerTrouble("A real server cannot be told its \\plan.")
     if any(isinstance(event, Paused) for event in model.timeline):
         raise ServerTrouble("A real server cannot \\pause inside a statement.")
     allowed = {0, *(step.number for step in model.steps if step.status in ("ended", "waiting"))}

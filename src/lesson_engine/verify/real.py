@@ -13,6 +13,7 @@ from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, Protocol
 
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event
 from lesson_engine.model.server import START_OF_TIME, Message, Options, Result, Timer, Wait
 from lesson_engine.script.transcript import Dialect
@@ -100,6 +101,7 @@ class RealServer:
         self.now = START_OF_TIME
         self.events: list[Event] = []
         self.work = 0
+        self.plan_choices: Mapping[str, PlanChoice] = {}
         self.allowed = allowed
         self.after_purge = after_purge
         self.picture = Picture((), {}, {})

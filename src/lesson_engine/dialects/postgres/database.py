@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from collections.abc import Mapping
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.dialects.postgres.locks.manager import LockManager
 from lesson_engine.dialects.postgres.locks.ssi import Ssi
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Schema, Table
@@ -29,6 +31,7 @@ class Database:
         self.now = START_OF_TIME
         self.events: list[Event] = []
         self.work = 0
+        self.plan_choices: Mapping[str, PlanChoice] = {}
         self.lookout = Lookout()
         self.multixacts_seen = 0
         self.catalog = Catalog().changed({PUBLIC.oid: PUBLIC})

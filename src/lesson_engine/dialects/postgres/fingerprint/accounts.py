@@ -17,6 +17,7 @@ DATABASE = Account(
     events="it is output",
     work="it only counts toward a limit",
     lookout="it is the search's own, and is empty between moves",
+    plan_choices=PRIVATE,
     multixacts_seen="it is the search's own",
     deadlocks=FOR_VIEWS,
     last_pid=FOR_VIEWS,

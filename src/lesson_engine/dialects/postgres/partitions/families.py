@@ -22,6 +22,8 @@ from lesson_engine.dialects.postgres.partitions.bounds import learn_bounds
 from lesson_engine.dialects.postgres.partitions.layout import Layout, layout_of
 from lesson_engine.dialects.postgres.partitions.pruning import surviving
 from lesson_engine.dialects.postgres.planning.paths import Methods, choose, finds_nothing, is_small
+from lesson_engine.dialects.postgres.planning.alternatives import other_path
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.dialects.postgres.planning.scans import scan_node
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
@@ -115,7 +117,7 @@ def _require_columns(parent: Table, child: Table) -> None:
             raise SqlError("42611", message)
 
 
-def scan_family(request: ScanRequest, methods: Methods) -> Node:
+def scan_family(request: ScanRequest, methods: Methods, choice: PlanChoice | None) -> Node:
     """Each table is read by the plan rule in its own right, since it has its own indexes and its own size."""
     item, conditions = request.item, (*request.parts, *request.around)
 
@@ -134,6 +136,7 @@ def scan_family(request: ScanRequest, methods: Methods) -> Node:
             run.descendants[shape.table.oid] = shape
             if not finds_nothing(request, shape):
                 path = choose(request, shape, methods, is_small(run.backend.database.heap(shape.table)))
+                path = other_path(request, shape, path, choice) if choice else path
                 yield from scan_node(request, shape, path)(run)
 
     return on_own_frame(rows)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from lesson_engine.model.plans import PlanChoice
+from lesson_engine.dialects.postgres.planning.alternatives import other_path
 from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.locks.second_check import lock_rows
 from lesson_engine.dialects.postgres.planning.paths import ALL_METHODS, Methods, choose, finds_nothing
@@ -61,6 +63,7 @@ class Access:
     names: Names
     methods: Methods = ALL_METHODS
     small: frozenset[int] = frozenset()
+    plan_choice: PlanChoice | None = None
 
     semantics = POSTGRES
     nulls_sort_first = False
@@ -116,8 +119,10 @@ class Access:
 
             request.item.requests.append(request)
             searches = choose(request, shape, ALL_METHODS, small=False).searches
-            return Scan(scan_family(request, self.methods), single=len(searches) == 1 and searches[0].single)
+            return Scan(scan_family(request, self.methods, self.plan_choice), single=len(searches) == 1 and searches[0].single)
         path = choose(request, shape, self.methods, shape.table.oid in self.small)
+        if self.plan_choice:
+            path = other_path(request, shape, path, self.plan_choice)
         single = len(path.searches) == 1 and path.searches[0].single
         joined = any(search.joined for search in path.searches) or bool(path.places and path.places.joined)
         return Scan(scan_node(request, shape, path), path.ordered, joined, single)

@@ -100,11 +100,7 @@ def choose(request: ScanRequest, shape: TableShape, methods: Methods, small: boo
     for found in request.restrictions:
         if found.key == ColumnRef("ctid") and found.operator in ("=", "any"):
             return Path(places=_typed(found, TID))
-    usable = [
-        index
-        for index in shape.indexes
-        if index.index.valid and index.sorted_by and implied(index.index.predicate, request.conditions, shape.scope)
-    ]
+    usable = _usable(request, shape)
     searches = _searches(usable, request.restrictions)
     best = next((search for search in searches if search.selective or search.shape.predicate), None)
     if best and best.single:
@@ -113,7 +109,7 @@ def choose(request: ScanRequest, shape: TableShape, methods: Methods, small: boo
         for search in searches:
             worthwhile = request.order.limited or search.selective or not request.conditions
             fits = best is None or search.restricted or search.shape.predicate is not None
-            if fits and (worthwhile or search is best) and (backward := _direction(search, request.order)) is not None:
+            if fits and (worthwhile or search is best) and (backward := direction(search, request.order)) is not None:
                 return Path((search,), ordered=True, backward=backward)
     if best:
         return Path((best,), bitmap=methods.bitmapscan and not best.joined)
@@ -122,6 +118,18 @@ def choose(request: ScanRequest, shape: TableShape, methods: Methods, small: boo
         if all(arms):
             return Path(tuple(filter(None, arms)), bitmap=True)
     return Path()
+
+
+def _usable(request: ScanRequest, shape: TableShape) -> list[IndexShape]:
+    return [
+        index
+        for index in shape.indexes
+        if index.index.valid and index.sorted_by and implied(index.index.predicate, request.conditions, shape.scope)
+    ]
+
+
+def usable_searches(request: ScanRequest, shape: TableShape) -> list[Search]:
+    return _searches(_usable(request, shape), request.restrictions)
 
 
 def _searches(indexes: Sequence[IndexShape], restrictions: Sequence[Restriction]) -> list[Search]:
@@ -160,7 +168,7 @@ def _typed(restriction: Restriction, column: Type) -> Restriction | None:
     return replace(restriction, values=tuple(values))
 
 
-def _direction(search: Search, order: Order) -> bool | None:
+def direction(search: Search, order: Order) -> bool | None:
     """Whether the index gives this order when read backward, or None if it does not give it."""
     index = search.shape.index
     if index.method != "btree" or any(index.descending):

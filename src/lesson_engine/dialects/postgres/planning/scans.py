@@ -37,6 +37,8 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
             versions: Iterator[Version] = (one for version in placed for one in _fetch(run, shape, heap, [version]))
         elif not path.searches:
             versions = sequential(run, shape, heap)
+            if path.backward:
+                versions = reversed(list(versions))
         else:
             streams = []
             for search in path.searches:

@@ -69,11 +69,14 @@ def plan_statement(
     opened = yield from open_all(backend, kept[id(statement), hidden][1], cause)
     tables = [(use, found) for use, found in opened if isinstance(found, Table)]
     access = access_of(backend, frozenset(table.oid for _, table in tables if is_small(backend.database.heap(table))))
+    if cause == "statement" and (choice := backend.database.plan_choices.get(backend.name)):
+        access = replace(access, plan_choice=choice)
     key, kept = (id(statement), bindings.key if bindings else tuple(types), access), access.catalog.derived
     planned: Planned | None = kept.get(key, (None, None))[1]
     if planned is None:
         planned = _plan(statement, Planner(access, bindings.types if bindings else types), access, bindings, opened)
-        kept[key] = statement, planned
+        if access.plan_choice is None:
+            kept[key] = statement, planned
     if not to_run:
         return planned
     for use, table in tables:
