@@ -14,9 +14,13 @@ from lesson_engine.script.scheduler import Call, Scheduler
 
 
 class Trail(NamedTuple):
-    """`number` stands for all of its entries. `sight` is the deepest that the statement has looked so far."""
+    """`number` stands for all of its entries. `sight` is the deepest that the statement has looked so far.
+
+    `short` stands for the same entries, but without the rows that the statement is known not to have read.
+    """
 
     number: int = 0
+    short: int = 0
     sight: Sight = Sight.CONTENT
 
 
@@ -36,19 +40,23 @@ class TrailingScheduler(Scheduler):
         if self.history is None:
             return super().run_stretch(call)
         server, before = self._server, self.trails.pop(call.session, Trail())
-        content, order = server.outlook(call.session, Sight.ORDER)
-        reported = len(server.events)
+        outlook, reported = server.outlook(call.session), len(server.events)
         super().run_stretch(call)
         sight = max(before.sight, server.take_sight())
         # Of waiters that are freed together, the one that began to wait first runs first.
         self._sight = max(self._sight, sight, Sight.ORDER if self.ready else Sight.CONTENT)
         if call.results is None:
             # No outlook goes as deep as ids, so a statement that looked there is known only by the whole way here.
-            seen = content if sight == Sight.CONTENT else (content, order) if sight == Sight.ORDER else self.history
-            entry = before.number, call.plan and call.plan.wanted, seen, *server.events[reported:]
-            self.trails[call.session] = Trail(self._numbers.setdefault(entry, len(self._numbers) + 1), sight)
+            seen = (outlook.rows, outlook.places, self.history)[: sight + 1]
+            entry = outlook.own, call.plan and call.plan.wanted, *server.events[reported:]
+            number = self._number(before.number, seen, entry)
+            row = server.only_row(call.session)
+            self.trails[call.session] = Trail(number, self._number(before.short, row, entry) if row else number, sight)
 
     # --8<-- [end:trail]
+
+    def _number(self, *entry: Hashable) -> int:
+        return self._numbers.setdefault(entry, len(self._numbers) + 1)
 
     def fire_timer(self, before: int | None = None) -> bool:
         self._sight = max(self._sight, Sight.ORDER)  # Of timers that end together, the first to be set fires first.
@@ -60,7 +68,9 @@ class TrailingScheduler(Scheduler):
         reordered = any(isinstance(event, QueueReordered) for event in self._server.events)
         return max(sight, Sight.IDS) if reordered else sight
 
-    def fingerprint(self) -> Hashable:
-        return frozenset(
-            [(name, self.trails[name], call.paused_at, *call.passed.values()) for name, call in self.calls.items()]
-        )
+    def content(self) -> Hashable:
+        calls = self.calls.items()
+        return frozenset([(name, self.trails[name].short, call.paused_at, *call.passed.values()) for name, call in calls])
+
+    def order(self) -> Hashable:
+        return tuple([(name, self.trails[name]) for name in self.calls])

@@ -141,8 +141,8 @@ class World:
         places = tuple([place.fingerprint(self.rules.variables) for place in self.places.values()])
         content, *deeper = self.server.fingerprint(depth)
         if deeper:
-            deeper[0] = deeper[0], tuple(self._scheduler.calls)
-        return (places, self._scheduler.fingerprint(), content), *deeper
+            deeper[0] = deeper[0], self._scheduler.order()
+        return (places, self._scheduler.content(), content), *deeper
 
     # --8<-- [start:moves]
     def moves(self) -> list[Move]:

@@ -7,7 +7,7 @@ has layers, from what any query can see to what only a few can, and the server r
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import IntEnum
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from lesson_engine.model.server import Server
 from lesson_engine.sql.errors import Refusal, SqlError
@@ -35,6 +35,14 @@ Layers = tuple[Hashable, ...]
 """One part for each depth of sight, shallowest first."""
 
 
+class Outlook(NamedTuple):
+    """The session's own state and the server's counters; the committed rows; and where those lie."""
+
+    own: Hashable
+    rows: Hashable
+    places: Hashable = None
+
+
 class Searchable(Server, Protocol):
     def shelve(self) -> None:
         """Take the tables as they are for the start from which copies and fingerprints record only the changes."""
@@ -54,8 +62,11 @@ class Searchable(Server, Protocol):
         What a suspended statement keeps in its own variables is not included.
         """
 
-    def outlook(self, session: str, depth: Sight) -> Layers:
+    def outlook(self, session: str) -> Outlook:
         """All that the session's statement could learn if it ran now, but for what its events will report."""
+
+    def only_row(self, session: str) -> Hashable | None:
+        """If the session's suspended statement has read one row and no more, the history of that row."""
 
     def take_sight(self) -> Sight:
         """How deep statements have looked since this was last called."""
@@ -81,13 +92,15 @@ class Lookout:
 
     sight: Sight = Sight.CONTENT
     doubtful: set[object] = field(default_factory=set)
+    neglected: object = None
+    """A snapshot of which the content says too little. A scan that uses it sees order."""
 
     def saw(self, sight: Sight) -> None:
         self.sight = max(self.sight, sight)
 
     def take(self) -> Sight:
         sight = max(self.sight, Sight.ORDER) if self.doubtful else self.sight
-        self.sight = Sight.CONTENT
+        self.sight, self.neglected = Sight.CONTENT, None
         self.doubtful.clear()
         return sight
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.storage.catalog import Index
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
@@ -63,6 +64,9 @@ class Running:
     is_foreign_key: bool = False
     context: Callable[[], str | None] | None = None
     """Its line in an error's CONTEXT: empty if it has none, and None if the model cannot word it."""
+    scans: int = 0
+    found: tuple[int, Version] | None = None
+    """For a search of interleavings: the scans that it has begun, and the file and row of its last lookup by key."""
 
     def finish(self) -> None:
         """What is left to do, such as the commit, no longer runs inside this query."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from copy import copy
 
+from lesson_engine.dialects.postgres.fingerprint.lookups import Lookup, lone_lookup
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
@@ -11,7 +13,7 @@ from lesson_engine.dialects.postgres.fingerprint import layers
 from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.picture import picture
 from lesson_engine.dialects.postgres.session import Session
-from lesson_engine.model.searchable import Layers, Lookout, Sight, only_opens
+from lesson_engine.model.searchable import Layers, Outlook, Lookout, Sight, only_opens
 from lesson_engine.model.server import Timer
 from lesson_engine.model.state import State
 from lesson_engine.sql import parser
@@ -55,8 +57,12 @@ class Server(Database):
     def fingerprint(self, depth: Sight) -> Layers:
         return layers.fingerprint(self, depth)
 
-    def outlook(self, session: str, depth: Sight) -> Layers:
-        return layers.outlook(self, session, depth)
+    def outlook(self, session: str) -> Outlook:
+        return layers.outlook(self, session)
+
+    def only_row(self, session: str) -> Hashable | None:
+        lookup = lone_lookup(self.backends[session])
+        return lookup and lookup.committed
 
     def take_sight(self) -> Sight:
         if self.multixacts_seen != self.transactions.next_multixact:  # A row's lockers are kept in the order of ids.

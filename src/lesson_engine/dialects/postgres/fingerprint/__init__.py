@@ -10,12 +10,13 @@ on the page, so the two orders leave different servers. Yet `SELECT n FROM t WHE
 
 So the content names things by what they mean. A transaction id becomes its *fate*: whose it is while it runs, and
 afterwards which open snapshots miss it. A row version is named by its values and its maker, not by its place. What that
-leaves out goes into the deeper layers, which count only for the statements that `sight` finds looking there.
+leaves out goes into the deeper layers, which count only for the statements that are seen to look there.
 
     layers.py     the fingerprint, put together
     rows.py       fates, and row versions
     sessions.py   connections, their locks and their waits
+    lookups.py    the waiter that has read one row, of whose snapshot little matters
     ssi.py        serializable transactions
-    sight.py      how deep each scan, function and command looks
+    sight.py      how deep each function and command looks; `planning.watching` has the scans
     accounts.py   every field of the state: covered, or exempt and why
 """

@@ -55,7 +55,7 @@ ACCOUNTS = {
     ),
     "Mailbox": Account("channels queued sent"),
     "StatementStack": Account("running unnamed_cursors", cursors="no fingerprint is taken while one is open"),
-    "Running": Account("snapshot", open_indexes=FOR_VIEWS),
+    "Running": Account("snapshot scans found", open_indexes=FOR_VIEWS),
     "Waiting": Account(
         "kind done until began timer unchecked failure",
         request="it is in its lock's queue",

@@ -2,42 +2,47 @@
 
 from collections.abc import Hashable
 
+from lesson_engine.dialects.postgres.fingerprint.lookups import Lookup, lone_lookup
 from lesson_engine.dialects.postgres.database import PUBLIC, Database
 from lesson_engine.dialects.postgres.fingerprint import sessions, ssi
 from lesson_engine.dialects.postgres.fingerprint.accounts import DATABASE
 from lesson_engine.dialects.postgres.fingerprint.rows import Naming, committed_rows
-from lesson_engine.model.searchable import Layers, Sight
+from lesson_engine.model.searchable import Layers, Outlook, Sight
 
 
-# --8<-- [start:layers]
 def fingerprint(database: Database, depth: Sight) -> Layers:
-    naming = Naming(database)
-    backends = database.backends.values()
-    content = (
-        tuple([sessions.connection(backend, naming) for backend in backends]),
+    backends = database.backends.items()
+    lookups = {name: lookup for name, backend in backends if backend.stack.running and (lookup := lone_lookup(backend))}
+    naming = Naming(database, lookups)
+    content = _content(database, naming)
+    # If something holds ids or places that were not renamed, none of them may be left out.
+    is_whole = naming.is_partial or bool(DATABASE.unlisted(database))
+    if depth == Sight.CONTENT and not is_whole:
+        return (content,)
+    if lookups:
+        naming = Naming(database, {})
+    order = _order(database, naming), _content(database, naming) if lookups else None
+    if is_whole:
+        return ((content, order, _ids(database, naming)), None, None)[: depth + 1]
+    return (content, order) if depth == Sight.ORDER else (content, order, _ids(database, naming))
+
+
+def outlook(database: Database, session: str) -> Outlook:
+    """Of other sessions' work a statement reads only what is committed. The rest reaches it as a lock's outcome."""
+    backend, rows = database.backends[session], committed_rows(database)
+    database.lookout.neglected = backend.stack.top.snapshot if lone_lookup(backend) else None
+    own = _shared(database), sessions.memory(backend)
+    return Outlook(own, frozenset([row[1:] for row in rows]), frozenset(rows))
+
+
+def _content(database: Database, naming: Naming) -> Hashable:
+    return (
+        tuple([sessions.connection(backend, naming) for backend in database.backends.values()]),
         sessions.locks(database, naming),
         _shared(database),
         naming.tables(),
         ssi.serializable(database, naming),
     )
-    if naming.is_partial or DATABASE.unlisted(database):
-        # Something holds ids or places that were not renamed, so none of them may be left out.
-        return ((content, _order(database, naming), _ids(database, naming)), None, None)[: depth + 1]
-    if depth == Sight.CONTENT:
-        return (content,)
-    if depth == Sight.ORDER:
-        return content, _order(database, naming)
-    return content, _order(database, naming), _ids(database, naming)
-
-
-# --8<-- [end:layers]
-
-
-def outlook(database: Database, session: str, depth: Sight) -> Layers:
-    """Of other sessions' work a statement reads only what is committed. The rest reaches it as a lock's outcome."""
-    rows = committed_rows(database)
-    own = sessions.memory(database.backends[session])
-    return ((_shared(database), own, frozenset([row[1:] for row in rows])), frozenset(rows))[: depth + 1]
 
 
 def _shared(database: Database) -> Hashable:

@@ -1,8 +1,10 @@
 """Transaction ids and row versions, named by what they mean. Only what differs from the shelf's original is listed."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from operator import attrgetter
 
+from lesson_engine.dialects.postgres.fingerprint.lookups import Lookup, lone_lookup
+from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.storage.catalog import Index, Table
 from lesson_engine.dialects.postgres.storage.heap import PAGE, Heap, Xmax
@@ -59,14 +61,17 @@ def committed_rows(database: Database) -> list[tuple[int, int, Hashable]]:
 
 
 class Naming:
-    def __init__(self, database: Database) -> None:
+    """For the sessions in `lookups`, those stand in for their statements' snapshots."""
+
+    def __init__(self, database: Database, lookups: Mapping[str, Lookup]) -> None:
         self._database, self._transactions = database, database.transactions
         self._fates: dict[int, Hashable] = {}
-        self._snapshots = []
+        self._snapshots: list[tuple[Hashable, Snapshot | Lookup]] = []
         for name, backend in database.backends.items():
             if backend.transaction:
                 self._fates.update({xid: (name, level) for xid, level in backend.transaction.xids.items()})
-            self._snapshots += [((name, at), snapshot) for at, snapshot in enumerate(backend.snapshots())]
+            snapshots = [lookups[name]] if name in lookups else backend.snapshots()
+            self._snapshots += [((name, at), snapshot) for at, snapshot in enumerate(snapshots)]
         self.is_partial = False
         """Whether something was met that could not be named, and stands in the content with its raw id or place."""
         self._changes = {file: changes(heap, original) for file, heap, original in _taken(database)}

@@ -1,4 +1,4 @@
-"""How deep scans, functions and commands look. Whatever is not shown here to see less is taken to see the most."""
+"""How deep functions, columns and commands look. Whatever is not shown here to see less is taken to see the most."""
 
 from __future__ import annotations
 
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.statements.execution import Execution
 
 R = TypeVar("R")
-Rows = Callable[["Execution"], Iterator[Wait | None]]
 
 _SEE_CONTENT = words(
     """nextval setval currval lastval pg_sleep pg_sleep_for set_config current_setting pg_notify to_regclass regclassin
@@ -56,40 +55,3 @@ def of_definition(statement: Statement) -> Sight:
     detaches = isinstance(statement, AlterTable) and isinstance(statement.actions[0], Detach)
     compares = isinstance(statement, Vacuum) or detaches or getattr(statement, "concurrently", False)
     return Sight.IDS if compares else Sight.ORDER
-
-
-def watched(rows: Rows, request: ScanRequest, path: Path) -> Rows:
-    """A scan that tells a search whether the places of the rows mattered to it."""
-    if _is_ordered_by_key(path):
-        return rows
-
-    # --8<-- [start:scan]
-    def watching(run: Execution) -> Iterator[Wait | None]:
-        """Order did not matter if the scan ran to its end in one go, and gave one row at most or fed only a sum."""
-        database, scan, given = run.backend.database, object(), 0
-        database.lookout.doubtful.add(scan)
-        doomed = _doomed(database)
-        for found in rows(run):
-            given += 1
-            yield found
-        # Under SERIALIZABLE, whom a scan dooms depends on which missed write it meets first.
-        if (given <= 1 or request.is_order_blind) and is_pure and _doomed(database) == doomed:
-            database.lookout.doubtful.discard(scan)
-
-    # --8<-- [end:scan]
-
-    is_pure = not path.places and not any(part.volatile or part.test.has_effects for part in request.parts)
-    return lambda run: watching(run) if run.backend.database.options.searched else rows(run)
-
-
-def _is_ordered_by_key(path: Path) -> bool:
-    """Whether the index alone decides which rows come, and in what order."""
-    if len(path.searches) != 1:
-        return False
-    [search] = path.searches
-    index = search.shape.index
-    return not index.deferrable and (search.single or (index.primary and not path.bitmap))
-
-
-def _doomed(database: Database) -> int:
-    return sum([bool(one.doomed) for one in database.ssi.tracked.values()])

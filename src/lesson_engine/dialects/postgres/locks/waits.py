@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from lesson_engine.dialects.postgres.system.settings import DEFAULTS
 from lesson_engine.dialects.postgres import database, lifecycle
 from lesson_engine.dialects.postgres.locks.deadlocks import Edge, check_deadlock
 from lesson_engine.dialects.postgres.locks.manager import Grant, Request, Tag, blocking_waiters
@@ -239,6 +240,14 @@ def interrupt(backend: Backend, reason: str, by: str | None = None) -> None:
 
 def timers(backend: Backend) -> Iterator[tuple[int, Timer]]:
     """Each running timer, with a number that says which of two that end together was started first."""
+    waiting = backend.waiting
+    is_timed = waiting and (waiting.unchecked or waiting.until or backend.activity.statement_deadline)
+    if backend.settings is DEFAULTS and not is_timed:
+        return iter(())  # By far the commonest answer, and a search asks at every step.
+    return _timers(backend)
+
+
+def _timers(backend: Backend) -> Iterator[tuple[int, Timer]]:
     settings, transaction, waiting = backend.settings, backend.transaction, backend.waiting
 
     def ending(name: str, at: int | None, order: int) -> Iterator[tuple[int, Timer]]:

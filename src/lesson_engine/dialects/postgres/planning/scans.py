@@ -7,6 +7,7 @@ from functools import partial
 from itertools import groupby, product
 from operator import attrgetter
 
+from lesson_engine.dialects.postgres.planning.watching import watched
 from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.locks.siread import Read
 from lesson_engine.dialects.postgres.planning.paths import Path, Search
@@ -55,7 +56,7 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
             if test is None or ((yield from evaluate(test, run)) if test.has_effects else test.run(run)):
                 yield None
 
-    return on_own_frame(sight.watched(rows, request, path))
+    return on_own_frame(watched(rows, request, shape.table, path))
 
 
 def sequential(run: Execution, shape: TableShape, heap: Heap) -> Iterator[Version]:
