@@ -10,8 +10,8 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
-from lesson_engine.model.plans import PlanChoice
 from lesson_engine import limits
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, evaluate
 from lesson_engine.sql.errors import Refusal, SqlError

@@ -16,10 +16,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.futures import Combiner, Futures, Mark
 from lesson_engine.explore.openings import Openings, Unplaced, placed, send_openings
 from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Exploration, Grain, Outcome, Progress
+from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.witness import outcome_of
 from lesson_engine.explore.world import Move, Recording, Rules, Transition, World
 from lesson_engine.model.searchable import Layers, Sight

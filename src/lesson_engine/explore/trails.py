@@ -22,6 +22,8 @@ class Trail(NamedTuple):
     number: int = 0
     short: int = 0
     sight: Sight = Sight.CONTENT
+    behind: frozenset[str] = frozenset()
+    """Whom it began to wait for, if it will run on as soon as it is freed."""
 
 
 class TrailingScheduler(Scheduler):
@@ -43,20 +45,28 @@ class TrailingScheduler(Scheduler):
         outlook, reported = server.outlook(call.session), len(server.events)
         super().run_stretch(call)
         sight = max(before.sight, server.take_sight())
-        # Of waiters that are freed together, the one that began to wait first runs first.
-        self._sight = max(self._sight, sight, Sight.ORDER if self.ready else Sight.CONTENT)
+        self._sight = max(self._sight, sight)
         if call.results is None:
             # No outlook goes as deep as ids, so a statement that looked there is known only by the whole way here.
             seen = (outlook.rows, outlook.places, self.history)[: sight + 1]
             entry = outlook.own, call.plan and call.plan.wanted, *server.events[reported:]
             number = self._number(before.number, seen, entry)
             row = server.only_row(call.session)
-            self.trails[call.session] = Trail(number, self._number(before.short, row, entry) if row else number, sight)
+            short = self._number(before.short, row, entry) if row else number
+            behind = frozenset(() if _pauses_on_waking(call) else call.blockers())
+            self.trails[call.session] = Trail(number, short, sight, behind)
 
     # --8<-- [end:trail]
 
     def _number(self, *entry: Hashable) -> int:
         return self._numbers.setdefault(entry, len(self._numbers) + 1)
+
+    def note_freed(self, freed: list[Call]) -> None:
+        """They run in the order in which they began to wait. The content has that only for those behind one session."""
+        if self.history is not None and len(freed) > 1:
+            behind = [self.trails[call.session].behind for call in freed if not _pauses_on_waking(call)]
+            if behind and not frozenset.intersection(*behind):
+                self._sight = max(self._sight, Sight.ORDER)
 
     def fire_timer(self, before: int | None = None) -> bool:
         self._sight = max(self._sight, Sight.ORDER)  # Of timers that end together, the first to be set fires first.
@@ -69,8 +79,17 @@ class TrailingScheduler(Scheduler):
         return max(sight, Sight.IDS) if reordered else sight
 
     def content(self) -> Hashable:
-        calls = self.calls.items()
-        return frozenset([(name, self.trails[name].short, call.paused_at, *call.passed.values()) for name, call in calls])
+        described, earlier = [], dict[str, frozenset[str]]()
+        for name, call in self.calls.items():
+            _, short, _, behind = self.trails[name]
+            ahead = frozenset([other for other, theirs in earlier.items() if theirs & behind])
+            described.append((name, short, behind, ahead, call.paused_at, *call.passed.values()))
+            earlier[name] = behind
+        return frozenset(described)
 
     def order(self) -> Hashable:
         return tuple([(name, self.trails[name]) for name in self.calls])
+
+
+def _pauses_on_waking(call: Call) -> bool:
+    return ("wake", call.passed["wake"] + 1) in call.stops

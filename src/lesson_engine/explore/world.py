@@ -8,12 +8,12 @@ from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from lesson_engine.model.plans import PlanChoice
-from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.outcomes import DEADLOCK_CODES, SERIALIZATION_CODES, Grain, Seen
 from lesson_engine.explore.places import Beginning, Place, retried, seek
+from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.trails import Trail, TrailingScheduler
 from lesson_engine.model.events import Event
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Layers, Searchable, Sight
 from lesson_engine.model.server import Result
 from lesson_engine.script import commands, setup, steps

@@ -5,13 +5,13 @@ A statement is a generator. It yields a `Wait` when it cannot go on, and the sch
 their error itself when it resumes. Nothing here reads a real clock or uses a thread.
 """
 
-from collections.abc import Callable, Mapping, Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event, TextRow
 from lesson_engine.model.opaque import Opaque
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.state import State
 from lesson_engine.sql.bound import Wait as Wait
 

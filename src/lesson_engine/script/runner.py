@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import Options, Result, Server
 from lesson_engine.script import commands, setup, steps
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check

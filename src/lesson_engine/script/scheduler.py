@@ -23,8 +23,8 @@ from collections.abc import Callable, Container, Generator
 from dataclasses import dataclass, field
 from typing import Concatenate, Literal, ParamSpec
 
-from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event, LockRequest, RowRechecked, Target
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import Result, Server, Wait
 from lesson_engine.script.commands import Stop
 from lesson_engine.script.psql import PLAIN, Habits, exchange
@@ -73,9 +73,19 @@ class Scheduler:
         """Waiters whose wait is over, and whose turn has not come yet."""
 
     # --8<-- [start:send]
-    def send(self, session: str, text: str, step: int, stops: Container[Stop] = (), habits: Habits = PLAIN, plan: PlanChoice | None = None) -> Call:
+    def send(
+        self,
+        session: str,
+        text: str,
+        step: int,
+        stops: Container[Stop] = (),
+        habits: Habits = PLAIN,
+        plan: PlanChoice | None = None,
+    ) -> Call:
         """Run the text, and whatever it frees, as far as they can go with no time passing."""
-        call = self.calls[session] = Call(session, step, exchange(self.server, session, text, step, habits), stops, plan)
+        call = self.calls[session] = Call(
+            session, step, exchange(self.server, session, text, step, habits), stops, plan
+        )
         if plan:
             self.server.plan_choices = {**self.server.plan_choices, session: plan}
         self._note(Sent, call)
@@ -216,14 +226,14 @@ class Scheduler:
     def _next_freed(self) -> Call | None:
         freed = [call for call in self.calls.values() if call.wait and call not in self.ready and call.wait.over()]
         self.ready += freed
-        self._note_race_of(freed)
+        self.note_freed(freed)
         return self.ready.popleft() if self.ready else None
 
     # --8<-- [end:wake]
 
     # A real server follows no rule 2, so the record says where it could have gone another way.
 
-    def _note_race_of(self, freed: list[Call]) -> None:
+    def note_freed(self, freed: list[Call]) -> None:
         racing = [call for call in self.ready if call.rested]
         if len(racing) > 1 and racing[-1] in freed:
             self._note(Race, racing[0], tuple(call.session for call in racing))

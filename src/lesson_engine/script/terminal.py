@@ -10,8 +10,8 @@ from copy import copy
 from enum import Enum
 from typing import NamedTuple, Self
 
-from lesson_engine.model.plans import plan_name
 from lesson_engine import limits
+from lesson_engine.model.plans import plan_name
 from lesson_engine.model.server import Result
 from lesson_engine.script import commands
 from lesson_engine.script.items import Command, Statement

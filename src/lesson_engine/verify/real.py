@@ -13,8 +13,8 @@ from collections.abc import Callable, Container, Generator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn, Protocol
 
-from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.events import Event
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import START_OF_TIME, Message, Options, Result, Timer, Wait
 from lesson_engine.script.transcript import Dialect
 

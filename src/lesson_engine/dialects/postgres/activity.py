@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
-from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.storage.catalog import Index
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
+from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.executor.scope import Scope
 from lesson_engine.model.events import Caller

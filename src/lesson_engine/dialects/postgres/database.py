@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from collections.abc import Mapping
-from lesson_engine.model.plans import PlanChoice
 from lesson_engine.dialects.postgres.locks.manager import LockManager
 from lesson_engine.dialects.postgres.locks.ssi import Ssi
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Schema, Table
 from lesson_engine.dialects.postgres.storage.heap import Heap
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
 from lesson_engine.model.events import Event
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Lookout, Sight
 from lesson_engine.model.server import START_OF_TIME, Options
 from lesson_engine.model.shelf import Shelf

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Hashable
 from copy import copy
 
-from lesson_engine.dialects.postgres.fingerprint.lookups import Lookup, lone_lookup
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.fingerprint import layers
+from lesson_engine.dialects.postgres.fingerprint.lookups import lone_lookup
 from lesson_engine.dialects.postgres.locks import waits
 from lesson_engine.dialects.postgres.picture import picture
 from lesson_engine.dialects.postgres.session import Session
-from lesson_engine.model.searchable import Layers, Outlook, Lookout, Sight, only_opens
+from lesson_engine.model.searchable import Layers, Lookout, Outlook, Sight, only_opens
 from lesson_engine.model.server import Timer
 from lesson_engine.model.state import State
 from lesson_engine.sql import parser

@@ -2,10 +2,10 @@
 
 from collections.abc import Hashable
 
-from lesson_engine.dialects.postgres.fingerprint.lookups import Lookup, lone_lookup
 from lesson_engine.dialects.postgres.database import PUBLIC, Database
 from lesson_engine.dialects.postgres.fingerprint import sessions, ssi
 from lesson_engine.dialects.postgres.fingerprint.accounts import DATABASE
+from lesson_engine.dialects.postgres.fingerprint.lookups import lone_lookup
 from lesson_engine.dialects.postgres.fingerprint.rows import Naming, committed_rows
 from lesson_engine.model.searchable import Layers, Outlook, Sight
 

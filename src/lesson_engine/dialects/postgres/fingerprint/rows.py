@@ -1,14 +1,15 @@
 """Transaction ids and row versions, named by what they mean. Only what differs from the shelf's original is listed."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from operator import attrgetter
 
-from lesson_engine.dialects.postgres.fingerprint.lookups import Lookup, lone_lookup
-from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.database import Database
+from lesson_engine.dialects.postgres.fingerprint.lookups import Lookup
+from lesson_engine.dialects.postgres.locks.modes import FOR_KEY_SHARE
 from lesson_engine.dialects.postgres.storage.catalog import Index, Table
 from lesson_engine.dialects.postgres.storage.heap import PAGE, Heap, Xmax
 from lesson_engine.dialects.postgres.storage.index import LEAF_ENTRIES
+from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.storage.version import Version
 
 ABORTED = "aborted"
@@ -70,7 +71,7 @@ class Naming:
         for name, backend in database.backends.items():
             if backend.transaction:
                 self._fates.update({xid: (name, level) for xid, level in backend.transaction.xids.items()})
-            snapshots = [lookups[name]] if name in lookups else backend.snapshots()
+            snapshots: Iterable[Snapshot | Lookup] = [lookups[name]] if name in lookups else backend.snapshots()
             self._snapshots += [((name, at), snapshot) for at, snapshot in enumerate(snapshots)]
         self.is_partial = False
         """Whether something was met that could not be named, and stands in the content with its raw id or place."""
@@ -139,7 +140,7 @@ class Naming:
                 versions += [(version.tid, GONE)] if is_original else []
                 continue
             # The versions of one HOT chain share a root. The first that is left gives the chain its name.
-            chain, marks = chains.setdefault(version.root, name), xmax and self._marks(xmax, names)
+            chain, marks = chains.setdefault(version.root, name), xmax and self._marks(version, xmax, names)
             if marks or not is_original:
                 versions.append((name, chain, marks))
         layout = _layout(heap)
@@ -147,11 +148,14 @@ class Naming:
             return None
         return frozenset(versions), layout, self._is_searched_in_order(heap) and self._places(file)
 
-    def _marks(self, xmax: Xmax, names: dict[int, Hashable]) -> Hashable:
+    def _marks(self, version: Version, xmax: Xmax, names: dict[int, Hashable]) -> Hashable:
         """The marks of ended transactions still count beside a running one, since the server judges by their sum."""
         running = self._transactions.running
         was_written = xmax.writer is not None and xmax.writer.xid not in self._transactions.aborted
         if not was_written and not any(member.xid in running for member in xmax.members):
+            return None
+        # An update that had to wait leaves this on its new version. Nobody else can want more of that until it ends.
+        if [(member.xid, member.mode) for member in xmax.members] == [(version.xmin, FOR_KEY_SHARE)]:
             return None
         members = tuple([(self.fate(member.xid), member.mode, member.writes) for member in xmax.members])
         return members, xmax.moved, xmax.next and names.get(xmax.next, xmax.next)

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from lesson_engine.executor.plan import ScanRequest
 from lesson_engine.model.searchable import Sight
-from lesson_engine.model.server import Wait
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.syntax.definitions import AlterTable, Detach, Vacuum
 from lesson_engine.sql.syntax.expressions import Statement
 
 if TYPE_CHECKING:
     from lesson_engine.dialects.postgres.backend import Backend
-    from lesson_engine.dialects.postgres.database import Database
-    from lesson_engine.dialects.postgres.planning.paths import Path
-    from lesson_engine.dialects.postgres.statements.execution import Execution
 
 R = TypeVar("R")
 

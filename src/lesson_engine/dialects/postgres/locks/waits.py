@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from lesson_engine.dialects.postgres.system.settings import DEFAULTS
 from lesson_engine.dialects.postgres import database, lifecycle
 from lesson_engine.dialects.postgres.locks.deadlocks import Edge, check_deadlock
 from lesson_engine.dialects.postgres.locks.manager import Grant, Request, Tag, blocking_waiters
 from lesson_engine.dialects.postgres.locks.modes import SHARE, LockMode, pg_locks_name
 from lesson_engine.dialects.postgres.storage.heap import PAGE, Heap
+from lesson_engine.dialects.postgres.system.settings import DEFAULTS
 from lesson_engine.model.events import (
     Cause,
     DeadlockFound,

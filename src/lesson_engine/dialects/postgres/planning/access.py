@@ -6,10 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from lesson_engine.model.plans import PlanChoice
-from lesson_engine.dialects.postgres.planning.alternatives import other_path
 from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.locks.second_check import lock_rows
+from lesson_engine.dialects.postgres.planning.alternatives import other_path
 from lesson_engine.dialects.postgres.planning.paths import ALL_METHODS, Methods, choose, finds_nothing
 from lesson_engine.dialects.postgres.planning.scans import scan_node
 from lesson_engine.dialects.postgres.statements.insert import plan_insert
@@ -27,6 +26,7 @@ from lesson_engine.dialects.postgres.system import functions as server_functions
 from lesson_engine.executor.common_tables import with_common_tables
 from lesson_engine.executor.plan import Item, QueryPlan, Recheck, Relation, Run, Scan, ScanRequest
 from lesson_engine.executor.scope import Scope
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.sql.bound import Bound, Value, on_own_frame
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words

@@ -7,11 +7,10 @@ from functools import partial
 from itertools import groupby, product
 from operator import attrgetter
 
-from lesson_engine.dialects.postgres.planning.watching import watched
-from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.locks.siread import Read
 from lesson_engine.dialects.postgres.planning.paths import Path, Search
 from lesson_engine.dialects.postgres.planning.visits import is_spent, note_read
+from lesson_engine.dialects.postgres.planning.watching import watched
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
