@@ -21,9 +21,8 @@ from lesson_engine.dialects.postgres.locks.tables import (
 from lesson_engine.dialects.postgres.partitions.bounds import learn_bounds
 from lesson_engine.dialects.postgres.partitions.layout import Layout, layout_of
 from lesson_engine.dialects.postgres.partitions.pruning import surviving
-from lesson_engine.dialects.postgres.planning.paths import Methods, choose, finds_nothing, is_small
 from lesson_engine.dialects.postgres.planning.alternatives import other_path
-from lesson_engine.model.plans import PlanChoice
+from lesson_engine.dialects.postgres.planning.paths import Methods, choose, finds_nothing, is_small
 from lesson_engine.dialects.postgres.planning.scans import scan_node
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
@@ -31,6 +30,7 @@ from lesson_engine.dialects.postgres.storage.catalog import Table
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.executor.plan import Item, Node, QueryPlan, Row, Run, ScanRequest
 from lesson_engine.model.events import Cause
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.sql.bound import Task, Wait, on_own_frame
 from lesson_engine.sql.errors import SqlError
 

@@ -119,7 +119,9 @@ class Access:
 
             request.item.requests.append(request)
             searches = choose(request, shape, ALL_METHODS, small=False).searches
-            return Scan(scan_family(request, self.methods, self.plan_choice), single=len(searches) == 1 and searches[0].single)
+            return Scan(
+                scan_family(request, self.methods, self.plan_choice), single=len(searches) == 1 and searches[0].single
+            )
         path = choose(request, shape, self.methods, shape.table.oid in self.small)
         if self.plan_choice:
             path = other_path(request, shape, path, self.plan_choice)
