@@ -40,9 +40,9 @@ def replays(exploration, dialect):
         assert transcript.failed == outcome.failed, outcome.script
 
 
-def compare(text, dialect, grain, retries, budget):
+def compare(text, dialect, grain, retries, budget, plans=False):
     """False if there are too many orders to run them all."""
-    rules = Rules.of(read_script(text, dialect), grain, retries)
+    rules = Rules.of(read_script(text, dialect), grain, retries, plans)
     every = Search(rules, budget, None, reduces=False).run()
     if not every.complete:
         return False

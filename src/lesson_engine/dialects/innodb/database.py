@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -18,6 +19,7 @@ from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
 from lesson_engine.dialects.innodb.system.settings import Settings
 from lesson_engine.model.events import DeadlockFound, Event, RecordRemoved, WaitEdge
+from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Lookout
 from lesson_engine.model.server import START_OF_TIME, Options, Timer, Wait
 from lesson_engine.model.shelf import Shelf
@@ -114,6 +116,7 @@ class Database:
         self.events: list[Event] = []
         self.work = 0
         self.lookout = Lookout()
+        self.plan_choices: Mapping[str, PlanChoice] = {}
         self.timers_started = 0
         self.dictionary = Dictionary()
         self.tables: Shelf[str, Table] = Shelf()

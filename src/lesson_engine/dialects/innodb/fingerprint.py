@@ -12,7 +12,7 @@ from lesson_engine.dialects.innodb.locks.modes import Lock
 from lesson_engine.dialects.innodb.storage.keys import Key
 from lesson_engine.dialects.innodb.storage.records import Record, Table, Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
-from lesson_engine.model.searchable import Account, Layers, Sight
+from lesson_engine.model.searchable import Account, Layers, Outlook, Sight
 
 FOR_EVENTS = "only events and pictures report it"
 FOR_VIEWS = "only system views and functions that see everything show it"
@@ -27,6 +27,7 @@ DATABASE = Account(
     events="it is output",
     work="it only counts toward a limit",
     lookout="it is the search's own, and is empty between moves",
+    plan_choices="it belongs to a suspended statement, which the search knows by its trail",
     connections_made=FOR_VIEWS,
     timers_started=BY_ORDER,
 )
@@ -108,7 +109,7 @@ def fingerprint(database: Database, depth: Sight) -> Layers:
     return (content, _order(database), None)[: depth + 1] if depth else (content,)
 
 
-def outlook(database: Database, session: str, depth: Sight) -> Layers:
+def outlook(database: Database, session: str) -> Outlook:
     """A statement meets every record of an index, committed or not, but reads only what is committed or its own."""
     connection = database.connections[session]
     transaction = connection.transaction
@@ -119,7 +120,7 @@ def outlook(database: Database, session: str, depth: Sight) -> Layers:
         version = record and (record if is_dirty else record.newest(database.transactions.has_ended))
         return record and (record.deleted, version and (repr(version.row), version.deleted))
 
-    return ((_shared(database, readable), _memory(connection)), None)[: depth + 1]
+    return Outlook(_memory(connection), _shared(database, readable))
 
 
 def _trees(database: Database) -> Iterator[Tree]:

@@ -10,7 +10,7 @@ from lesson_engine.dialects.innodb.fingerprint import fingerprint, outlook
 from lesson_engine.dialects.innodb.session import Session
 from lesson_engine.dialects.innodb.sql.parser import parse
 from lesson_engine.dialects.innodb.statements import control
-from lesson_engine.model.searchable import Layers, Sight, only_opens
+from lesson_engine.model.searchable import Layers, Outlook, Sight, only_opens
 from lesson_engine.model.server import Timer
 from lesson_engine.model.state import State
 from lesson_engine.sql.syntax.control import TransactionModes
@@ -61,8 +61,11 @@ class Server(Database):
     def fingerprint(self, depth: Sight) -> Layers:
         return fingerprint(self, depth)
 
-    def outlook(self, session: str, depth: Sight) -> Layers:
-        return outlook(self, session, depth)
+    def outlook(self, session: str) -> Outlook:
+        return outlook(self, session)
+
+    def only_row(self, session: str) -> None:
+        return None
 
     def take_sight(self) -> Sight:
         # The search for a deadlock of metadata locks meets their holders in the order in which they came.

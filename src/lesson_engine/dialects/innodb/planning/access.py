@@ -76,6 +76,7 @@ class Access:
         self.estimates: dict[int, float] = {}
         self.outputs: Sequence[Expression] = ()
         """Those of the SELECT that was planned last."""
+        self.plan_choice = run.database.plan_choices.get(run.name)
         self.inserted_value: Callable[[Expression], Bound] | None = None
         self.proposed: Item | None = None
         """The row that ON DUPLICATE KEY UPDATE failed to insert."""
