@@ -23,7 +23,7 @@ def deadlocks(text, dialect, **options):
     return [outcome for outcome in found.outcomes if outcome.deadlock]
 
 
-@pytest.mark.parametrize("dialect", ["postgres"])
+@pytest.mark.parametrize("dialect", ["postgres", "mysql"])
 def test_one_statement_deadlocks_with_itself_under_two_plans(dialect):
     text = both("UPDATE t SET n = 1 WHERE k > 0")
     assert not deadlocks(text, dialect)
@@ -32,6 +32,10 @@ def test_one_statement_deadlocks_with_itself_under_two_plans(dialect):
 
 def test_an_order_by_holds_under_every_plan():
     assert not deadlocks(both("SELECT id FROM t WHERE k > 0 ORDER BY id FOR UPDATE"), "postgres", plans=True)
+
+
+def test_on_mysql_it_does_not_since_the_scan_locks_before_the_sort():
+    assert deadlocks(both("SELECT n FROM t WHERE k > 0 ORDER BY id FOR UPDATE"), "mysql", plans=True)
 
 
 @pytest.mark.parametrize("dialect", ["postgres", "mysql"])

@@ -53,6 +53,11 @@ def test_no_tick_without_a_judgement(explore, steps, status, strict, says):
     assert (code, "✓" in text) == (strict, not strict), text
 
 
+def test_a_false_boolean_fails_on_mysql(explore):
+    assert explore(ATOMIC + "Check: SELECT ok FROM c;", "--dialect", "mysql")[0] == 1
+    assert explore(ATOMIC + "Check: SELECT NOT ok FROM c;", "--dialect", "mysql")[0] == 0
+
+
 @pytest.mark.parametrize(
     ("options", "status"),
     [

@@ -59,4 +59,4 @@ def verdict(result: Result | None) -> Literal["passed", "failed", "observed"]:
         return "failed"
     if result.types != ("bool",):
         return "observed"
-    return "passed" if result.rows and all(value in ("t", "1") for (value,) in result.rows) else "failed"
+    return "passed" if result.rows and all(value not in ("f", "0", None) for (value,) in result.rows) else "failed"

@@ -141,7 +141,7 @@ class Access:
         item, block, test = request.item, self.block, request.filter
         table: Table = item.table
         wish = self._wish(item, request.parts, request.order)
-        path = self.chosen[item] = paths.choose(table, wish)
+        path = self.chosen[item] = paths.choose(table, wish, self.plan_choice)
         strength, cause = self._locking(item)
         if strength and (table.name, item.alias, True) in self.run.connection.locked_tables:
             strength = "X"  # LOCK TABLES … WRITE sets the mode of every locking read.

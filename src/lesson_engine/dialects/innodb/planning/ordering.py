@@ -87,7 +87,20 @@ class Ordering:
             parts.sort(key=lambda part: self._rows_alone(part, known))
             parts = self._keys_last(parts, known)
         self._extend([], parts, known, rows, straight)
+        if not straight:
+            self._start_elsewhere(known, rows)
         return self.constants + self.best
+
+    def _start_elsewhere(self, known: frozenset[int], rows: float) -> None:
+        """With other statistics the optimizer could start from any table, and a script may ask for that."""
+        choice, usual, cost = self.access.plan_choice, self.best, self.best_cost
+        parts = [step.part for step in usual]
+        for first in parts[1:]:
+            if choice and isinstance(first, Leaf) and choice.takes("first", first.item.alias):
+                self.best, self.best_cost = [], inf
+                self._extend([], [first, *(part for part in parts if part is not first)], known, rows, True)
+                if not self.best:
+                    self.best, self.best_cost = usual, cost
 
     def find_rival(self) -> list[Step]:
         """An order that starts with another table and costs nearly the same, if there is one."""

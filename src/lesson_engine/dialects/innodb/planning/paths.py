@@ -14,11 +14,14 @@ from lesson_engine.dialects.innodb.planning.ranges import Comparison, equalities
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.storage.records import Table, Tree
 from lesson_engine.executor.plan import Item
+from lesson_engine.model.plans import PlanChoice
 
 
-def choose(table: Table, wish: Wish) -> Path:
+def choose(table: Table, wish: Wish, choice: PlanChoice | None = None) -> Path:
     trees, forced = _allowed(table, wish.item)
     path, fixed = _cheapest(table, wish, trees, forced), equalities(wish.condition)
+    if choice and path.kind != "const" and not any(found.joined for found in fixed.values()):
+        path = _other(table, wish, trees, path, choice, forced)
     keyed = list(takewhile(fixed.__contains__, path.tree.layout.searchable)) if path.kind in ("const", "ref") else []
     return replace(
         path,
@@ -27,6 +30,21 @@ def choose(table: Table, wish: Wish) -> Path:
         covering=not path.arms and covers(path.tree, wish),
         is_preferred=forced or any(covers(tree, wish) for tree in trees),
     )
+
+
+def _other(table: Table, wish: Wish, trees: list[Tree], usual: Path, choice: PlanChoice, forced: bool) -> Path:
+    """With other statistics, the optimizer could scan the table or take any index that narrows the search."""
+    paths: dict[tuple[str, ...], Path] = {}
+    if not forced:
+        paths["scan", wish.item.alias] = Path(table.clustered, "index", max(len(table.clustered.keys), 1), PAGE)
+    for tree in trees:
+        if found := ranged(tree, wish):
+            paths["index", wish.item.alias, tree.layout.name] = found
+    for words, path in paths.items():
+        is_usual = path.tree is usual.tree and (path.kind == "index") == (usual.kind == "index") and not usual.arms
+        if not is_usual and choice.takes(*words):
+            return replace(path, direction=None if wish.order is None else _direction(path.tree, wish))
+    return usual
 
 
 def _cheapest(table: Table, wish: Wish, trees: list[Tree], forced: bool) -> Path:

@@ -8,7 +8,7 @@ from lesson_engine.dialects.innodb.planning.access import Access
 from lesson_engine.dialects.innodb.planning.planner import Planner
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import SelectInto, typed
-from lesson_engine.dialects.innodb.sql.values import to_text
+from lesson_engine.dialects.innodb.sql.values import integer_type, to_text
 from lesson_engine.dialects.innodb.statements.opening import open_tables
 from lesson_engine.dialects.innodb.system.variables import assign
 from lesson_engine.executor.plan import Columns, Row, Run, gather
@@ -40,6 +40,13 @@ def compute(run: Execution, nodes: Sequence[Expression]) -> Task[list[tuple[Type
     return [(type, value) for (_, type), value in zip(columns, row, strict=True)]
 
 
+def _type_name(type: Type) -> str:
+    """BOOLEAN is only another name for TINYINT, so a column of that type counts as a truth value."""
+    if type == integer_type("tinyint"):
+        return "bool"
+    return type.name if type.category in "NBD" else "text"
+
+
 def select(run: Execution, query: Query) -> Task[Result]:
     columns, rows = yield from fetch(run, query)
     run.connection.found_rows = len(rows)
@@ -48,7 +55,7 @@ def select(run: Execution, query: Query) -> Task[Result]:
         tuple(None if value is None else to_text(value, type) for value, type in zip(row, types, strict=True))
         for row in rows
     )
-    type_names = tuple("text" if type.category not in "NBD" else type.name for type in types)
+    type_names = tuple(map(_type_name, types))
     return Result(columns=tuple(typed(name) for name, _ in columns), types=type_names, rows=texts)
 
 
