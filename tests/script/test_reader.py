@@ -92,7 +92,7 @@ def test_a_written_script_reads_back_the_same():
         ("A: SELECT 1;\n\\if true\n\\else\n\\else\n\\endif", 4, "cannot follow"),
         ("A: SELECT 1;\n\\pause 2", 2, "\\pause lock 2"),
         ("\\wait\nA: SELECT 1;", 1, "needs a session"),
-        ("COPY t FROM stdin;\nit's\n\\.\n", 1, "COPY"),
+        ("COPY t FROM stdin;\nit's\n", 1, "COPY"),
         pytest.param("A: SELECT 1;" + " " * limits.SCRIPT_BYTES, 1, "larger", id="size"),
         pytest.param("A:" + "END;" * (limits.STEPS + 1), 1, "steps", id="steps"),
         pytest.param("".join(f"s{n}: END;" for n in range(limits.SESSIONS + 1)), 1, "sessions", id="sessions"),

@@ -24,6 +24,9 @@ _LABEL = re.compile(r"(?!(?i:select):\S)(\w[\w-]*+)(?::(?![:=])|[ \t]+:(?!\S))")
 _SPACED_LABEL = re.compile(r"\w++[ \t]++\w++:(?!\S)")
 _LABEL_ON_NEXT_LINE = re.compile(r"\w[\w-]*+:(?![:='\"{])")
 _COMMAND = re.compile(r"""\\(\w*)((?:'(?:[^'\\\n]|\\.)*+'|"[^"\n]*+"|(?!(?<=\s)--)[^\\\n'"`])*+)""")
+_END_OF_DATA = re.compile(r"\n\\\.(?=[ \t]*(?:\n|\Z))")
+_RULE = re.compile(r"create\s+(?:or\s+replace\s+)?rule\b", re.IGNORECASE)
+"""Its actions stand in brackets, with semicolons between them."""
 _EXTENSION_GUARD = re.compile(r"\\echo Use .{0,200}EXTENSION.{0,200}\\quit")
 """The line with which an extension's install script turns psql away."""
 _COPY_FROM_STDIN = re.compile(r"copy\b.*\bfrom\s+stdin\b", re.IGNORECASE | re.DOTALL)
@@ -152,7 +155,8 @@ class _Reader:
             kind, token = self._token()
             if kind == "word" or (self.lexicon.has_delimiter and kind != "space"):
                 blocks.read(self.text[before : self.at].lower().lstrip(":") or ":")
-            if kind == "delimiter" or (kind == "semicolon" and not blocks.are_open):
+            is_inside = blocks.are_open or (depth > 0 and _RULE.match(self.text, start))
+            if kind == "delimiter" or (kind == "semicolon" and not is_inside):
                 end = self.at
             elif blocks.in_program and kind not in ("space", "backslash"):
                 text_end = self.at  # A colon here ends the label of a block.
@@ -175,12 +179,21 @@ class _Reader:
                 raise self.source.refusal("A block of the stored program that starts here has no END.", start)
         text, end = _without_arrows(self.text[start:text_end], arrows), end or text_end
         if _COPY_FROM_STDIN.match(text):
-            raise self.source.refusal("The model does not have COPY; give the rows with INSERT.", start)
+            text, terminator, end = f"{text};{self._copy_data(start)}", "", self.at
         lines = self.source.line(start), self.source.line(end - 1)
         number = self._number(start)
         return Statement(
             self.session, number, text, terminator, label_start, start, end, *lines, tuple(references), prefix
         )
+
+    def _copy_data(self, start: int) -> str:
+        """The lines after the statement's own, up to one that holds only a backslash and a dot."""
+        first = self.text.find("\n", self.at)
+        last = _END_OF_DATA.search(self.text, first) if first >= 0 else None
+        if last is None:
+            raise self.source.refusal("The rows of this COPY must end with a line that holds only \\.", start)
+        self.at = last.end()
+        return self.text[first : self.at]
 
     def _refuse_label(self, start: int, previous_end: int, word: int) -> None:
         """A line that starts with a label, inside a statement, means that a semicolon was left out."""

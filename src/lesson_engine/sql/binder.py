@@ -21,7 +21,7 @@ _CLOCK_KEYWORDS = {
     "current_date": DATE,
     "localtime": TIME,
 }
-_OTHER_KEYWORDS = ("current_time", "current_role", "current_catalog", "user", "grouping", "merge_action")
+_OTHER_KEYWORDS = ("current_time", "grouping", "merge_action")
 _INTERVAL_PARTS = ("years", "months", "weeks", "days", "hours", "mins", "secs")
 _TRUTHS = {"true": True, "false": False, "unknown": None}
 

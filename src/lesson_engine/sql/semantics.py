@@ -29,8 +29,10 @@ from lesson_engine.sql.types import (
     INT8,
     NUMERIC,
     RECORD,
+    REGCONFIG,
     REGTYPE,
     TIMESTAMPTZ,
+    TSVECTOR,
     UNKNOWN,
     Type,
     array_of,
@@ -40,6 +42,7 @@ from lesson_engine.sql.values.intervals import DAY
 
 __all__ = ["POSTGRES", "Aggregate", "How", "Semantics", "SetFunction"]
 
+_TYPES = BY_NAME | {"regconfig": REGCONFIG}
 _EXTENSION_TYPES = ("citext", "cube", "geography", "geometry", "hstore", "ltree", "vector")
 _EXTENSION_FUNCTIONS = (
     *("uuid_generate_", "gen_random_bytes", "gen_salt", "crypt", "digest", "hmac", "pgp_", "pgrowlocks", "pgstat"),
@@ -59,6 +62,7 @@ class Semantics:
 
     def ordering_key(self, type: Type, *, for_distinct: bool = False) -> forms.Key | None:
         """The sort key, of a type that has an order. Some, such as xid, have only equality."""
+        _require_order(type)
         if forms.is_ordered(type):
             return self.sort_key(type)
         message = f"could not identify an ordering operator for type {type.display}"
@@ -82,7 +86,7 @@ class Semantics:
 
     def resolve_type(self, name: TypeName, scope: Scope) -> Type:
         built_in = name.schema in (None, "pg_catalog")
-        type = BY_NAME.get(name.name) if built_in else None
+        type = _TYPES.get(name.name) if built_in else None
         type = type or scope.user_type(replace(name, array=False)) or (ALWAYS_NULL.get(name.name) if built_in else None)
         if type is None:
             if (built_in and signatures.has_type(name.name)) or name.name in _EXTENSION_TYPES:
@@ -136,6 +140,8 @@ class Semantics:
         source = bound.type
         if source.name == "unknown" and is_known(bound):
             bound = self._read_literal(bound.value, type)
+        elif type.category == "D" and source.category == "S" and is_known(bound) and bound.value == "now":
+            bound = self._read_literal("now", type)  # Old dumps write CURRENT_DATE as ('now'::text)::date.
         elif not resolution.can_cast(source, type, how):
             if source.is_opaque or type.is_opaque:
                 raise not_modelled(f"the cast from {source.display} to {type.display}")
@@ -177,6 +183,10 @@ class Semantics:
         return settled(self.apply_operator(name, left, right))
 
     def apply_operator(self, name: str, left: Bound | None, right: Bound) -> Bound:
+        if left and name in ("<", "<=", ">", ">="):
+            _require_order(left.type, right.type)
+        if left and name == "||" and left.type == right.type == TSVECTOR:
+            return _search_vector("the operator || on tsvector", [left, right])
         if left and "citext" in (left.type.name, right.type.name):
             name, left, right = user_types.ignoring_case(name, left, right)
         call, build = _operator(name, (left.type, right.type) if left else (right.type,))
@@ -195,6 +205,8 @@ class Semantics:
             if converted is None:
                 raise not_modelled(f"the function {name}({arguments[0].type.display})")
             return converted
+        if name in ("to_tsvector", "setweight") and 1 <= len(arguments) <= 2:
+            return _search_vector(f"the function {name}", arguments)
         if name.startswith(_EXTENSION_FUNCTIONS):
             raise not_modelled(f"the function {name}, which comes from an extension")
         call = _resolve("function", name, arguments)
@@ -231,6 +243,8 @@ class Semantics:
         return "v" in signatures.flags(name)
 
     def aggregate(self, name: str, arguments: Sequence[Bound]) -> Aggregate:
+        if name in ("min", "max"):
+            _require_order(*(argument.type for argument in arguments))
         call = _resolve("function", name, arguments)
         fold = AGGREGATES.find(call)(call)
         return Aggregate(call.result, tuple(map(settled, self._arguments(call, arguments))), fold)
@@ -247,6 +261,18 @@ class Semantics:
         if name in records.POPULATING_SETS and len(given) == 2:
             return records.populating(name, *given)
         return series.set_function(call, given)
+
+
+def _require_order(*types: Type) -> None:
+    for type in types:
+        if type.collation:
+            raise not_modelled(f'the order of the collation "{type.collation}", or of any but "C"')
+
+
+def _search_vector(what: str, arguments: Sequence[Bound]) -> Bound:
+    """Triggers and generated columns keep these up on every write, and hardly any script looks at one."""
+    reason = not_modelled(what).message
+    return strict(TSVECTOR, lambda *values: forms.NotComputed(reason, values), arguments)
 
 
 def _resolve(kind: Kind, name: str, arguments: Sequence[Bound]) -> Resolved:

@@ -30,6 +30,8 @@ class Type:
     labels: tuple[str, ...] = ()
     fields: tuple[tuple[str, Type], ...] = ()
     domain: Domain | None = None
+    collation: str = ""
+    """One that the model lacks, so that the values can be told apart but not put in order."""
 
     @property
     def base(self) -> Type:
@@ -145,7 +147,11 @@ ALWAYS_NULL = {
         "pg_lsn": "U",
     }.items()
 }
-"""Types that a column may have, so that a real schema loads. Any value but null is refused."""
+"""Types that a step may give a column, though any value but null is refused. Set-up makes them opaque instead."""
+
+
+TSVECTOR = Type("tsvector", "tsvector", "O")
+REGCONFIG = Type("regconfig", "regconfig", "O")
 
 
 def array_of(element: Type) -> Type:

@@ -53,7 +53,7 @@ class PostgresConnection:
         self._watched: set[str] = set()
         self._chose_deadlock_timeout = False
         self._running = False
-        self._text = ""
+        self._text = self._rows = ""
         self._results: list[Result] = []
         self._notices: list[Message] = []
         self._fatal: Message | None = None
@@ -63,6 +63,7 @@ class PostgresConnection:
         if self._reported_fatal:
             self.link.finish()
             self._open()
+        text, _, self._rows = text.partition(";\n") if text[:4].lower() == "copy" else (text, "", "")
         self._text = text
         self.deadlock_checked = False
         self._results = []
@@ -207,8 +208,11 @@ class PostgresConnection:
                     self._results.append(Result(error=error, notices=notices))
             case pq.ExecStatus.EMPTY_QUERY:
                 pass
+            case pq.ExecStatus.COPY_IN:
+                self.link.put_copy_data(self._rows.rstrip(" \t").removesuffix("\\.").encode())
+                self.link.put_copy_end()
             case _:
-                raise ServerTrouble("COPY cannot be verified.")
+                raise ServerTrouble("COPY TO cannot be verified.")
 
 
 def _decoded(value: bytes | None) -> str | None:

@@ -21,7 +21,7 @@ from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
-from lesson_engine.dialects.postgres.system.settings import DEFAULTS, MESSAGE_LEVELS, schemas
+from lesson_engine.dialects.postgres.system.settings import MESSAGE_LEVELS, schemas
 from lesson_engine.dialects.postgres.transaction import Transaction
 from lesson_engine.executor.plan import Columns
 from lesson_engine.model.events import Event
@@ -46,7 +46,7 @@ class Backend:
         self.recording = database.options.record and bool(name)
         self.temporary = f"pg_temp_{self.pid}"
         self.step = 0
-        self.settings = self.lasting_settings = DEFAULTS
+        self.settings = self.lasting_settings = database.settings
         """`lasting_settings` are those without SET LOCAL, which a commit goes back to."""
         self.prepared: Mapping[str, tuple[Statement, tuple[Type, ...], Columns]] = {}
         self.last_values: Mapping[int | None, int] = {}

@@ -10,6 +10,7 @@ from lesson_engine.dialects.postgres.locks.ssi import Ssi
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Schema, Table
 from lesson_engine.dialects.postgres.storage.heap import Heap
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
+from lesson_engine.dialects.postgres.system.settings import DEFAULTS
 from lesson_engine.model.events import Event
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Lookout, Sight
@@ -36,6 +37,10 @@ class Database:
         self.multixacts_seen = 0
         self.catalog = Catalog().changed({PUBLIC.oid: PUBLIC})
         """The committed definitions. A backend's `catalog` has its own transaction's changes too."""
+        self.settings = DEFAULTS
+        """What a new connection starts with."""
+        self.maintained: Mapping[tuple[int, str], tuple[int, int]] = {}
+        """For a table and `vacuum` or `analyze`: how often it was done, and when last. Replaced, never changed."""
         self.files: Shelf[int, Heap] = Shelf()
         self.sequences: dict[int, tuple[int, bool]] = {}
         """Each used sequence's last value, and whether that was handed out. No rollback touches these."""

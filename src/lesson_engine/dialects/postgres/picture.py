@@ -8,7 +8,7 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, texts
-from lesson_engine.dialects.postgres.storage.catalog import Table
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Table
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.version import Version
@@ -26,12 +26,16 @@ from lesson_engine.model.state import (
 )
 from lesson_engine.sql.types import BOOL
 
+SHOWN_UNTOUCHED = 12
+
 
 def picture(database: Database) -> State:
     backends = [backend for backend in database.backends.values() if backend.name]
     accesses = [Access(Names(database.catalog, ("public",)))]
     accesses += [access_of(backend) for backend in backends if backend.catalog is not database.catalog]
-    shapes = {table.oid: access.shape(table) for access in accesses for table in access.catalog.every(Table)}
+    shapes = {
+        table.oid: access.shape(table) for access in accesses for table in _worth_showing(access.catalog, database)
+    }
     views = {backend.name: _next_view(backend) for backend in backends if not backend.closed}
     tables, locks = [], list(_manager_locks(database, shapes))
     for shape in shapes.values():
@@ -64,6 +68,15 @@ def _horizon(database: Database) -> Horizon:
 
 def _place(tid: int) -> str:
     return f"({tid // PAGE},{tid % PAGE})"
+
+
+def _worth_showing(catalog: Catalog, database: Database) -> list[Table]:
+    """Of a large schema, only the tables that a step has read, written or locked."""
+    tables = list(catalog.every(Table))
+    if len(tables) <= SHOWN_UNTOUCHED:
+        return tables
+    locked = {tag.ids[0] for tag in database.locks.holders if tag.locktype == "relation"}
+    return [table for table in tables if table.file in database.files.taken or table.oid in locked]
 
 
 def _session(backend: Backend) -> SessionState:

@@ -11,6 +11,7 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.locks.pivots import SerializationFailure
 from lesson_engine.dialects.postgres.locks.waits import Fatal
+from lesson_engine.dialects.postgres.opaque import kept
 from lesson_engine.dialects.postgres.snapshots import first_snapshot
 from lesson_engine.dialects.postgres.statements import control, queries
 from lesson_engine.dialects.postgres.statements.constraints import checks
@@ -23,10 +24,12 @@ from lesson_engine.model.events import PivotFound, SnapshotTaken
 from lesson_engine.model.server import Message, Result, Wait
 from lesson_engine.sql import parser
 from lesson_engine.sql.bound import Task, Value
-from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.errors import NotModelled, SqlError, not_modelled
+from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax import control as syntax
+from lesson_engine.sql.syntax.definitions import Unread
 from lesson_engine.sql.syntax.expressions import Statement
-from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, Query, Update
+from lesson_engine.sql.syntax.queries import CopyData, Delete, Insert, Merge, Query, Update
 from lesson_engine.sql.types import REGCLASS, TEXT, UNKNOWN, Type
 from lesson_engine.sql.values import intervals
 
@@ -50,28 +53,71 @@ class Session:
         backend.step, backend.notices = step, []
         activity.query, activity.active = text, True
         activity.statement_started = activity.state_changed = database.now
-        results: list[Result] = []
-        try:
-            raise_pending(backend)
-            statements = parser.parse(text)
-            for notice in parser.notices(text):
-                backend.notice("NOTICE", "42622", notice)
-            for statement in statements:
-                activity.timer = backend.start_timer()
-                activity.statement_deadline = backend.deadline("statement_timeout")
-                with backend.stack.push():
-                    result = yield from run_statement(backend, statement, batched=len(statements) > 1)
-                    raise_pending(backend)
-                    if statement is statements[-1] and backend.transaction and not backend.transaction.block:
-                        yield from control.commit(backend)
-                results.append(replace(result, notices=tuple(backend.notices)) if backend.notices else result)
-                backend.notices = []
-        except SqlError as error:
-            results.append(_failed(backend, error))
-        if results and (backend.mailbox.queued or backend.mailbox.sent):
-            results[-1] = replace(results[-1], notifications=notifications.collect(backend))
+        results = yield from (_answer(backend, text) if self.name else _answer_in_set_up(backend, text))
         activity.active, activity.state_changed, activity.timer = False, database.now, backend.start_timer()
         return results
+
+
+def _answer(backend: Backend, text: str) -> Task[list[Result]]:
+    activity = backend.activity
+    results: list[Result] = []
+    try:
+        raise_pending(backend)
+        statements = _parsed(backend, text)
+        for notice in parser.notices(text) if text[:4].lower() != "copy" else ():
+            backend.notice("NOTICE", "42622", notice)
+        for statement in statements:
+            activity.timer = backend.start_timer()
+            activity.statement_deadline = backend.deadline("statement_timeout")
+            with backend.stack.push():
+                result = yield from run_statement(backend, statement, batched=len(statements) > 1)
+                raise_pending(backend)
+                if statement is statements[-1] and backend.transaction and not backend.transaction.block:
+                    yield from control.commit(backend)
+            results.append(replace(result, notices=tuple(backend.notices)) if backend.notices else result)
+            backend.notices = []
+    except SqlError as error:
+        if isinstance(refusal := kept.explained(backend.catalog, error), NotModelled):
+            raise refusal from None
+        results.append(_failed(backend, error if backend.name else _with_advice(backend, error)))
+    if results and (backend.mailbox.queued or backend.mailbox.sent):
+        results[-1] = replace(results[-1], notifications=notifications.collect(backend))
+    return results
+
+
+def _answer_in_set_up(backend: Backend, text: str) -> Task[list[Result]]:
+    """What the model lacks is not refused here, but kept, once all that the statement did has been taken back."""
+    transaction, first_oid, skipped = backend.transaction, backend.database.last_oid + 1, False
+    before = (len(transaction.levels), transaction.changes) if transaction else None
+    try:
+        results = yield from _answer(backend, text)
+    except NotModelled as refusal:
+        from lesson_engine.dialects.postgres.opaque.keeping import keep_instead
+
+        keep_instead(backend, text, refusal, before)
+        results, skipped = [Result()], True
+    made = map(backend.catalog.definitions.get, range(first_oid, backend.database.last_oid + 1))
+    opaque = tuple(found.opaque for found in made if isinstance(found, kept.Kept))
+    return [*results[:-1], replace(results[-1], opaque=opaque, skipped=skipped)] if opaque or skipped else results
+
+
+def _parsed(backend: Backend, text: str) -> Sequence[Statement]:
+    if text[:4].lower() == "copy":
+        from lesson_engine.dialects.postgres.statements.copying import read_copy
+
+        return [read_copy(text)]
+    if not backend.settings["standard_conforming_strings"] and "\\" in text and parser.has_plain_backslash(text):
+        raise not_modelled("backslashes in plain strings while standard_conforming_strings is off")
+    return parser.parse(text)
+
+
+def _with_advice(backend: Backend, error: SqlError) -> SqlError:
+    if error.code in ("42P01", "42704", "42883", "3F000") and not any(backend.names.search_path):
+        error.message += (
+            ". The search_path is empty here, as a dump leaves it: give the dump as the schema, "
+            "or add RESET search_path; after it."
+        )
+    return error
 
 
 def raise_pending(backend: Backend) -> None:
@@ -118,6 +164,13 @@ def run_statement(backend: Backend, statement: Statement, *, batched: bool) -> T
     match statement:
         case Query() | Insert() | Update() | Delete() | Merge():
             return (yield from run_query(backend, statement))
+        case Unread(text, reason):
+            if backend.name:
+                raise NotModelled(reason)
+            from lesson_engine.dialects.postgres.opaque.keeping import keep
+
+            keep(backend, text, NotModelled(reason))
+            return Result()
         case syntax.Execute():
             return (yield from run_query(backend, *(yield from bind_arguments(backend, statement))))
         case syntax.Prepare():
@@ -154,6 +207,8 @@ def run_query(
     backend.stack.top.finish()
     is_query, columns = isinstance(statement, Query), planned.plan.columns
     tag = f"{TAGS[type(statement)]} {len(rows) if is_query else run.written}"
+    if isinstance(statement, Insert) and statement.query and isinstance(statement.query.body, CopyData):
+        return Result(f"COPY {run.written}")
     return result_of(backend, tag, columns, rows) if is_query or columns else Result(tag)
 
 
@@ -180,6 +235,8 @@ def _session_writer(backend: Backend, kind: Type) -> Callable[[Value], str] | No
     """For the types whose text depends on the session."""
     if kind == REGCLASS:
         return partial(regclass_out, backend)
+    if kind.is_opaque:
+        return lambda value: POSTGRES.to_text(value, kind)  # It refuses a value that was never computed.
     if kind.name == "interval" and backend.settings["intervalstyle"] == "iso_8601":
         return intervals.to_iso
     return None

@@ -96,10 +96,27 @@ def _replace(context: Context, text: str, pattern: str, replacement: str, flags:
     return "".join(pieces) + text[done:]
 
 
+def _split(context: Context, text: str, pattern: str) -> tuple[str, ...]:
+    """An empty match splits nothing at either end, or directly after another match."""
+    pieces, done = [], 0
+    for marks in _matches(context, text, pattern, "g"):
+        if marks[0] < len(text) and marks[1] > done:
+            pieces.append(text[done : marks[0]])
+            done = marks[1]
+    return (*pieces, text[done:])
+
+
+def _first(context: Context, text: str, pattern: str) -> str | None:
+    return next((text[marks[0] : marks[1]] for marks in _matches(context, text, pattern, "")), None)
+
+
 DEFINITIONS: Definitions = {
     "~~|!~~|~~*|!~~*|~|!~|~*|!~* string text": Typed(_operator),
     "like_escape text text": like_escape,
     "regexp_like text text": InSession(lambda context, text, pattern: has_match(context, text, pattern, False)),
+    "regexp_split_to_array text text": InSession(_split),
+    "regexp_substr text text": InSession(_first),
+    "regexp_count text text": InSession(lambda context, text, pattern: len([*_matches(context, text, pattern, "g")])),
     "regexp_match text text": InSession(_match),
     "substring text text": InSession(lambda context, text, pattern: (_match(context, text, pattern) or [None])[0]),
     "regexp_replace text text text": InSession(_replace),

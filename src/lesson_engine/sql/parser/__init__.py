@@ -14,7 +14,7 @@ from lesson_engine.sql.lexer import Lexer
 from lesson_engine.sql.parser.statements import Parser
 from lesson_engine.sql.syntax.expressions import Expression, Statement
 
-__all__ = ["notices", "parse", "parse_expression"]
+__all__ = ["has_plain_backslash", "notices", "parse", "parse_expression"]
 
 _MAYBE_LONG_NAME = re.compile(r'[\w$]{64}|"[^"]{32}|[^\x00-\x7f]|""')
 
@@ -39,3 +39,10 @@ def notices(text: str) -> tuple[str, ...]:
     lexer = Lexer(text)
     lexer.tokens()
     return tuple(lexer.notices)
+
+
+def has_plain_backslash(text: str) -> bool:
+    """Whether a string with no E before it holds one, which old dumps mean as an escape."""
+    return any(
+        text[token.start] == "'" and "\\" in token.value for token in Lexer(text).tokens() if token.kind == "string"
+    )

@@ -453,3 +453,11 @@ class Vacuum(Statement):
     tables: tuple[Name, ...] = ()
     options: Options = ()
     columns: tuple[tuple[str, ...], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Unread(Statement):
+    """A statement in a routine's body that the model cannot read. Set-up can keep it, and go on with the routine."""
+
+    text: str
+    reason: str

@@ -99,6 +99,13 @@ class Values(Node):
 
 
 @dataclass(frozen=True, slots=True)
+class CopyData(Values):
+    """The rows of COPY … FROM STDIN, as text. They are a list, so that no walk over the tree visits them."""
+
+    data: list[tuple[str | None, ...]] = field(default_factory=list, compare=False)
+
+
+@dataclass(frozen=True, slots=True)
 class SetOperation(Node):
     kind: Literal["UNION", "INTERSECT", "EXCEPT"]
     left: Query

@@ -22,6 +22,7 @@ class NotComputed:
     """Stands for a value of an opaque type that the model could not compute. Only showing it is refused."""
 
     reason: str
+    inputs: tuple[Value, ...]
 
 
 def _boolean(text: str, type: Type) -> bool:

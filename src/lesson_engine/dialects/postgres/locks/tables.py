@@ -4,6 +4,7 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Tag
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE, ROW_EXCLUSIVE, LockMode
 from lesson_engine.dialects.postgres.locks.waits import Want
+from lesson_engine.dialects.postgres.opaque.kept import guard_lock
 from lesson_engine.dialects.postgres.storage.catalog import Definition, Relation, Table, View
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.model.events import Cause, Target
@@ -21,6 +22,8 @@ def lock_relation(
     block: bool = True,
     level: int | None = None,
 ) -> Task[bool]:
+    if backend.name:
+        guard_lock(backend.catalog, relation.oid, mode)
     tag = Tag("relation", (relation.oid,))
     held = backend.database.locks.grants(backend.name, tag)
     if level is None and held and any(grant.mode == mode for grant in held):

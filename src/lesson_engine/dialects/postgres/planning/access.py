@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.locks.second_check import lock_rows
+from lesson_engine.dialects.postgres.opaque.kept import Kept, Use, guard, maker_of
 from lesson_engine.dialects.postgres.planning.alternatives import other_path
 from lesson_engine.dialects.postgres.planning.paths import ALL_METHODS, Methods, choose, finds_nothing
 from lesson_engine.dialects.postgres.planning.scans import scan_node
@@ -32,7 +33,7 @@ from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, ProcedureChoice, Statement, TypeName
-from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, Name, TableRef, Update
+from lesson_engine.sql.syntax.queries import CopyData, Delete, Insert, Merge, Name, Query, TableRef, Update
 from lesson_engine.sql.types import CITEXT, OID, TEXT, TID, XID, Type, composite_type
 
 if TYPE_CHECKING:
@@ -51,6 +52,14 @@ WRITE_PLANNERS: dict[type, Callable[[Any, Scope, bool], QueryPlan]] = {
     Delete: plan_update,
     Merge: plan_merge,
 }
+
+
+@dataclass(frozen=True, slots=True)
+class _Volatile:
+    catalog: Catalog
+
+    def __contains__(self, name: object) -> bool:
+        return name in server_functions.VOLATILE or bool(self.catalog.filed(("volatile", name)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,12 +82,8 @@ class Access:
         return self.names.catalog
 
     @property
-    def volatile_functions(self) -> frozenset[str]:
-        if "volatile" not in self.catalog.derived:
-            own = {one.name for one in self.catalog.every(Routine) if one.volatility == "volatile"}
-            self.catalog.derived["volatile"] = server_functions.VOLATILE | own
-        names: frozenset[str] = self.catalog.derived["volatile"]
-        return names
+    def volatile_functions(self) -> Container[str]:
+        return _Volatile(self.catalog)
 
     def shape(self, table: Table) -> TableShape:
         if table not in self.catalog.derived:
@@ -145,6 +150,9 @@ class Access:
             from lesson_engine.dialects.postgres.statements.view_targets import ViewTarget
 
             target = ViewTarget(target, statement.table, self.names, command_on(statement)).written
+        if target and self.catalog.has_any(Kept):
+            for command in _commands_in(statement):
+                guard(self.catalog, target.oid, command)
         if not isinstance(target, Table | View) or not self.catalog.on(target.oid, Trigger):
             return plan
         from lesson_engine.dialects.postgres.routines.triggers.statements import with_statement_triggers
@@ -173,10 +181,19 @@ class Access:
 
             if bound := calls.bind(node, scope, self):
                 return bound
+        if (
+            isinstance(node, Call)
+            and (opaque := maker_of(self.catalog, node.name))
+            and opaque.kind == "aggregate"
+            and not POSTGRES.is_aggregate(node.name)
+        ):
+            raise opaque.refusal()  # Before its arguments are bound, which would seem not to be grouped.
         if node == Call("merge_action") and scope.clause == "RETURNING":
             return Bound(TEXT, on_own_frame(_merge_action))
-        if node == Call("uuid_generate_v4") and self.catalog.has_extension("uuid-ossp"):
-            return scope.bind(Call("gen_random_uuid"))
+        if isinstance(node, Call) and node.name in server_functions.OF_EXTENSIONS:
+            from lesson_engine.dialects.postgres.system import extensions
+
+            return extensions.bind(node, scope, self.catalog)
         if not isinstance(node, Operator) or node.name not in TRIGRAM_OPERATORS:
             return None
         if self.catalog.has_extension("pg_trgm") and scope.bind(node.right).type.category in "SX":
@@ -193,13 +210,25 @@ class Access:
         return server_functions.bind(call, arguments)
 
     def user_type(self, name: TypeName) -> Type | None:
-        wanted = Name(name.name, name.schema)
-        for found in self.names.every(Definition, wanted):
+        built_in = self.catalog.named("pg_catalog", name.name) if name.schema is None else ()
+        for found in (*built_in, *self.names.every(Definition, Name(name.name, name.schema))):
             if isinstance(found, UserType):
                 return found.type
             if isinstance(found, Table | View):
                 return composite_type(found.name, tuple((column.name, column.type) for column in found.columns))
         return CITEXT if name.name == "citext" and self.catalog.has_extension("citext") else None
+
+
+def _commands_in(statement: Insert | Update | Delete | Merge) -> tuple[Use, ...]:
+    """The events whose rules it would obey. COPY obeys none."""
+    match statement:
+        case Insert(query=Query(body=CopyData())):
+            return ()
+        case Insert():
+            return ("insert", "update") if statement.on_conflict else ("insert",)
+        case Merge():
+            return "insert", "update", "delete"
+    return ("update",) if isinstance(statement, Update) else ("delete",)
 
 
 def access_of(backend: Backend, small: frozenset[int] = frozenset()) -> Access:

@@ -5,6 +5,7 @@ A variable reaches a statement as a parameter, so the statement is planned once 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -12,8 +13,9 @@ from typing import Any
 
 from lesson_engine.dialects.postgres.system.functions import ACTING
 from lesson_engine.executor.plan import Precedence
-from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.errors import NotModelled, SqlError, not_modelled
 from lesson_engine.sql.parser.statements import Parser
+from lesson_engine.sql.syntax.definitions import Unread
 from lesson_engine.sql.syntax.expressions import (
     Call,
     ColumnRef,
@@ -33,6 +35,7 @@ from lesson_engine.sql.syntax.expressions import (
 )
 from lesson_engine.sql.syntax.queries import Query, TableRef
 
+_DEFINES = re.compile(r"(?i)(?:create|alter|drop|grant|revoke|comment)\b")
 _IGNORE_BOUNDS = ("array_length", "cardinality", "unnest", "array_to_string", "to_json", "to_jsonb")
 
 
@@ -82,7 +85,16 @@ class _BodyParser(Parser):
 
     def statement(self) -> Statement:
         self.parameters_allowed, start = True, self.token.start
-        statement = super().statement()
+        try:
+            statement = super().statement()
+            if not self.at_end():
+                raise self.unexpected()
+        except NotModelled as refusal:
+            if not _DEFINES.match(self.text, start) or self.tokens[-1].kind == "error":
+                raise
+            while not self.at_end():
+                self.advance()
+            statement = Unread(self.text[start : self.token.start], refusal.message)
         self.texts.append((self.text.count("\n", 0, start) + 1, self.text[start : self.tokens[self.index - 1].end]))
         return statement
 

@@ -10,7 +10,7 @@ from lesson_engine.dialects.postgres.storage.catalog import ForeignKey, Index, T
 from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.dialects.postgres.system.configuration import change_setting, set_modes, shown_setting
 from lesson_engine.dialects.postgres.system.notifications import announce
-from lesson_engine.dialects.postgres.system.settings import COLUMN_NAMES, DEFAULTS
+from lesson_engine.dialects.postgres.system.settings import COLUMN_NAMES
 from lesson_engine.dialects.postgres.transaction import AfterQueue
 from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Result
@@ -102,7 +102,7 @@ def run_control(backend: Backend, statement: Statement, *, batched: bool) -> Tas
             change_setting(backend, name, None if values is None else ", ".join(values), local=local)
         case syntax.Reset(name):
             if name is None:
-                backend.settings = backend.lasting_settings = DEFAULTS
+                backend.settings = backend.lasting_settings = backend.database.settings
             else:
                 change_setting(backend, name, None, local=False)
             return Result("RESET")

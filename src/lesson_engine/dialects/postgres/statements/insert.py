@@ -22,7 +22,7 @@ from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, evaluate, on_own_frame
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.expressions import Constant, Parameter, walk
-from lesson_engine.sql.syntax.queries import Insert, OnConflict, Query, Select, Values
+from lesson_engine.sql.syntax.queries import CopyData, Insert, OnConflict, Query, Select, Values
 
 TWICE_HINT = "Ensure that no rows proposed for insertion within the same command have duplicate constrained values."
 
@@ -53,6 +53,10 @@ def _source(statement: Insert, target: TargetTable, parent: Scope) -> Rows:
     query, planner = statement.query, parent.planner
     if query is None:
         return listed([target.new_row({})])
+    if isinstance(query.body, CopyData):
+        from lesson_engine.dialects.postgres.statements.copying import copied_rows
+
+        return copied_rows(statement.columns, query.body, target)
     if isinstance(query.body, Values) and query == Query(query.body):
         require_same_length(query.body)
         scope = Scope(planner, parent)

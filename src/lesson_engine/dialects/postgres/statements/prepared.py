@@ -10,7 +10,6 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.queries import Planned, plan_statement
 from lesson_engine.dialects.postgres.system.functions import advisory_unlock_all
 from lesson_engine.dialects.postgres.system.notifications import announce
-from lesson_engine.dialects.postgres.system.settings import DEFAULTS
 from lesson_engine.executor.plan import Columns
 from lesson_engine.executor.planner import Planner
 from lesson_engine.sql.bound import Task, Value, evaluate_all
@@ -102,5 +101,5 @@ def discard_all(backend: Backend, *, batched: bool) -> str:
     announce(backend, Listen(None, listens=False))
     backend.stack.cursors.clear()
     backend.prepared, backend.last_values = {}, {}
-    backend.settings = backend.lasting_settings = DEFAULTS
+    backend.settings = backend.lasting_settings = backend.database.settings
     return "DISCARD ALL"

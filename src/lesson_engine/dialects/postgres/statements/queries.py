@@ -12,6 +12,7 @@ from lesson_engine.dialects.postgres.activity import Bindings
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE
 from lesson_engine.dialects.postgres.locks.tables import lock_relation
+from lesson_engine.dialects.postgres.opaque.kept import explaining, guard_lock
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.planning.paths import is_small
 from lesson_engine.dialects.postgres.statements.execution import Execution
@@ -74,12 +75,16 @@ def plan_statement(
     key, kept = (id(statement), bindings.key if bindings else tuple(types), access), access.catalog.derived
     planned: Planned | None = kept.get(key, (None, None))[1]
     if planned is None:
-        planned = _plan(statement, Planner(access, bindings.types if bindings else types), access, bindings, opened)
+        with explaining(access.catalog):
+            planned = _plan(statement, Planner(access, bindings.types if bindings else types), access, bindings, opened)
         if access.plan_choice is None:
             kept[key] = statement, planned
     if not to_run:
         return planned
     for use, table in tables:
+        guard_lock(
+            access.catalog, table.oid, use.mode
+        )  # Set-up may lock such a table to define things, but not read it.
         if not table.populated:
             hint = "Use the REFRESH MATERIALIZED VIEW command."
             raise SqlError("55000", f'materialized view "{table.name}" has not been populated', hint=hint)

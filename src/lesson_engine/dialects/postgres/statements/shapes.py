@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Protocol
 
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE, RowMode
@@ -24,12 +24,14 @@ from lesson_engine.executor.plan import Access, Row, Run, slot_reader
 from lesson_engine.executor.planner import Planner
 from lesson_engine.executor.scope import Scope
 from lesson_engine.model.events import Target, TextRow
-from lesson_engine.sql.bound import Bound, Context, Task, Value, effect
+from lesson_engine.model.opaque import Opaque
+from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, effect
 from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
-from lesson_engine.sql.types import INT8, UNKNOWN, Type
+from lesson_engine.sql.types import BOOL, INT8, UNKNOWN, Type
+from lesson_engine.sql.values.forms import NotComputed
 
 SHOWN_BYTES = 64
 
@@ -44,7 +46,12 @@ def assigned(bound: Bound, column: Column, what: str = "expression") -> Bound:
 
 def texts(values: Iterable[Value], types: Iterable[Type]) -> TextRow:
     pairs = zip(values, types, strict=True)
-    return tuple(None if value is None else POSTGRES.to_text(value, kind) for value, kind in pairs)
+    return tuple([None if value is None else _text(value, kind) for value, kind in pairs])
+
+
+def _text(value: Value, kind: Type) -> str:
+    """For events and pictures, which must not be the reason for a refusal."""
+    return "(not computed)" if isinstance(value, NotComputed) else POSTGRES.to_text(value, kind)
 
 
 def key_text(names: Iterable[str], values: Iterable[Value], types: Iterable[Type]) -> str:
@@ -142,6 +149,8 @@ class TableShape:
         return frozenset(at for at, name in enumerate(self.names) if name in names)
 
     def index(self, index: Index) -> IndexShape:
+        if index.is_opaque:
+            return IndexShape(index, (), Bound(BOOL, partial(self._leave_out, index)), (), (), ())
         cells = tuple(self.scope.bind(key, "index expressions") for key in index.keys)
         predicate = self.scope.condition(index.predicate, "WHERE") if index.predicate else None
         operators = index.exclusion or ["=" if index.method in ("btree", "hash") else ""] * len(cells)
@@ -152,6 +161,13 @@ class TableShape:
         )
         spelt = tuple(spelt_key(key, self.scope) for key in index.keys)
         return IndexShape(index, cells, predicate, sorted_by, exclusion, spelt)
+
+    def _leave_out(self, index: Index, frame: Frame) -> bool:
+        """No row enters an opaque index. In a constraint that could hide a conflict, unless the key has a null."""
+        key = [frame.rows[0][self.names.index(part.name)] for part in index.keys if isinstance(part, ColumnRef)]
+        if (index.unique or index.exclusion) and (None not in key or index.nulls_not_distinct):
+            raise Opaque("index", index.name, "The model cannot tell which of its keys conflict.").refusal()
+        return False
 
     @cached_property
     def checks(self) -> list[tuple[str, Bound]]:

@@ -151,6 +151,8 @@ class Index(Definition):
     nulls_not_distinct: bool = False
     deferrable: bool = False
     deferred: bool = False
+    is_opaque: bool = False
+    """The model cannot compute or compare its keys. It is locked like any other, but holds no entries."""
     ready: bool = True
     valid: bool = True
     origin: int = 0
@@ -303,6 +305,10 @@ class Catalog:
             above = self.definitions[copy.origin]
             assert isinstance(above, Index | ForeignKey)
             copy = above
+
+    def has_any(self, kind: type) -> bool:
+        """Whether one of just this kind was ever defined, which is quicker to know than whether one still is."""
+        return kind in self._by_kind
 
     def has_extension(self, name: str) -> bool:
         return any(isinstance(found, Extension) for found in self.named("", name))

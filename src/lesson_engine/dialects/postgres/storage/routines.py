@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -55,6 +56,11 @@ class Routine(Definition):
     security_definer: bool = False
     cost: float = 100
     settings: tuple[tuple[str, str], ...] = ()
+
+    def labels(self) -> Iterator[Hashable]:
+        yield from Definition.labels(self)
+        if self.volatility == "volatile":
+            yield "volatile", self.name
 
     @property
     def identity(self) -> tuple[object, ...]:

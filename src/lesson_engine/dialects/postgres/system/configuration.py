@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def change_setting(backend: Backend, name: str, text: str | None, *, local: bool) -> None:
     known = setting(name := name.lower())
-    value = known.default if text is None else known.read(name, text)
+    value = backend.database.settings.get(name, known.default) if text is None else known.read(name, text)
     if name in TRANSACTION_MODES:
         set_modes(backend, TransactionModes(**{TRANSACTION_MODES[name]: value}))
         return

@@ -5,6 +5,7 @@ Each gets the backend and its arguments, and gives null for a null argument. One
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Generator, Sequence
 from functools import partial
 from typing import Any
@@ -22,9 +23,11 @@ from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
 from lesson_engine.model.events import LockReleased, Target
+from lesson_engine.sql import signatures
 from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, effect
 from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.keywords import quote_name
+from lesson_engine.sql.keywords import quote_name, words
+from lesson_engine.sql.parser.type_names import TYPE_KEYWORDS
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.control import Notify
 from lesson_engine.sql.syntax.expressions import Call
@@ -32,6 +35,7 @@ from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import NAME, REGCLASS, TEXT, Type
 
 VOID = ""
+USER_KEYWORDS = ("current_user", "current_role", "session_user", "user")
 
 
 def _sequence(backend: Backend, oid: int, function: str | None = None) -> Task[catalog.Sequence]:
@@ -191,6 +195,16 @@ def _to_regclass(backend: Backend, text: str) -> int | None:
     return found.oid if found else None
 
 
+def _to_regtype(backend: Backend, text: str) -> str | None:
+    """Install scripts ask this before they create a type."""
+    name = relation_name(text)
+    if found := backend.names.find(catalog.UserType, name) or backend.names.find(catalog.Table, name):
+        return backend.names.shown(found)
+    if not re.fullmatch(r'[\w."]+', text) or signatures.has_type(name.name) or name.name in TYPE_KEYWORDS:
+        raise not_modelled("to_regtype() of a built-in type")
+    return None
+
+
 def regclass_in(backend: Backend, text: str) -> int:
     if (oid := int(text) if text.isdecimal() and len(text) < 10 else _to_regclass(backend, text)) is None:
         raise no_such_relation(relation_name(text))
@@ -237,7 +251,11 @@ for _suffix, _mode in (("", EXCLUSIVE), ("_shared", SHARE)):
     for _lifetime, _level in (("", SESSION_LEVEL), ("_xact", None)):
         ACTING[f"pg_advisory{_lifetime}_lock{_suffix}"] = partial(_advisory_lock, _mode, _level, True)
         ACTING[f"pg_try_advisory{_lifetime}_lock{_suffix}"] = partial(_advisory_lock, _mode, _level, False)
-VOLATILE = frozenset([*ACTING, "uuid_generate_v4"])
+OF_EXTENSIONS = words("""
+    digest gen_random_bytes get_raw_page heap_page_items uuid_generate_v1 uuid_generate_v1mc uuid_generate_v4
+""")
+"""These are in `extensions`, which is loaded when one is called."""
+VOLATILE = frozenset([*ACTING, *OF_EXTENSIONS - {"digest", "heap_page_items"}])
 
 STABLE: dict[str, Callable[..., Any]] = {
     "pg_backend_pid": lambda backend: backend.pid,
@@ -247,9 +265,12 @@ STABLE: dict[str, Callable[..., Any]] = {
     "regclassout": regclass_out,
     "pg_get_serial_sequence": _serial_sequence,
     "age": _age,
-    "current_database": lambda backend: database.NAME,
+    **dict.fromkeys(["current_database", "current_catalog"], lambda backend: database.NAME),
+    "current_query": lambda backend: backend.activity.query,
+    "to_regtype": _to_regtype,
+    "inet_client_addr": lambda backend: None,
     "current_schema": lambda backend: backend.names.current_schema(),
-    **dict.fromkeys(["current_user", "session_user"], lambda backend: database.USER),
+    **dict.fromkeys(USER_KEYWORDS, lambda backend: database.USER),
     **dict.fromkeys(["pg_current_xact_id", "txid_current"], lambda backend: backend.xid(0)),
     **dict.fromkeys(
         ["pg_current_xact_id_if_assigned", "txid_current_if_assigned"], lambda backend: backend.current.xid
@@ -265,7 +286,7 @@ STABLE: dict[str, Callable[..., Any]] = {
 UNLISTED_RESULTS: dict[str, Type] = {
     "regclassin": REGCLASS,
     "regclassout": TEXT,
-    **dict.fromkeys(["current_user", "session_user"], NAME),
+    **dict.fromkeys([*USER_KEYWORDS, "current_catalog"], NAME),
     "pg_current_snapshot": Type("pg_snapshot", "pg_snapshot"),
     "txid_current_snapshot": Type("txid_snapshot", "txid_snapshot"),
 }

@@ -105,9 +105,25 @@ def _memory(name: str, text: str) -> str:
 
 
 def _cost(name: str, text: str) -> str:
-    if not re.fullmatch(r"\d{1,3}(\.\d{1,3})?", text):
+    if not re.fullmatch(r"\d{1,6}(\.\d{1,3})?", text):
         raise not_modelled(f"{name} as anything but a small decimal number")
     return f"{float(text):g}"
+
+
+def _workers(name: str, text: str) -> str:
+    if not re.fullmatch(r"\d{1,3}", text):
+        raise not_modelled(f"{name} as anything but a small whole number")
+    return str(int(text))
+
+
+def _pages(name: str, text: str) -> str:
+    if re.fullmatch(r"0 ?([kMG]B)?", text):
+        return "0"
+    return f"{int(text) * 8}kB" if re.fullmatch(r"\d{1,2}", text) else _memory(name, text)
+
+
+def _parallel_mode(name: str, text: str) -> str:
+    return "regress" if text.lower() == "regress" else "on" if _boolean(name, text) else "off"
 
 
 _TIMEOUT = Setting(0, _duration, _show_duration)
@@ -125,17 +141,20 @@ SETTINGS = {
     **dict.fromkeys(["enable_hashjoin", "enable_mergejoin", "enable_nestloop", "enable_sort"], _switch(True)),
     "enable_partition_pruning": _switch(True),
     "max_prepared_transactions": _read_only("10"),
-    # A parallel plan takes the same locks and gives the same rows, so these change nothing here.
-    "debug_parallel_query": Setting("off", _one_of("off", "on", "regress")),
-    "parallel_setup_cost": Setting("1000", _cost),
-    "parallel_tuple_cost": Setting("0.1", _cost),
-    "min_parallel_table_scan_size": Setting("8MB"),
-    "min_parallel_index_scan_size": Setting("512kB"),
-    "parallel_leader_participation": _switch(True),
     "seq_page_cost": Setting("1", _cost),
     "random_page_cost": Setting("4", _cost),
     "cpu_tuple_cost": Setting("0.01", _cost),
-    "max_parallel_workers_per_gather": _among("2", "0", "1", "4", "8"),
+    # A parallel plan takes the locks that a plain one does, so these are accepted and change nothing.
+    "debug_parallel_query": Setting("off", _parallel_mode),
+    "parallel_setup_cost": Setting("1000", _cost),
+    "parallel_tuple_cost": Setting("0.1", _cost),
+    "min_parallel_table_scan_size": Setting("8MB", _pages),
+    "min_parallel_index_scan_size": Setting("512kB", _pages),
+    "max_parallel_workers": Setting("8", _workers),
+    **dict.fromkeys(["max_parallel_workers_per_gather", "max_parallel_maintenance_workers"], Setting("2", _workers)),
+    **dict.fromkeys(["parallel_leader_participation", "enable_parallel_append", "enable_parallel_hash"], _switch(True)),
+    **dict.fromkeys(["enable_gathermerge", "escape_string_warning", "standard_conforming_strings"], _switch(True)),
+    "default_with_oids": _fixed("off", "false"),
     "log_lock_waits": _switch(False),
     "synchronous_commit": Setting("on", _one_of("local", "remote_write", "remote_apply", "on", "off")),
     "client_min_messages": Setting("notice", _one_of(*MESSAGE_LEVELS)),
@@ -152,7 +171,6 @@ SETTINGS = {
     "max_identifier_length": _read_only("63"),
     "server_version_num": _read_only("{:d}{:04d}".format(*map(int, VERSIONS["postgres"].split(".")))),
     "client_encoding": _fixed("UTF8", "utf-8", "unicode"),
-    "standard_conforming_strings": _fixed("on"),
     "xmloption": _fixed("content"),
     "default_tablespace": _fixed(""),
     "default_table_access_method": _fixed("heap"),

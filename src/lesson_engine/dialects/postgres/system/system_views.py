@@ -15,6 +15,8 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import WHOLE
+from lesson_engine.dialects.postgres.system import definitions
+from lesson_engine.dialects.postgres.system.definitions import queried_catalog
 from lesson_engine.executor.plan import LACKING, Relation, Row
 from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.bound import on_own_frame
@@ -156,18 +158,17 @@ def _table_statistics(reader: Backend) -> Iterator[Record]:
         dead = [
             heap.is_dead(one, transactions) for one in heap.versions.values() if one.xmin not in transactions.running
         ]
-        counts = {"n_live_tup": dead.count(False), "n_dead_tup": dead.count(True) + len(heap.dead_stubs())}
-        yield {"relid": table.oid, "schemaname": table.schema, "relname": table.name, "autovacuum_count": 0} | counts
-
-
-def _queried_catalog(reader: Backend) -> catalog.Catalog:
-    """A query reads the catalogs through its snapshot, though names are always looked up in the latest."""
-    transaction = reader.current
-    return transaction.catalog.changed(transaction.changes) if transaction.catalog else reader.catalog
+        counts: Record = {"n_live_tup": dead.count(False), "n_dead_tup": dead.count(True) + len(heap.dead_stubs())}
+        for verb in ("vacuum", "analyze"):
+            counts[f"{verb}_count"], counts[f"last_{verb}"] = reader.database.maintained.get(
+                (table.oid, verb), (0, None)
+            )
+            counts[f"auto{verb}_count"] = 0
+        yield {"relid": table.oid, "schemaname": table.schema, "relname": table.name} | counts
 
 
 def _classes(reader: Backend) -> Iterator[Record]:
-    seen = _queried_catalog(reader)
+    seen = queried_catalog(reader, "table", "view", "foreign table")
     namespaces = {schema.name: schema.oid for schema in seen.every(catalog.Schema)}
     for found in seen.every(catalog.Definition):
         if type(found) in _KINDS:
@@ -194,7 +195,7 @@ def _kind_columns(seen: catalog.Catalog, found: catalog.Definition) -> Record:
 
 
 def _inherits(reader: Backend) -> Iterator[Record]:
-    for found in _queried_catalog(reader).every(catalog.Definition):
+    for found in queried_catalog(reader).every(catalog.Definition):
         if isinstance(found, catalog.Table):
             for number, parent in enumerate(found.parents, 1):
                 yield {
@@ -215,7 +216,7 @@ def _prepared_transactions(reader: Backend) -> Iterator[Record]:
 
 
 def _indexes(reader: Backend) -> Iterator[Record]:
-    for index in _queried_catalog(reader).every(catalog.Index):
+    for index in queried_catalog(reader).every(catalog.Index):
         yield {
             "indexrelid": index.oid,
             "indrelid": index.table,
@@ -229,7 +230,7 @@ def _indexes(reader: Backend) -> Iterator[Record]:
 
 
 def _namespaces(reader: Backend) -> Iterator[Record]:
-    return ({"oid": schema.oid, "nspname": schema.name} for schema in _queried_catalog(reader).every(catalog.Schema))
+    return ({"oid": schema.oid, "nspname": schema.name} for schema in queried_catalog(reader).every(catalog.Schema))
 
 
 _VIEWS: dict[str, tuple[Callable[[Backend], Iterable[Record]], str]] = {
@@ -258,8 +259,9 @@ _VIEWS: dict[str, tuple[Callable[[Backend], Iterable[Record]], str]] = {
         _table_statistics,
         """relid:oid schemaname:name relname:name seq_scan last_seq_scan seq_tup_read idx_scan last_idx_scan
         idx_tup_fetch n_tup_ins n_tup_upd n_tup_del n_tup_hot_upd n_tup_newpage_upd n_live_tup:int8 n_dead_tup:int8
-        n_mod_since_analyze n_ins_since_vacuum last_vacuum last_autovacuum:timestamptz last_analyze
-        last_autoanalyze:timestamptz vacuum_count autovacuum_count:int8 analyze_count autoanalyze_count
+        n_mod_since_analyze n_ins_since_vacuum last_vacuum:timestamptz last_autovacuum:timestamptz
+        last_analyze:timestamptz last_autoanalyze:timestamptz vacuum_count:int8 autovacuum_count:int8
+        analyze_count:int8 autoanalyze_count:int8
         total_vacuum_time total_autovacuum_time total_analyze_time total_autoanalyze_time""",
     ),
     "pg_class": (
@@ -288,6 +290,7 @@ _VIEWS: dict[str, tuple[Callable[[Backend], Iterable[Record]], str]] = {
         datfrozenxid datminmxid dattablespace datcollate datctype datlocale daticurules datcollversion datacl""",
     ),
 }
+_VIEWS |= definitions.VIEWS
 _VIEWS["pg_stat_all_tables"] = _VIEWS["pg_stat_user_tables"]
 
 
@@ -304,9 +307,9 @@ def sequence_relation(oid: int) -> Relation:
 
 
 def relation(name: Name) -> Relation | None:
-    if name.schema not in (None, "pg_catalog") or name.name not in _VIEWS:
+    if (view := _VIEWS.get(name.name if name.schema == "pg_catalog" else str(name))) is None:
         return None
-    records, layout = _VIEWS[name.name]
+    records, layout = view
     types = BY_NAME | ALWAYS_NULL | {"": LACKING, "pg_node_tree": Type("pg_node_tree", "pg_node_tree")}
     columns = tuple((column, types[type]) for column, _, type in (part.partition(":") for part in layout.split()))
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.fingerprint import sight
-from lesson_engine.dialects.postgres.statements.ddl import drop, enums, objects, sequences, types, vacuum
+from lesson_engine.dialects.postgres.opaque.kept import EVERY_TABLE, guard
+from lesson_engine.dialects.postgres.statements.ddl import drop, enums, lacks, objects, sequences, types, vacuum
 from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter
 from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
@@ -58,6 +59,9 @@ def execute(backend: Backend, statement: Statement, *, batched: bool) -> Task[st
         raise SqlError("25006", f"cannot execute {name.format(statement)} in a read-only transaction")
     backend.database.lookout.saw(sight.of_definition(statement))
     work = Work(backend, batched)
+    guard(work.catalog, EVERY_TABLE, "define")
+    if not backend.name:
+        lacks.declare_types(work, statement)
     if backend.name or isinstance(statement, syntax.Drop | syntax.Truncate):  # Not for each statement of a dump.
         work.forget_files()
     outcome = run(work, statement)

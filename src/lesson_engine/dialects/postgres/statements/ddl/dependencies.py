@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from lesson_engine.dialects.postgres.opaque.kept import guard
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
 from lesson_engine.dialects.postgres.statements.ddl.sequences import in_default
@@ -237,6 +238,8 @@ def _lock(work: Work, thing: Thing) -> Task[None]:
         case _:
             oids = [thing.oid]
     for oid in oids:
+        if work.backend.name and not isinstance(thing, ForeignKey):
+            guard(work.catalog, oid, "reshape")
         if isinstance(relation := work.catalog.definitions.get(oid), Relation):
             yield from work.lock(relation, "ACCESS EXCLUSIVE")
         if oid not in work.catalog.definitions:

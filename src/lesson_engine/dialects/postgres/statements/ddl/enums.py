@@ -71,7 +71,7 @@ def _redefine(work: Work, enum: Enum, type: Type) -> list[Table]:
 
 
 def add_label(work: Work, statement: syntax.AddEnumLabel) -> str:
-    if work.in_block or any(other.waiting for other in work.database.backends.values()):
+    if (work.in_block and work.backend.name) or any(other.waiting for other in work.database.backends.values()):
         raise not_modelled("ALTER TYPE … ADD VALUE inside a transaction block, or while a session waits")
     enum = _named(work, statement.name)
     labels = list(enum.type.labels)

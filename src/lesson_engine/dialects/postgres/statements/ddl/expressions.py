@@ -5,14 +5,16 @@ The catalog keeps their syntax, with bare column names. Here they are held to wh
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
+from lesson_engine.dialects.postgres.statements.ddl.lacks import putting_off
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Table
 from lesson_engine.dialects.postgres.storage.routines import Routine
 from lesson_engine.executor.plan import Invocation
 from lesson_engine.executor.scope import Scope, rewrite
-from lesson_engine.sql.bound import Bound, Task, Value, evaluate
+from lesson_engine.sql.bound import Bound, Frame, Task, Value, evaluate
 from lesson_engine.sql.closures import constant, is_folded
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
@@ -37,7 +39,7 @@ from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import BY_NAME, UNKNOWN, Type
 
 SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid")
-_SAMPLES = {"N": "1", "S": "1", "B": "t", "D": "2000-01-01 00:00", "T": "1 day", "A": "{}", "R": "empty"}
+_SAMPLES = {"O": "1", "N": "1", "S": "1", "B": "t", "D": "2000-01-01 00:00", "T": "1 day", "A": "{}", "R": "empty"}
 _NAMED_SAMPLES = {"time": "00:00", "json": "{}", "jsonb": "{}", "uuid": "0" * 32}
 
 
@@ -55,7 +57,9 @@ class RowExpression:
         scope = Scope(planner, planner.root)
         item = planner.item(table.name, tuple((column.name, column.type) for column in table.columns))
         scope.add(item)
-        self.bound = scope.bind(node, f"{place}s")
+        self.bound, self.is_opaque = Bound(UNKNOWN, partial(_refuse, place)), True
+        with putting_off(work, place, f"of {table.name}"):
+            self.bound, self.is_opaque = scope.bind(node, f"{place}s"), False
         self.stored = _pinned(work, with_columns(node, lambda name: name))
         self._slot = item.slot
         self._run = Execution(work.backend, planner.slots, work.backend.view())
@@ -78,6 +82,10 @@ class RowExpression:
         self._run.context.spend(1)
         self._run.rows[self._slot] = row
         return (yield from evaluate(self.bound, self._run))
+
+
+def _refuse(place: str, frame: Frame) -> Value:
+    raise not_modelled(f"this {place}")
 
 
 def _pinned(work: Work, node: Expression) -> Expression:
@@ -156,7 +164,7 @@ def value_for(work: Work, table: Table, column: Column, node: Expression, *, gen
             if any(other.name == name and other.generated for other in table.columns):
                 message = f'cannot use generated column "{name}" in column generation expression'
                 raise SqlError("42P17", message, detail="A generated column cannot reference another generated column.")
-        if not is_immutable(work, table, value.stored):
+        if not value.is_opaque and not is_immutable(work, table, value.stored):
             raise SqlError("42P17", "generation expression is not immutable")
     found = value.bound.type
     if not value.assign(column.type):
@@ -169,6 +177,8 @@ def value_for(work: Work, table: Table, column: Column, node: Expression, *, gen
 
 def is_immutable(work: Work, table: Table, node: Expression) -> bool:
     """With a constant for each column, an immutable function folds to a constant, and no other does."""
+    if isinstance(node, ColumnRef):
+        return True
     if calls_volatile(work, node):
         return False
     scope = _SampleScope(work, table)

@@ -2,6 +2,7 @@
 
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.dependencies import kind_of
+from lesson_engine.dialects.postgres.statements.ddl.lacks import note
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Definition, Extension, Schema, Table, View
 from lesson_engine.sql.bound import Task
@@ -11,8 +12,9 @@ from lesson_engine.sql.syntax import definitions as syntax
 from lesson_engine.sql.syntax.queries import Name
 
 EXTENSIONS = words("""
-    btree_gin btree_gist citext hstore pg_stat_statements pg_trgm pgcrypto plpgsql unaccent uuid-ossp
+    btree_gin btree_gist citext hstore pageinspect pg_stat_statements pg_trgm pgcrypto plpgsql unaccent uuid-ossp
 """)
+EXTENSION_TYPES = ("hstore",)
 
 
 def find_object(work: Work, kind: str, name: Name) -> Definition | None:
@@ -46,6 +48,8 @@ def create_schema(work: Work, statement: syntax.CreateSchema) -> Task[str]:
 def create_extension(work: Work, statement: syntax.CreateExtension) -> Task[str]:
     if statement.name not in EXTENSIONS:
         raise not_modelled(f"the extension {statement.name}")
+    if statement.name in EXTENSION_TYPES and not work.backend.name:
+        note(work, "type", statement.name, not_modelled(f"the type {statement.name}"), makes=(statement.name,))
     if statement.name == "plpgsql" or find_object(work, "EXTENSION", Name(statement.name)):
         work.already_exists("42710", f'extension "{statement.name}"', statement.if_not_exists)
     else:

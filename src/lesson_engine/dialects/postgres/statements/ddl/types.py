@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.expressions import value_for
+from lesson_engine.dialects.postgres.statements.ddl.lacks import putting_off
 from lesson_engine.dialects.postgres.statements.ddl.tables.columns import column_type
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Column, Table, UserType
@@ -56,7 +57,8 @@ def create_domain(work: Work, statement: syntax.CreateDomain) -> Task[str]:
         if isinstance(check, syntax.Check):
             check_name = check.name or names.made_up(name, [], "check", checks.__contains__)
             checks[check_name] = _check(work, check.condition)
-            checks[check_name](Bound(underlying, lambda frame: None))
+            with putting_off(work, "check constraint", f"of {name}"):
+                checks[check_name](Bound(underlying, lambda frame: None))
     not_null = parent.not_null or any(isinstance(constraint, syntax.NotNull) for constraint in definition.constraints)
     domain = Domain(parent.underlying, not_null, (*parent.checks, *sorted(checks.items())), default)
     work.put(UserType(work.new_oid(), schema, name, domain_type(name, domain)))

@@ -57,6 +57,8 @@ def vacuum(work: Work, statement: Vacuum) -> Task[str]:
                 continue
             if not table.partition_key:
                 yield from _rewrite(work, table) if full else _prune(work, table, "freeze" in options)
+            if not full:
+                _count(work, table, "vacuum")
             work.next_transaction()
         if analyze:
             yield from first_snapshot(work.backend)
@@ -72,9 +74,15 @@ def _analyze(work: Work, table: Table) -> Task[None]:
     if not table.partition_key:
         yield from work.lock_indexes(table, "ACCESS SHARE")
         work.heap(table.oid).measure(work.database.transactions)
+    _count(work, table, "analyze")
     below = yield from lock_descendants(work.backend, table, ACCESS_SHARE)
     if any(work.versions(one.oid) for one in (table, *below)):
         work.backend.xid()  # The statistics are rows like any others.
+
+
+def _count(work: Work, table: Table, verb: str) -> None:
+    times, _ = work.database.maintained.get((table.oid, verb), (0, 0))
+    work.database.maintained = {**work.database.maintained, (table.oid, verb): (times + 1, work.database.now)}
 
 
 def _options(statement: Vacuum) -> set[str]:

@@ -8,6 +8,7 @@ from itertools import combinations
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.expressions import RowExpression, is_immutable
 from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
+from lesson_engine.dialects.postgres.statements.ddl.lacks import putting_off
 from lesson_engine.dialects.postgres.statements.ddl.work import COPY_WORK, Work
 from lesson_engine.dialects.postgres.statements.shapes import IndexShape
 from lesson_engine.dialects.postgres.storage.catalog import Index, Table
@@ -49,19 +50,29 @@ def described(work: Work, table: Table, index: Index, keys: tuple[IndexKey, ...]
             raise SqlError("42703", f'column "{name}" {"named in key " if index.constraint else ""}does not exist')
     cells = [RowExpression(work, table, key.expression, "index expression") for key in keys]
     index = replace(index, keys=tuple(cell.stored for cell in cells), descending=tuple(key.descending for key in keys))
-    methods.check_method(index)
     if index.predicate:
-        predicate = RowExpression(work, table, index.predicate, "index predicate").as_condition("WHERE").stored
-        if not is_immutable(work, table, predicate):
-            raise SqlError("42P17", "functions in index predicate must be marked IMMUTABLE")
-        index = replace(index, predicate=predicate)
-    for key, cell in zip(keys, cells, strict=True):
+        condition = RowExpression(work, table, index.predicate, "index predicate").as_condition("WHERE")
+        index = replace(index, predicate=condition.stored)
+        cells.append(condition)
+    index = index if index.name else named(work, table, index)
+    if any(cell.is_opaque for cell in cells):
+        return replace(index, is_opaque=True)
+    with putting_off(work, "index", f"{index.name} on {table.name}"):
+        _check_keys(work, table, index, keys, cells)
+        return replace(index, is_opaque=any((cell.bound.type.element or cell.bound.type).is_opaque for cell in cells))
+    return replace(index, is_opaque=True)
+
+
+def _check_keys(work: Work, table: Table, index: Index, keys: tuple[IndexKey, ...], cells: list[RowExpression]) -> None:
+    methods.check_method(index)
+    if index.predicate and not is_immutable(work, table, index.predicate):
+        raise SqlError("42P17", "functions in index predicate must be marked IMMUTABLE")
+    for key, cell in zip(keys, cells, strict=False):
         if not is_immutable(work, table, cell.stored):
             raise SqlError("42P17", "functions in index expression must be marked IMMUTABLE")
         if key.collation:
             RowExpression(work, table, Collate(key.expression, key.collation), "index expression")
         methods.check_key(work.catalog, index.method, key, cell.bound.type)
-    return index if index.name else named(work, table, index)
 
 
 def named(work: Work, table: Table, index: Index) -> Index:

@@ -6,7 +6,7 @@ from lesson_engine.dialects.postgres.storage.catalog import Catalog, Index, Tabl
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.syntax.definitions import IndexKey, Options
-from lesson_engine.sql.types import Type
+from lesson_engine.sql.types import ALWAYS_NULL, Type
 
 _TEXT_CLASSES = ("text_ops", "varchar_ops", "text_pattern_ops", "varchar_pattern_ops", "bpchar_pattern_ops")
 _TRIGRAM_CLASSES = (("gin", "gin_trgm_ops"), ("gist", "gist_trgm_ops"))
@@ -46,10 +46,15 @@ def check_method(index: Index) -> None:
 
 
 def check_key(catalog: Catalog, method: str, key: IndexKey, type: Type) -> None:
-    if key.operator_class:
+    if type.is_opaque and type.name not in ALWAYS_NULL:
+        raise not_modelled(f"the operator classes of the type {type.display}")
+    if (
+        key.operator_class
+        and key.operator_class != f"{'enum' if type.labels else 'array' if type.is_array else type.name}_ops"
+    ):
         is_text = method in ("btree", "hash") and type.category == "S" and key.operator_class in _TEXT_CLASSES
         if (method, key.operator_class) in _TRIGRAM_CLASSES and catalog.has_extension("pg_trgm"):
-            is_text = type.name in ("text", "varchar")
+            is_text = type.name in ("text", "varchar", "citext")
         if not is_text and (method, type.name, key.operator_class) != ("gin", "jsonb", "jsonb_path_ops"):
             raise not_modelled(f"the operator class {key.operator_class} for {type.display} in a {method} index")
     elif not _has_default_class(catalog, method, type):
@@ -92,6 +97,8 @@ def with_options(table: Table, options: Options) -> Table:
     for name, value in options:
         if name == "fillfactor":
             table = replace(table, fillfactor=100 if value is None else _fillfactor(value))
+        if name == "oids" and str(value).lower() in ("false", "off", "0"):
+            continue
         if name in ("oids", "user_catalog_table"):
             raise not_modelled(f"the storage parameter {name}")
         if name.removeprefix("toast.") not in _TABLE_PARAMETERS:

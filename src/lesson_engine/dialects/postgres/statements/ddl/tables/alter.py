@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from lesson_engine.dialects.postgres.opaque.kept import guard
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
 from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
@@ -168,6 +169,8 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
         case syntax.SetNotNull(name):
             alter_columns.drop_not_null(work, table, name)
         case syntax.SetType():
+            if work.backend.name:
+                guard(work.catalog, table.oid, "reshape")
             yield from alter_columns.set_type(work, table, action)
         case syntax.SetIdentity():
             yield from alter_columns.set_identity(work, table, action)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lesson_engine.dialects.postgres.opaque.kept import maker_of
 from lesson_engine.dialects.postgres.statements.ddl import sequences
 from lesson_engine.dialects.postgres.statements.ddl.expressions import SYSTEM_COLUMNS, drawn_on, value_for
+from lesson_engine.dialects.postgres.statements.ddl.lacks import putting_off
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Column, Table
 from lesson_engine.sql.bound import Task
@@ -14,7 +16,7 @@ from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.definitions import ColumnDefinition, Constraint, Key, NotNull
 from lesson_engine.sql.syntax.expressions import Cast, Constant, Expression, TypeName
 from lesson_engine.sql.syntax.queries import Name
-from lesson_engine.sql.types import INT2, INT4, INT8, Type
+from lesson_engine.sql.types import INT2, INT4, INT8, Type, opaque_type
 
 MOST_COLUMNS = 1600
 _SERIALS = {"smallserial": INT2, "serial2": INT2, "serial": INT4, "serial4": INT4, "bigserial": INT8, "serial8": INT8}
@@ -69,7 +71,7 @@ def new_column(work: Work, table: Table, definition: ColumnDefinition) -> Task[C
         raise SqlError("0A000", "array of serial is not implemented", position=definition.type.position)
     type = _SERIALS[definition.type.name] if serial else column_type(work, name, definition.type)
     if definition.collation:
-        POSTGRES.collate(constant(type, None), definition.collation)
+        type = _collated(work, type, definition.collation)
     if definition.nullable and any(isinstance(found, NotNull) for found in constraints_of(definition)):
         raise SqlError("42601", f"conflicting NULL/NOT NULL declarations {where}", position=definition.position)
     if serial and definition.default:
@@ -86,6 +88,13 @@ def new_column(work: Work, table: Table, definition: ColumnDefinition) -> Task[C
             column, sequence=sequence, identity=definition.identity.generation if definition.identity else None
         )
     return column
+
+
+def _collated(work: Work, type: Type, collation: str) -> Type:
+    """Strings that differ are unequal in any collation, unless it was created not to be deterministic."""
+    with putting_off(work, "collation", collation):
+        return POSTGRES.collate(constant(type, None), collation).type
+    return opaque_type(f"text_{collation}") if maker_of(work.catalog, collation) else replace(type, collation=collation)
 
 
 def _is_serial(definition: ColumnDefinition) -> bool:

@@ -2,6 +2,7 @@
 
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE
 from lesson_engine.dialects.postgres.locks.tables import lock_descendants
+from lesson_engine.dialects.postgres.opaque.kept import guard
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in
 from lesson_engine.dialects.postgres.statements.ddl.tables.constraints import constraint_name
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
@@ -123,6 +124,8 @@ def validate(work: Work, key: ForeignKey) -> Task[None]:
     if parent.partition_key:
         for partition in (yield from lock_descendants(work.backend, parent, ACCESS_SHARE)):
             yield from work.lock_indexes(partition, "ACCESS SHARE")
+    if work.heap(table.oid).versions:
+        guard(work.catalog, parent.oid, "lock")
     ours = [table.columns.index(column_of(table, name)) for name in key.columns]
     theirs = [parent.columns.index(column_of(parent, name)) for name in key.parent_columns]
     types = [table.columns[at].type for at in ours]
