@@ -8,7 +8,8 @@ from lesson_engine import run_script
 from lesson_engine.explore.search import Search
 from lesson_engine.explore.world import Rules
 from lesson_engine.script.reader import read_script
-from tests.explore.scripts import FAMILIES, random_script
+from lesson_engine.script.steps import Stopped
+from tests.explore.scripts import KINDS, random_script
 
 SHAPES = [
     ((1, 1), "statement", 1),
@@ -58,11 +59,15 @@ def compare(text, dialect, grain, retries, budget, plans=False):
 
 if __name__ == "__main__":
     seconds, first_seed = float(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1000
-    kinds = itertools.cycle([(dialect, family) for dialect, families in FAMILIES.items() for family in families])
-    compared = 0
-    for seed, (dialect, family) in enumerate(kinds, first_seed):
-        sizes, grain, retries = SHAPES[seed // 12 % len(SHAPES)]
-        compared += compare(random_script(dialect, family, seed, sizes), dialect, grain, retries, budget=4_000)
+    compared = wrong = 0
+    for seed in itertools.count(first_seed):
+        (dialect, family), (sizes, grain, retries) = KINDS[seed % len(KINDS)], SHAPES[seed // len(KINDS) % len(SHAPES)]
+        try:
+            compared += compare(random_script(dialect, family, seed, sizes), dialect, grain, retries, budget=3_000)
+        except (AssertionError, Stopped) as difference:
+            wrong += 1
+            print(f"seed {seed}, {dialect} {family}: {difference}", flush=True)
         if time.process_time() > seconds:
             break
-    print(f"{compared} scripts, up to seed {seed}: the same outcomes, counts and switches as running every order")
+    print(f"Up to seed {seed}: {compared} scripts agree with running every order, and {wrong} do not.")
+    sys.exit(bool(wrong))

@@ -15,6 +15,24 @@ CREATE TABLE bag (n int);
 INSERT INTO t (n) VALUES (10), (20);
 """,
 }
+MORE_SETUP = {
+    ("postgres", "routines"): """CREATE FUNCTION take(k int) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE other int := (SELECT n FROM t WHERE id = 3 - k);
+BEGIN UPDATE t SET n = n + other WHERE id = k; RETURN other + (SELECT sum(n) FROM t); END $$;
+CREATE FUNCTION peek(k int) RETURNS int STABLE LANGUAGE sql AS 'SELECT n FROM t WHERE id = k';
+CREATE FUNCTION tally() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN UPDATE t SET n = n + (SELECT count(*) FROM child) WHERE id = NEW.t_id; RETURN NEW; END $$;
+CREATE TRIGGER tally AFTER INSERT ON child FOR EACH ROW EXECUTE FUNCTION tally();
+""",
+    ("postgres", "relations"): """CREATE TABLE p (id int PRIMARY KEY, n int) PARTITION BY RANGE (id);
+CREATE TABLE low PARTITION OF p FOR VALUES FROM (1) TO (2); CREATE TABLE high PARTITION OF p DEFAULT;
+INSERT INTO p VALUES (1, 0), (2, 0); CREATE VIEW v AS SELECT * FROM t;
+""",
+    ("mysql", "routines"): """CREATE PROCEDURE take(k int)
+BEGIN DECLARE other int; SELECT n INTO other FROM t WHERE id = 3 - k; UPDATE t SET n = n + other WHERE id = k; END;
+CREATE TRIGGER tally AFTER INSERT ON child FOR EACH ROW UPDATE t SET n = n + 1 WHERE id = NEW.t_id;
+""",
+}
 BY_KEY = [
     "SELECT n FROM t WHERE id = {k}",
     "SELECT n FROM t WHERE id = {k} FOR UPDATE",
@@ -71,6 +89,25 @@ FAMILIES = {
             "SELECT pg_sleep(0.15)",
             "SELECT now()",
         ],
+        "routines": [
+            *BY_KEY[2:5],
+            "SELECT take({k})",
+            "UPDATE t SET n = n + peek({j}) WHERE id = {k}",
+            "UPDATE t SET n = n + (SELECT n FROM t AS o WHERE o.id = 3 - t.id) WHERE id = {k}",
+            "INSERT INTO child VALUES ({k}, {j})",
+            "DECLARE c CURSOR FOR SELECT n FROM t FOR UPDATE; FETCH c",
+        ],
+        "relations": [
+            "UPDATE p SET n = n * 2 + {j} WHERE id = {k} RETURNING n",
+            "UPDATE p SET id = id + 2 WHERE id = {k}",
+            "SELECT * FROM p",
+            "UPDATE v SET n = n * 2 WHERE id = {k} RETURNING n",
+            "LISTEN news",
+            "NOTIFY news, '{k}'",
+            "CREATE TEMP TABLE mine AS SELECT * FROM p; SELECT * FROM mine",
+            "UPDATE t SET n = {j} WHERE id = {k}; PREPARE TRANSACTION '{k}'",
+            "COMMIT PREPARED '{k}'",
+        ],
         "ids": [
             *BY_KEY[1:5],
             "SELECT xmin, xmax FROM t WHERE id = {k}",
@@ -102,8 +139,10 @@ FAMILIES = {
             "SELECT GET_LOCK('k', {k})",
             "SELECT SLEEP(1)",
         ],
+        "routines": [*BY_KEY[2:5], "CALL take({k})", "INSERT INTO child VALUES ({k}, {j})"],
     },
 }
+KINDS = [(dialect, family) for dialect, families in FAMILIES.items() for family in families]
 BEGINS = {
     "postgres": ["BEGIN", "BEGIN", "BEGIN ISOLATION LEVEL REPEATABLE READ", "BEGIN ISOLATION LEVEL SERIALIZABLE"],
     "mysql": [
@@ -125,4 +164,4 @@ def random_script(dialect, family, seed, sizes):
         draws = [rng.choice(pool).format(k=rng.randint(1, 2), j=rng.randint(1, 2)) for _ in range(size or 1)]
         statements = [begin, *draws, rng.choice(["COMMIT"] * 5 + ["ROLLBACK"])] if size else draws
         lines += [f"{name}: {sql};\n" for sql in statements]
-    return TABLES[dialect] + "".join(lines) + rng.choice(CHECKS)
+    return TABLES[dialect] + MORE_SETUP.get((dialect, family), "") + "".join(lines) + rng.choice(CHECKS)

@@ -8,9 +8,7 @@ from lesson_engine import explore_script, run_script
 from lesson_engine.script.items import write_script
 from lesson_engine.script.reader import read_script
 from tests.explore.brute_force import SHAPES, compare, seen
-from tests.explore.scripts import FAMILIES, TABLES, random_script
-
-KINDS = [(dialect, family) for dialect, families in FAMILIES.items() for family in families]
+from tests.explore.scripts import FAMILIES, KINDS, TABLES, random_script
 
 
 @pytest.mark.parametrize("shape", range(3))
