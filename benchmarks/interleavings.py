@@ -3,6 +3,7 @@
     uv run python -m benchmarks.interleavings spec       560 permutations of one .spec, on both
     uv run python -m benchmarks.interleavings explore    three sessions of four steps: a search against all 34,650
     uv run python -m benchmarks.interleavings reach      how far the search gets with four and five sessions
+    uv run python -m benchmarks.interleavings savings    states and seconds with every reduction, and with none
 
 The server is found as for the tests (tests/servers.py). No step of the timed scripts waits, which favours
 isolationtester: it spends 10 ms on each wait that it sees, and cannot skip an order that a wait makes impossible.
@@ -25,6 +26,11 @@ from pathlib import Path
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from lesson_engine.dialects import Dialect
+from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Grain
+from lesson_engine.explore.search import Search
+from lesson_engine.explore.world import Rules
+from lesson_engine.script.reader import read_script
 from tests.servers import NoServer, real_server
 
 ENGINE = str(Path(sysconfig.get_path("scripts"), "lesson-engine"))
@@ -155,7 +161,42 @@ def reach_benchmark() -> None:
             print(f"  {name}: {ending} after {seconds:.1f} s, {counts}", flush=True)
 
 
-BENCHMARKS = {"spec": spec_benchmark, "explore": explore_benchmark, "reach": reach_benchmark}
+def savings_benchmark() -> None:
+    """In this process, by CPU time. The peer is the same search with its reductions off."""
+    untouched = "".join(
+        f"CREATE TABLE t{number} (id serial PRIMARY KEY); INSERT INTO t{number} SELECT FROM generate_series(1, 50);"
+        for number in range(300)
+    )
+    ring = as_script(transfers(3))
+    sweeps = as_script({name: ["UPDATE accounts SET balance = balance + 1;"] for name in "ABC"})
+    workloads: list[tuple[str, str, Dialect, Grain, str]] = [
+        ("a ring of three", ring, "postgres", "statement", ""),
+        ("the same beside 300 untouched tables", ring, "postgres", "statement", untouched),
+        ("a ring of three on MySQL", ring, "mysql", "statement", ""),
+        ("a ring of three at row grain", ring, "postgres", "row", ""),
+        ("three sessions on three rows at row grain", sweeps, "postgres", "row", ""),
+    ]
+    for name, text, dialect, grain, schema in workloads:
+        rules = Rules.of(read_script(text, dialect, schema=schema), grain, 0)
+        Search(rules, 10, None).run()  # Imports the dialect, and loads the schema.
+        print(name)
+        for reduces in (True, False):
+            start = time.process_time()
+            found = Search(rules, DEFAULT_BUDGET, None, reduces=reduces).run()
+            ending = "complete" if found.complete else "out of budget"
+            counts = f"{found.states:,} states, {found.orders:,} orders, {ending}"
+            print(
+                f"  {'reduced' if reduces else 'every order'}: {time.process_time() - start:.2f} s, {counts}",
+                flush=True,
+            )
+
+
+BENCHMARKS = {
+    "savings": savings_benchmark,
+    "spec": spec_benchmark,
+    "explore": explore_benchmark,
+    "reach": reach_benchmark,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

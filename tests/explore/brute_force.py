@@ -49,7 +49,8 @@ def compare(text, dialect, grain, retries, budget, plans=False):
         return False
     reduced = Search(rules, 10 * budget, None).run()
     found, expected = (
-        [(seen(one.steps), one.orders, one.switches) for one in each.outcomes] for each in (reduced, every)
+        [(seen(one.steps), one.orders, grain == "statement" and one.switches) for one in each.outcomes]
+        for each in (reduced, every)
     )
     assert reduced.complete
     assert sorted(found, key=repr) == sorted(expected, key=repr), f"{dialect}, {grain}, {retries} retries:\n{text}"

@@ -94,6 +94,7 @@ def test_a_failed_assertion_has_the_simplest_bad_order():
         assert_safe(SETUP + DEADLOCK)
     script = str(failure.value).partition("shows it:\n\n")[2].partition("\n\n1  ")[0]
     assert [step.error.code for step in run_script(script).steps if step.error] == ["40P01"]
+    assert "\\pause" not in script
     assert_safe(SETUP + DEADLOCK, allow="40P01")
 
 

@@ -36,7 +36,9 @@ def findings(exploration: Exploration) -> list[Finding]:
     """The worst first."""
     orders: Counter[object] = Counter()
     first: dict[object, tuple[Kind, Seen, Outcome]] = {}
-    for outcome in sorted(exploration.outcomes, key=lambda outcome: (len(outcome.plans), outcome.switches)):
+    for outcome in sorted(
+        exploration.outcomes, key=lambda outcome: (len(outcome.plans), "\\pause" in outcome.script, outcome.switches)
+    ):
         met = {
             (kind, step.session, step.line, step.text, step.error and step.error.code): (kind, step, outcome)
             for step in outcome.steps

@@ -15,10 +15,10 @@ Path = tuple[Transition, "Path"] | None
 Mark = Callable[[Event], Hashable | None]
 """Tells outcomes apart by more than their results: events that it gives a value count as seen by their session."""
 
-_SWITCH = 1 << 16
-"""The cost of a switch between sessions. A switch inside a statement costs one more, which only breaks ties."""
+_SWITCH = 1
+_PAUSE = 1 << 20
 _OTHER_PLAN = 1 << 40
-"""An outcome is shown with the usual plans, if they can give it at all."""
+"""What each costs a path. A real server can replay one with no pause and no other plan, so that is always preferred."""
 
 
 @dataclass(slots=True)
@@ -56,7 +56,7 @@ class Combiner:
         facts = [(self._index[name], known.setdefault(fact, len(known))) for name, fact in self._seen(transition)]
         facts.reverse()
         mover = transition.move.session if transition.move and not is_check(transition.move.session) else ""
-        switch = _SWITCH + any(session == mover for session, _ in transition.paused) if mover else 0
+        switch, paused = _SWITCH if mover else 0, [session for session, _ in transition.paused]
         replanning = _OTHER_PLAN if transition.move and transition.move.plan else 0
         for key, future in later.items():
             if facts:
@@ -68,6 +68,8 @@ class Combiner:
             for first, (cost, path) in future.simplest.items():
                 if first != mover and first:
                     cost += switch
+                if paused:  # A statement that runs straight on needs no \pause.
+                    cost += _PAUSE * (len(paused) - (first in paused))
                 if least < 0 or cost < least:
                     least, rest = cost, path
             least += replanning

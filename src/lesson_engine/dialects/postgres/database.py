@@ -44,6 +44,7 @@ class Database:
         self.files: Shelf[int, Heap] = Shelf()
         self.sequences: dict[int, tuple[int, bool]] = {}
         """Each used sequence's last value, and whether that was handed out. No rollback touches these."""
+        self.shelved_sequences: Mapping[int, tuple[int, bool]] = {}
         self.transactions = Transactions()
         self.locks = LockManager()
         self.ssi = Ssi()

@@ -12,7 +12,7 @@ BY_ORDER = "it only numbers things, and their order is covered"
 PRIVATE = "it belongs to a suspended statement, which the search knows by its trail"
 
 DATABASE = Account(
-    "now catalog files sequences transactions locks ssi backends last_oid",
+    "now catalog files sequences shelved_sequences transactions locks ssi backends last_oid",
     options="it is the same throughout a search",
     events="it is output",
     work="it only counts toward a limit",

@@ -49,7 +49,15 @@ def _shared(database: Database) -> Hashable:
     if _is_empty(database):
         return database.now, DATABASE.unlisted(database)
     lasting = tuple([frozenset(backend.last_values.items()) for backend in database.backends.values()])
-    return database.now, database.catalog, frozenset(database.sequences.items()), lasting, DATABASE.unlisted(database)
+    return database.now, database.catalog, _sequences(database), lasting, DATABASE.unlisted(database)
+
+
+def _sequences(database: Database) -> Hashable:
+    """Those that have moved since the tables were shelved."""
+    now, then = database.sequences, database.shelved_sequences
+    if now == then:
+        return None
+    return len(now), frozenset([(file, value) for file, value in now.items() if value != then.get(file)])
 
 
 def _is_empty(database: Database) -> bool:
