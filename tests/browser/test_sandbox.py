@@ -162,14 +162,12 @@ def test_every_order_finds_the_lost_update_and_opens_it(sandbox, axe):
     sandbox.page.get_by_label("Retry a failed transaction").select_option("never")
 
 
-def test_the_finer_grain_finds_the_deadlock_of_two_statements(sandbox):
+def test_the_search_goes_on_unasked_to_the_deadlock_of_two_statements(sandbox):
     lock = "SELECT id FROM accounts ORDER BY id"
     sandbox.write(f"{ACCOUNTS}A: {lock} FOR UPDATE;\nB: {lock} DESC FOR UPDATE;")
     sandbox.press("Try every order")
-    expect(sandbox.transcript).to_contain_text("No order gives an endless wait or an error")
-    sandbox.page.get_by_label("Switch sessions").select_option("at each row lock")
     expect(sandbox.transcript.locator(".sb-verdict")).to_contain_text(re.compile("deadlock.*at each row lock"))
-    sandbox.page.get_by_label("Switch sessions").select_option("between statements")
+    expect(sandbox.transcript.locator(".sb-details")).to_contain_text("it takes a race inside one")
 
 
 def test_a_stopped_search_is_not_called_safe(sandbox):
