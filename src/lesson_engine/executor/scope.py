@@ -165,7 +165,7 @@ class Scope:
 
     def spread(self, nodes: Sequence[Expression]) -> Sequence[Expression]:
         """The values of a row or of VALUES, where `t.*` stands for each column of `t`."""
-        if not any(isinstance(node, Star) for node in nodes) or not self.planner.has_whole_rows:
+        if not any(map(_is_starred, nodes)) or not self.planner.has_whole_rows:
             return nodes
         return [node for _, node in self.expand(map(Output, nodes))]
 
@@ -348,6 +348,10 @@ class Scope:
 
     def user_type(self, name: TypeName) -> Type | None:
         return self.planner.access.user_type(name)
+
+
+def _is_starred(node: Expression) -> bool:
+    return isinstance(node, Star) or (isinstance(node, FieldOf) and node.name is None)
 
 
 def _edit_distance(left: str, right: str) -> int:

@@ -5,6 +5,7 @@ why `WHERE id = (SELECT … LIMIT 1)` lets two workers claim one job.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from lesson_engine.executor.plan import Run
 from lesson_engine.executor.planning import Prepared
@@ -12,7 +13,7 @@ from lesson_engine.executor.scope import FieldRef, Scope, fields_of
 from lesson_engine.sql.bound import Bound, Task, Value, effect, evaluate
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax import expressions as syntax
-from lesson_engine.sql.syntax.queries import Query
+from lesson_engine.sql.syntax.queries import Output, Query, Select, TableRef
 from lesson_engine.sql.types import BOOL, Type
 
 INTEGERS = frozenset(["int2", "int4", "int8"])
@@ -30,10 +31,21 @@ def prepared(node: syntax.Subquery, scope: Scope) -> Prepared:
     planner, query = scope.planner, node.query
     assert isinstance(query, Query)
     if id(query) not in planner.subqueries:
-        planner.subqueries[id(query)] = Prepared(*planner.tracking(lambda: planner.query(query, scope)))
+        read = _without_star(query) if node.kind == "exists" else query
+        planner.subqueries[id(query)] = Prepared(*planner.tracking(lambda: planner.query(read, scope)))
     subquery = planner.subqueries[id(query)]
     planner.touched |= subquery.reads
     return subquery
+
+
+def _without_star(query: Query) -> Query:
+    """`EXISTS (SELECT * FROM pg_proc …)` reads no column, so it does not matter that the model lacks some."""
+    match query:
+        case Query(
+            Select((Output(syntax.Star(None)),), (TableRef(name),), group_by=(), distinct=None) as select, order_by=()
+        ) if name.name.startswith("pg_") or name.schema == "information_schema":
+            return replace(query, body=replace(select, outputs=()))
+    return query
 
 
 def bind_subquery(node: syntax.Subquery, scope: Scope) -> Bound:

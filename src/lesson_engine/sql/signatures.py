@@ -62,6 +62,10 @@ def casts_from(type_name: str) -> dict[str, str]:
     return {entry[:-2]: entry[-1] for entry in _line("cast", type_name)}
 
 
+def function_names() -> list[str]:
+    return [line.split()[1] for line in _text().splitlines() if line.startswith("function ")]
+
+
 def has_type(name: str) -> bool:
     return bool(_line("type", name.removeprefix("_")))
 

@@ -17,6 +17,7 @@ from lesson_engine.dialects.postgres.statements import control, queries
 from lesson_engine.dialects.postgres.statements.constraints import checks
 from lesson_engine.dialects.postgres.statements.prepared import bind_arguments, deallocate, discard_all, prepare
 from lesson_engine.dialects.postgres.statements.shapes import texts
+from lesson_engine.dialects.postgres.storage.routines import Routine
 from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.functions import regclass_out
 from lesson_engine.executor.plan import Columns, Row, gather
@@ -97,7 +98,7 @@ def _answer_in_set_up(backend: Backend, text: str) -> Task[list[Result]]:
         keep_instead(backend, text, refusal, before)
         results, skipped = [Result()], True
     made = map(backend.catalog.definitions.get, range(first_oid, backend.database.last_oid + 1))
-    opaque = tuple(found.opaque for found in made if isinstance(found, kept.Kept))
+    opaque = tuple(found.opaque for found in made if isinstance(found, kept.Kept | Routine) and found.opaque)
     return [*results[:-1], replace(results[-1], opaque=opaque, skipped=skipped)] if opaque or skipped else results
 
 

@@ -31,7 +31,8 @@ def test_a_function_in_another_language_loads_and_is_refused_when_its_trigger_fi
     )
     transcript = run_script(f"{STOCK}{schema}A: UPDATE stock SET units = 0;\nA: DELETE FROM stock;")
     assert transcript.steps[0].result.tag == "UPDATE 2"
-    assert "audit" in transcript.refused.message
+    assert "the function audit" in transcript.refused.message
+    assert [str(one) for made in transcript.opaque for one in made.opaque] == ["function audit"]
     assert transcript.refused.line == transcript.steps[0].line + 1
 
 

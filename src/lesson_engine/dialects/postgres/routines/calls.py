@@ -117,8 +117,8 @@ def _body(activation: Activation, chosen: Chosen, values: Sequence[Value], resul
 def inside(activation: Activation, routine: Routine | None) -> Iterator[None]:
     """While a body runs, its SET clauses hold, and no error or refusal points into the text of the outer statement."""
     backend = activation.backend
-    if routine and routine.language not in ("sql", "plpgsql"):
-        raise not_modelled(f"{routine.name}(), which is written in {routine.language}")
+    if routine and routine.opaque:
+        raise routine.opaque.refusal()
     if len(backend.stack.callers()) >= limits.CALL_DEPTH:
         raise Refusal(f"Routines call each other more than {limits.CALL_DEPTH} deep, which is the model's limit.")
     settings, lasting = backend.settings, backend.lasting_settings
@@ -135,9 +135,10 @@ def inside(activation: Activation, routine: Routine | None) -> Iterator[None]:
     except Refusal as refusal:
         if refusal.inside is None:
             place = f"{routine.name}()" if routine else "the DO block"
-            refusal.inside = f"line {activation.line} of {place}" if activation.line else place
+            line = refusal.line or activation.line
+            refusal.inside = f"line {line} of {place}" if line else place
             refusal.message = f"{refusal.message.removesuffix('.')} (in {refusal.inside})."
-        refusal.position = None
+        refusal.position = refusal.line = None
         raise
     kept = {name for name in own if backend.lasting_settings.get(name, "") != lasting.get(name, "")}
     if restored := {name: settings.get(name, "") for name in own.keys() - kept}:

@@ -130,12 +130,10 @@ class Cursor(Suspended):
         if self.scroll is False or not isinstance(query, Query) or query.locking:
             hint = "Declare it with SCROLL option to enable backward scan."
             raise SqlError("55000", "cursor can only scan forward", hint=hint)
-        if not (query.order_by and len(self.items) == 1 and self._is_scan()) and not (
-            self.planned.plan.is_plain
-            and len(self.planned.plan.items) == 1
-            and isinstance(query.body, Select)
-            and not query.body.where
-        ):
+        # A sort can be read backwards, and so can the scan of a whole table. A bitmap scan or a join cannot.
+        is_sorted = query.order_by and not query.limit
+        is_whole = isinstance(query.body, Select) and not query.body.where and self.planned.plan.is_plain
+        if not (len(self.planned.plan.items) == 1 and self._is_scan() and (is_sorted or is_whole)):
             raise not_modelled("a step back in this cursor, which depends on its plan unless it says SCROLL")
 
     def _is_scan(self) -> bool:

@@ -8,7 +8,7 @@ from lesson_engine.dialects.postgres.routines.declared import declare, name_of, 
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Definition
-from lesson_engine.dialects.postgres.storage.routines import DeclaredType, Routine, RoutineParameter
+from lesson_engine.dialects.postgres.storage.routines import DeclaredType, Routine, RoutineParameter, with_schemas
 from lesson_engine.dialects.postgres.system.configuration import shown_setting
 from lesson_engine.model.events import Target
 from lesson_engine.sql.bound import Task
@@ -73,7 +73,9 @@ def _declared(work: Work, access: Access, type: TypeName | syntax.TypeOf) -> Dec
 
 def _parameter(work: Work, access: Access, typed: syntax.RoutineParameter) -> RoutineParameter:
     try:
-        return RoutineParameter(typed.mode, typed.name, _declared(work, access, typed.type), typed.default)
+        return RoutineParameter(
+            typed.mode, typed.name, _declared(work, access, typed.type), with_schemas(access.names, typed.default)
+        )
     except SqlError as error:
         if error.code != "42704":
             raise
@@ -227,7 +229,7 @@ def alter(work: Work, statement: syntax.AlterRoutine) -> Task[str]:
         name = Name(statement.new_name or routine.name, statement.new_schema or routine.schema)
         moved = replace(routine, name=name.name, schema=work.creation_schema(name))
         if _twin(work, moved) or dependencies.is_called_by_a_table(work.catalog, routine):
-            raise not_modelled("renaming a routine that a table's definition calls, or to a name that is taken")
+            raise not_modelled("renaming a routine that a table or a view calls, or to a name that is taken")
         yield from _store(work, moved)
     return f"ALTER {statement.target.kind.upper()}"
 

@@ -3,16 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Table, View
+from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.system.settings import Settings
+from lesson_engine.model.opaque import Opaque
+from lesson_engine.sql.signatures import overloads
 from lesson_engine.sql.syntax.definitions import Enabling
-from lesson_engine.sql.syntax.expressions import Expression, TypeName
+from lesson_engine.sql.syntax.expressions import Call, Expression, Node, TypeName
+from lesson_engine.sql.syntax.queries import Name
 
 if TYPE_CHECKING:
     from lesson_engine.sql.syntax.routines import Firing, Mode, RoutineKind, Volatility
+
+N = TypeVar("N", bound=Node | None)
 
 
 class DeclaredType(NamedTuple):
@@ -63,6 +69,12 @@ class Routine(Definition):
             yield "volatile", self.name
 
     @property
+    def opaque(self) -> Opaque | None:
+        if self.language in ("sql", "plpgsql"):
+            return None
+        return Opaque(self.kind, self.name, f"The model does not have the language {self.language}.")
+
+    @property
     def identity(self) -> tuple[object, ...]:
         """No two routines have the same."""
         return self.schema, self.name, *(one.type.identity for one in self.parameters if one.is_input)
@@ -80,6 +92,8 @@ class Trigger(Definition):
     deferrable: bool
     deferred: bool
     enabled: Enabling = "origin"
+    on_partitions: tuple[tuple[int, Enabling], ...] = ()
+    """The partitions on which it has been switched by itself."""
 
     @property
     def has_transition_tables(self) -> bool:
@@ -90,7 +104,8 @@ def triggers_on(catalog: Catalog, table: Table | View) -> list[Trigger]:
     """In order of name. A partition also has the row triggers of the table that it is a part of."""
     found = catalog.on(table.oid, Trigger)
     if isinstance(table, Table) and table.bounds:
-        found = found + [one for one in triggers_on(catalog, catalog.table(table.parents[0])) if one.firing.each_row]
+        inherited = (one for one in triggers_on(catalog, catalog.table(table.parents[0])) if one.firing.each_row)
+        found += [replace(one, enabled=dict(one.on_partitions).get(table.oid, one.enabled)) for one in inherited]
     return sorted(found, key=lambda trigger: trigger.name.encode())
 
 
@@ -99,3 +114,22 @@ def is_enabled(enabled: Enabling, settings: Settings) -> bool:
     return enabled == "always" or enabled == (
         "replica" if settings["session_replication_role"] == "replica" else "origin"
     )
+
+
+def with_schemas(names: Names, node: N) -> N:
+    """Syntax to keep in a definition, where each call of a routine says its schema, and so needs no search path."""
+
+    def pinned(part: Any) -> Any:
+        if isinstance(part, tuple):
+            return tuple(map(pinned, part))
+        if not isinstance(part, Node):
+            return part
+        fields: tuple[str, ...] = part.__match_args__
+        changes = {field: pinned(getattr(part, field)) for field in fields}
+        if isinstance(part, Call) and part.schema is None and not overloads("function", part.name):
+            routine = names.find(Routine, Name(part.name))
+            changes["schema"] = routine and routine.schema
+        return replace(part, **changes)
+
+    result: N = pinned(node) if names.catalog.has_any(Routine) else node
+    return result

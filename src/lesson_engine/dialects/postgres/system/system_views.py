@@ -15,7 +15,7 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import WHOLE
-from lesson_engine.dialects.postgres.system import definitions
+from lesson_engine.dialects.postgres.system import definitions, stored_code
 from lesson_engine.dialects.postgres.system.definitions import queried_catalog
 from lesson_engine.executor.plan import LACKING, Relation, Row
 from lesson_engine.model.searchable import Sight
@@ -290,7 +290,7 @@ _VIEWS: dict[str, tuple[Callable[[Backend], Iterable[Record]], str]] = {
         datfrozenxid datminmxid dattablespace datcollate datctype datlocale daticurules datcollversion datacl""",
     ),
 }
-_VIEWS |= definitions.VIEWS
+_VIEWS |= definitions.VIEWS | stored_code.VIEWS
 _VIEWS["pg_stat_all_tables"] = _VIEWS["pg_stat_user_tables"]
 
 
@@ -313,10 +313,13 @@ def relation(name: Name) -> Relation | None:
     types = BY_NAME | ALWAYS_NULL | {"": LACKING, "pg_node_tree": Type("pg_node_tree", "pg_node_tree")}
     columns = tuple((column, types[type]) for column, _, type in (part.partition(":") for part in layout.split()))
 
+    names = [column for column, _ in columns]
+    sight = Sight.CONTENT if name.name in stored_code.VIEWS else Sight.EVERYTHING
+
     def rows(run: Execution) -> Iterator[Row]:
-        run.backend.database.lookout.saw(Sight.EVERYTHING)
+        run.backend.database.lookout.saw(sight)
         for record in list(records(run.backend)):
-            run.backend.spend(5)
-            yield tuple(record.get(column) for column, _ in columns)
+            run.backend.spend(2)
+            yield tuple(map(record.get, names))
 
     return Relation(columns, rows=on_own_frame(rows))

@@ -10,6 +10,7 @@ from lesson_engine.dialects.postgres.routines.plpgsql.conditions import codes_of
 from lesson_engine.dialects.postgres.routines.plpgsql.reading import mistake
 from lesson_engine.dialects.postgres.routines.plpgsql.simple import Outline, SimpleSteps
 from lesson_engine.executor.plan import Precedence
+from lesson_engine.sql.errors import Refusal
 from lesson_engine.sql.syntax.expressions import TypeName
 
 TRIGGER_VARIABLES = (
@@ -27,7 +28,11 @@ def parse(body: str, outline: Outline) -> tuple[s.Program, Sequence[Embedded]]:
     numbers = {name: at for at, name in enumerate(names) if name}
     numbers |= {f"${at + 1}": at for at in range(len(outline.parameters))}
     parser = _Parser(body, Namespace(outline.name, numbers), [s.Variable(name) for name in names], outline)
-    return parser.program(), parser.pieces
+    try:
+        return parser.program(), parser.pieces
+    except Refusal as refusal:
+        refusal.line = parser.line()
+        raise
 
 
 class _Parser(SimpleSteps):

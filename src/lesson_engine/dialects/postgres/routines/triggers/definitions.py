@@ -13,12 +13,13 @@ from lesson_engine.dialects.postgres.routines.declared import TRIGGER
 from lesson_engine.dialects.postgres.routines.triggers.firing import BUILT_IN, when_condition
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Definition, Extension, Table, View
-from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
+from lesson_engine.dialects.postgres.storage.catalog import Extension, Table, View
+from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger, triggers_on, with_schemas
 from lesson_engine.sql import signatures
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import NotModelled, SqlError, not_modelled
 from lesson_engine.sql.syntax import routines as syntax
+from lesson_engine.sql.syntax.definitions import SwitchTriggers
 from lesson_engine.sql.syntax.expressions import ColumnRef, Star, Subquery, walk
 from lesson_engine.sql.syntax.queries import Name
 
@@ -30,12 +31,12 @@ def _open(work: Work, name: Name, mode: str) -> Task[Table | View]:
     return found
 
 
-def _named(work: Work, table: Definition, name: str) -> Trigger | None:
-    return next((one for one in work.catalog.on(table.oid, Trigger) if one.name == name), None)
+def _named(work: Work, table: Table | View, name: str) -> Trigger | None:
+    return next((one for one in triggers_on(work.catalog, table) if one.name == name), None)
 
 
 def create(work: Work, statement: syntax.CreateTrigger) -> Task[str]:
-    name, firing = statement.target.name, statement.firing
+    name, firing = statement.target.name, with_schemas(work.backend.names, statement.firing)
     table = yield from _open(work, statement.target.table, "SHARE ROW EXCLUSIVE")
     _check_timing(table, firing)
     if firing.each_row and isinstance(table, Table):
@@ -45,8 +46,8 @@ def create(work: Work, statement: syntax.CreateTrigger) -> Task[str]:
     function = _function(work, statement.function)
     if (old := _named(work, table, name)) and not statement.replace:
         raise SqlError("42710", f'trigger "{name}" for relation "{table.name}" already exists')
-    if statement.replace and (statement.constraint or (old and old.constraint)):
-        raise not_modelled("OR REPLACE for a constraint trigger")
+    if statement.replace and (statement.constraint or (old and (old.constraint or old.table != table.oid))):
+        raise not_modelled("OR REPLACE for a constraint trigger, or for one that a partition has from its table")
     for column in firing.columns:
         if all(one.name != column for one in table.columns):
             raise SqlError("42703", f'column "{column}" of relation "{table.name}" does not exist')
@@ -55,11 +56,15 @@ def create(work: Work, statement: syntax.CreateTrigger) -> Task[str]:
     return "CREATE TRIGGER"
 
 
+def _partitions(work: Work, table: Table) -> list[Table]:
+    """A row trigger of a partitioned table is one on each of these too."""
+    children = work.catalog.children(table) if table.partition_key else []
+    return [one for child in children for one in (child, *_partitions(work, child))]
+
+
 def _lock_partitions(work: Work, table: Table, mode: str) -> Task[None]:
-    """A row trigger of a partitioned table is one on each of its partitions too."""
-    for partition in [one for one in work.catalog.every(Table) if table.oid in one.parents and one.bounds]:
+    for partition in _partitions(work, table):
         yield from work.lock(partition, mode)
-        yield from _lock_partitions(work, partition, mode)
 
 
 def _check_timing(table: Table | View, firing: syntax.Firing) -> None:
@@ -143,11 +148,33 @@ def require(work: Work, target: syntax.TriggerName, mode: str) -> Task[Trigger]:
 
 def rename(work: Work, statement: syntax.RenameTrigger) -> Task[str]:
     trigger = yield from require(work, statement.target, "ACCESS EXCLUSIVE")
-    table = work.catalog.definitions[trigger.table]
+    table = yield from _open(work, statement.target.table, "ACCESS EXCLUSIVE")
+    if trigger.table != table.oid:
+        raise not_modelled("renaming a partitioned table's trigger on one of its partitions")
     if _named(work, table, statement.new_name) not in (None, trigger):
         raise SqlError("42710", f'trigger "{statement.new_name}" for relation "{table.name}" already exists')
     work.put(replace(trigger, name=statement.new_name))
     return "ALTER TRIGGER"
+
+
+def switch(work: Work, table: Table, action: SwitchTriggers) -> Task[None]:
+    """ENABLE or DISABLE TRIGGER. A foreign key is enforced by triggers too, which only ALL takes in."""
+    chosen = [trigger for trigger in triggers_on(work.catalog, table) if action.name in (None, trigger.name)]
+    if action.name and not chosen:
+        raise SqlError("42704", f'trigger "{action.name}" for table "{table.name}" does not exist')
+    for trigger in work.catalog.every(Trigger):
+        if any(one.oid == trigger.oid for one in chosen):
+            if trigger.table == table.oid:
+                work.put(replace(trigger, enabled=action.to, on_partitions=()))
+            else:
+                work.put(replace(trigger, on_partitions=(*trigger.on_partitions, (table.oid, action.to))))
+    partitions = _partitions(work, table)
+    for partition in partitions if action.foreign_keys or any(one.firing.each_row for one in chosen) else ():
+        yield from work.lock(partition, "SHARE ROW EXCLUSIVE")
+    for oid in [one.oid for one in (table, *partitions)] if action.foreign_keys else ():
+        for key in dict.fromkeys([*work.catalog.foreign_keys(oid), *work.catalog.referencing(oid)]):
+            disabled = key.disabled_on | {oid} if action.to in ("disabled", "replica") else key.disabled_on - {oid}
+            work.put(replace(key, disabled_on=disabled))
 
 
 def drop(work: Work, statement: syntax.DropTrigger) -> Task[str]:
@@ -159,6 +186,14 @@ def drop(work: Work, statement: syntax.DropTrigger) -> Task[str]:
         work.notice(f'trigger "{target.name}" for relation "{target.table}" does not exist, skipping')
     else:
         trigger = yield from require(work, target, "ACCESS SHARE")
+        if table and trigger.table != table.oid:
+            copy, original = (
+                f"trigger {trigger.name} on {dependencies.describe(work, table)}",
+                dependencies.describe(work, trigger),
+            )
+            raise SqlError(
+                "2BP01", f"cannot drop {copy} because {original} requires it", hint=f"You can drop {original} instead."
+            )
         yield from dependencies.drop(work, [trigger], cascade=False)
         if trigger.firing.each_row and isinstance(table, Table):
             yield from _lock_partitions(work, table, "ACCESS EXCLUSIVE")

@@ -29,7 +29,7 @@ from lesson_engine.executor.scope import Scope
 from lesson_engine.model.events import Caller
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate
 from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.expressions import Expression
+from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
 from lesson_engine.sql.syntax.routines import Operation, Timing
 from lesson_engine.sql.types import INT4, NAME, OID, TEXT, Type, array_of, composite_type
 
@@ -50,10 +50,15 @@ def when_condition(access: Access, table: Table | View, when: Expression) -> tup
 
 
 class Triggers:
-    """The triggers of one table, as one statement fires them. `assigned` are the columns in its SET."""
+    """The triggers of one table, as one statement fires them. `assigned` are the columns that its SET bears on."""
 
     def __init__(self, backend: Backend, table: Table | View, assigned: Collection[str] = ()) -> None:
-        self.backend, self.table, self.assigned = backend, table, assigned
+        self.backend, self.table, self.assigned = backend, table, set(assigned)
+        self.generated = [at for at, column in enumerate(table.columns) if column.generated]
+        for column in (table.columns[at] for at in self.generated):
+            assert column.generated is not None
+            if any(isinstance(node, ColumnRef) and node.name in assigned for node in walk(column.generated)):
+                self.assigned.add(column.name)
         self.all = triggers_on(backend.catalog, table)
 
     def _of_kind(self, timing: Timing, operation: Operation, each_row: bool) -> Iterator[Trigger]:
@@ -83,6 +88,8 @@ class Triggers:
         """BEFORE or INSTEAD OF. Each gets the row that the last one returned, and one that returns null skips it."""
         for trigger in self._of_kind(timing, operation, each_row=True):
             if (yield from self._applies(trigger, operation, old, new)):
+                if old and new and self.generated and isinstance(trigger.function, int):  # They are computed later.
+                    new = tuple(None if at in self.generated else value for at, value in enumerate(new))
                 returned = yield from call(self.backend, trigger, self.table, operation, old, new)
                 if returned is None:
                     return None

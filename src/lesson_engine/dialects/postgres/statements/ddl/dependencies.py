@@ -31,7 +31,7 @@ from lesson_engine.dialects.postgres.storage.layout import has_toast_table
 from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.syntax.expressions import Call, Expression, walk
+from lesson_engine.sql.syntax.expressions import Call, Expression, Node, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,7 +73,7 @@ def index_columns(index: Index) -> list[str]:
     return [*columns_in(*index.keys, index.predicate), *index.include]
 
 
-def _calls(routine: Routine, *nodes: Expression | None) -> bool:
+def _calls(routine: Routine, *nodes: Node | None) -> bool:
     parts = (part for node in nodes if node for part in walk(node))
     return any(isinstance(part, Call) and (part.schema, part.name) == (routine.schema, routine.name) for part in parts)
 
@@ -84,7 +84,7 @@ def is_called_by_a_table(catalog: Catalog, routine: Routine) -> bool:
     for table in catalog.every(Table):
         nodes += [check.expression for check in table.checks]
         nodes += [node for column in table.columns for node in (column.default, column.generated)]
-    return _calls(routine, *nodes)
+    return _calls(routine, *nodes, *(view.view.query for view in catalog.every(View)))
 
 
 def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
@@ -114,7 +114,7 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
     match thing:
         case Routine():
             if is_called_by_a_table(catalog, thing):
-                raise not_modelled("dropping a function that a default, a constraint or an index calls")
+                raise not_modelled("dropping a function that a default, a constraint, an index or a view calls")
             yield from (trigger for trigger in catalog.every(Trigger) if trigger.function == thing.oid)
         case View(oid):
             yield from catalog.readers(oid)

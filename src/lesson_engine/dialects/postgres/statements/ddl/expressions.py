@@ -11,14 +11,13 @@ from lesson_engine.dialects.postgres.statements.ddl.lacks import putting_off
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Table
-from lesson_engine.dialects.postgres.storage.routines import Routine
+from lesson_engine.dialects.postgres.storage.routines import with_schemas
 from lesson_engine.executor.plan import Invocation
 from lesson_engine.executor.scope import Scope, rewrite
 from lesson_engine.sql.bound import Bound, Frame, Task, Value, evaluate
 from lesson_engine.sql.closures import constant, is_folded
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
-from lesson_engine.sql.signatures import overloads
 from lesson_engine.sql.syntax.expressions import (
     Between,
     Call,
@@ -60,7 +59,7 @@ class RowExpression:
         self.bound, self.is_opaque = Bound(UNKNOWN, partial(_refuse, place)), True
         with putting_off(work, place, f"of {table.name}"):
             self.bound, self.is_opaque = scope.bind(node, f"{place}s"), False
-        self.stored = _pinned(work, with_columns(node, lambda name: name))
+        self.stored = _pinned(work, with_schemas(work.backend.names, with_columns(node, lambda name: name)))
         self._slot = item.slot
         self._run = Execution(work.backend, planner.slots, work.backend.view())
 
@@ -89,7 +88,7 @@ def _refuse(place: str, frame: Frame) -> Value:
 
 
 def _pinned(work: Work, node: Expression) -> Expression:
-    """With types and routines by schema and sequences by oid, so that no later search path changes its meaning."""
+    """With types by schema and sequences by oid, so that no later search path changes its meaning."""
 
     def change(part: Node) -> Node | None:
         match part:
@@ -98,10 +97,6 @@ def _pinned(work: Work, node: Expression) -> Expression:
             case Call("nextval", (Constant("string", text) | Cast(Constant("string", text), TypeName("regclass")),)):
                 found = work.named_by(text)
                 return replace(part, arguments=(Constant("string", str(found.oid)),)) if found else None
-            case Call(name, schema=None) if not overloads("function", name) and (
-                routine := work.backend.names.find(Routine, Name(name))
-            ):
-                return replace(part, schema=routine.schema, arguments=rewrite(part.arguments, change))
         return None
 
     result: Expression = rewrite(node, change)

@@ -18,7 +18,6 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Table,
     View,
 )
-from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax import definitions as syntax
@@ -191,7 +190,9 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
 
             yield from rearrange(work, table, action)
         case syntax.SwitchTriggers():
-            _switch_triggers(work, table, action)
+            from lesson_engine.dialects.postgres.routines.triggers.definitions import switch
+
+            yield from switch(work, table, action)
         case syntax.Tune("options", _, options):
             work.put(methods.with_options(table, options))
         case syntax.Tune(what, index=str(name)):
@@ -225,21 +226,6 @@ def _alter_constraint(work: Work, table: Table, action: syntax.AlterConstraint) 
             )
             one = replace(one, enforced=not one.enforced, valid=not one.enforced)
         work.put(one)
-
-
-def _switch_triggers(work: Work, table: Table, action: syntax.SwitchTriggers) -> None:
-    chosen = [trigger for trigger in work.catalog.on(table.oid, Trigger) if action.name in (None, trigger.name)]
-    if action.name and not chosen:
-        if table.bounds:
-            raise not_modelled("switching a partitioned table's trigger on one of its partitions")
-        raise SqlError("42704", f'trigger "{action.name}" for table "{table.name}" does not exist')
-    for trigger in chosen:
-        work.put(replace(trigger, enabled=action.to))
-    for key in (
-        {*work.catalog.foreign_keys(table.oid), *work.catalog.referencing(table.oid)} if action.foreign_keys else ()
-    ):
-        disabled = key.disabled_on | {table.oid} if action.to == "disabled" else key.disabled_on - {table.oid}
-        work.put(replace(key, disabled_on=disabled))
 
 
 def _name_index(work: Work, table: Table, name: str, mode: str) -> Task[None]:

@@ -8,6 +8,7 @@ from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.statements.table_uses import table_uses
 from lesson_engine.dialects.postgres.storage.catalog import Column, StoredQuery, Table, View
 from lesson_engine.dialects.postgres.storage.names import BY_OID, PinnedRef
+from lesson_engine.dialects.postgres.storage.routines import with_schemas
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.expressions import walk
@@ -34,7 +35,7 @@ def store(work: Work, query: Query, kind: str) -> Task[tuple[StoredQuery, list[C
         name = Name(str(found.oid), BY_OID, only=ref.name.only)
         return PinnedRef(name, ref.alias or found.name, ref.columns, known=known)
 
-    query = with_relations(query, pinned)
+    query = with_relations(with_schemas(names, query), pinned)
     relations = tuple(dict.fromkeys(int(node.name.name) for node in walk(query) if isinstance(node, PinnedRef)))
     items = [item for item in planner.table_items if item.table and item.table.table.oid in relations]
     reads = frozenset((item.table.table.oid, item.stored_names[at]) for item in items for at in item.used)

@@ -1,0 +1,33 @@
+-- A partition has its table's row triggers, and can switch them off for itself.
+CREATE TABLE p (id int, k int, g int GENERATED ALWAYS AS (id * 2) STORED) PARTITION BY LIST (k);
+CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2);
+CREATE FUNCTION say() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN RAISE NOTICE '% % % on %: % -> %', TG_NAME, TG_WHEN, TG_OP, TG_TABLE_NAME, OLD, NEW; RETURN coalesce(NEW, OLD); END $$;
+CREATE TRIGGER b BEFORE INSERT OR UPDATE OR DELETE ON p FOR EACH ROW EXECUTE FUNCTION say();
+CREATE TRIGGER a AFTER INSERT OR UPDATE OF g OR DELETE ON p FOR EACH ROW EXECUTE FUNCTION say();
+CREATE TABLE logs (id int, note text);
+CREATE TABLE logs_old () INHERITS (logs);
+CREATE FUNCTION route() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN EXECUTE format('INSERT INTO %I VALUES ($1.*)', TG_TABLE_NAME || '_old') USING NEW; RETURN NULL; END $$;
+CREATE TRIGGER route BEFORE INSERT ON logs FOR EACH ROW EXECUTE FUNCTION route();
+CREATE VIEW notes AS SELECT * FROM logs;
+CREATE TRIGGER instead INSTEAD OF UPDATE ON notes FOR EACH ROW EXECUTE FUNCTION say();
+
+A: INSERT INTO p VALUES (1, 1), (2, 2);
+A: UPDATE p SET k = 2 WHERE id = 1;
+A: UPDATE p SET id = 5 WHERE id = 2;
+A: ALTER TABLE p2 DISABLE TRIGGER b;
+A: INSERT INTO p VALUES (3, 1), (4, 2);
+A: BEGIN;
+A: ALTER TABLE p ENABLE TRIGGER b;
+B: DELETE FROM p2 WHERE id = 4;
+A: COMMIT;
+A: DROP TRIGGER a ON p2;
+A: INSERT INTO logs VALUES (1, 'x') RETURNING *;
+A: BEGIN;
+A: UPDATE notes SET note = 'y' RETURNING *;
+B: SELECT tableoid::regclass, * FROM logs FOR UPDATE NOWAIT;
+A: COMMIT;
+A: SELECT tgrelid::regclass, tgname, tgenabled FROM pg_trigger WHERE tgname IN ('a', 'route') ORDER BY 1, 2;
+A: SELECT EXISTS (SELECT * FROM pg_proc WHERE proname = 'uuidv7'), (SELECT prokind FROM pg_proc WHERE proname = 'say');
