@@ -91,7 +91,7 @@ class Destination:
         if values is None:
             return (yield from writer.delete(old, moving=moving))
         if writer.shape.table.bounds and (yield from self._router.must_move(writer, values, allowed=may_move)):
-            return (yield from self._move(writer, old, values))
+            return (yield from self._move(writer, old, writer.completed(values)))
         return (yield from writer.update(old, (yield from writer.checked(values))))
 
     # --8<-- [end:before-trigger]
