@@ -62,6 +62,7 @@ const page = await build({
   entryPoints: [MAIN, WARM],
   entryNames: "[name]-[hash]",
   splitting: true,
+  loader: { ".woff2": "file" },
   define: { RUNTIME: JSON.stringify({ worker: basename(entryOf(worker, WORKER)), files: python }), VERSIONS: versions },
 });
 const serviceWorker = await build({
@@ -74,7 +75,8 @@ const serviceWorker = await build({
 const { outputs } = page.metafile;
 const main = entryOf(page, MAIN);
 const warm = entryOf(page, WARM);
-const eager = new Set([...loadedWith(main, outputs), warm, outputs[main].cssBundle].map((path) => basename(path)));
+const fonts = Object.keys(outputs).filter((path) => path.endsWith(".woff2"));
+const eager = new Set([...loadedWith(main, outputs), warm, outputs[main].cssBundle, ...fonts].map((path) => basename(path)));
 const lazy = readdirSync(files).filter((name) => !eager.has(name));
 const manifest = {
   script: basename(main),

@@ -16,6 +16,8 @@ CALLS = {
     "setup": "editing.setup",
     "search": "searches.search",
     "contention": "lab.advance",
+    "opening": "stage.scenes.opening",
+    "scene": "stage.scenes.scene_after",
     "levels": "variants.levels",
     "databases": "variants.databases",
 }
@@ -45,6 +47,6 @@ def _function(name: str) -> Callable[..., object]:
         from lesson_engine.browser import lesson_calls
 
         return lesson_calls.CALLS[name]
-    module, attribute = CALLS[name].split(".")
+    module, attribute = CALLS[name].rsplit(".", 1)
     function: Callable[..., object] = getattr(import_module(f"lesson_engine.browser.{module}"), attribute)
     return function

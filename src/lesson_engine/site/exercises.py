@@ -1,11 +1,12 @@
 """A part's exercises as HTML. The task, the hints and the solution are all there without JavaScript.
 
-A prediction is graded here, by running it. The other two kinds carry their file's text, to be graded in the browser.
+A prediction is graded here, by running it, and a break-it by the state that its stage reaches. A fix-it carries its
+file's text, to be graded in the browser.
 """
 
 import posixpath
 import re
-from html import escape
+from dataclasses import asdict
 from pathlib import PurePosixPath
 
 import markdown
@@ -14,15 +15,12 @@ from lesson_engine.dialects import PRODUCTS
 from lesson_engine.explore.exercises import Break, Fix, Predict, arrange, load_exercise
 from lesson_engine.explore.grading import right_choice
 from lesson_engine.report.highlight import highlighted
-from lesson_engine.report.html import COLOURS, transcript_html
-from lesson_engine.report.text import statement_lines
-from lesson_engine.report.wording import in_order
+from lesson_engine.report.html import transcript_html
 from lesson_engine.script import run_script
-from lesson_engine.script.items import Statement, is_check
-from lesson_engine.script.reader import read_script
 from lesson_engine.site.blocks import AuthorError, Block
 from lesson_engine.site.library import Context, address_of, exercise_key
 from lesson_engine.site.markup import data_script, inline
+from lesson_engine.site.stages import stage_html
 
 _KINDS = {Predict: ("predict", "Predict"), Break: ("break", "Break it"), Fix: ("fix", "Fix it")}
 
@@ -86,18 +84,12 @@ def _exercise(text: str, key: str, context: Context) -> str:
     match exercise:
         case Predict():
             right = data["right"] = right_choice(exercise)
-            choices = "".join(
-                f'<label><input type="radio" name="{anchor}" value="{place}"><span>{inline(choice.text)}</span></label>'
-                for place, choice in enumerate(exercise.choices)
-            )
-            work = _steps(exercise, asked=exercise.step)
-            legend = f"<legend>What does step {exercise.step} do?</legend>"
-            work += f'<fieldset class="exercise-choices">{legend}{choices}</fieldset>'
+            work = _stage(exercise.script, exercise, context) + _choices(exercise, right, anchor, context)
             solution = f"<p><b>{inline(exercise.choices[right].text)}</b></p>"
             solution += _timeline(exercise.script, exercise, context)
         case Break():
-            data["file"] = text
-            work, solution = _steps(exercise), _timeline(arrange(exercise, exercise.solution), exercise, context)
+            solved = arrange(exercise, exercise.solution)
+            work, solution = _stage(solved, exercise, context), _timeline(solved, exercise, context)
         case Fix():
             data |= {"file": text, "start": exercise.script.strip() + "\n"}
             shown = exercise.as_shown()
@@ -110,13 +102,14 @@ def _exercise(text: str, key: str, context: Context) -> str:
         for place, hint in enumerate(exercise.hints, 1)
     )
     return (
-        f'<lesson-exercise class="exercise">{data_script(data)}<header class="exercise-head">'
-        f'<h3 id="{anchor}">{inline(exercise.title)}</h3><span class="example-badge {kind}">{label}</span> '
+        f'<lesson-exercise class="exercise {kind}">{data_script(data)}<header class="exercise-head">'
+        f'<span class="exercise-kind">{label}</span> <h2 id="{anchor}">{inline(exercise.title)}</h2> '
         f"{database}</header>"
         f'<div class="exercise-task">{_prose(exercise.task, context)}</div>'
         f'<lesson-work class="exercise-work" data-search-exclude>{work}</lesson-work>{hints}'
         f'<details class="diagram-more exercise-solution"><summary>Solution</summary>'
-        f"{_prose(exercise.explanation, context)}<lesson-work data-search-exclude>{solution}</lesson-work></details>"
+        f'<div class="exercise-why">{_prose(exercise.explanation, context)}</div>'
+        f"<lesson-work data-search-exclude>{solution}</lesson-work></details>"
         "</lesson-exercise>"
     )
 
@@ -147,31 +140,17 @@ def _timeline(script: str, exercise: Predict | Break, context: Context) -> str:
     return transcript_html(run_script(script, dialect=exercise.dialect), context.root)
 
 
-def _steps(exercise: Predict | Break, asked: int = 0) -> str:
-    """The script as a list, with no results. A backslash command stands with its session's next statement."""
-    script = read_script(exercise.script, exercise.dialect)
-    rows, checks = [], []
-    commands: dict[str, list[str]] = {session: [] for session in script.sessions}
-    last = {item.session: item for item in script.items if isinstance(item, Statement)}
-    for place, item in enumerate(script.items):
-        if not isinstance(item, Statement):
-            commands[item.session].append(item.text)
-            continue
-        lines = [*commands[item.session], *statement_lines(item.text + item.terminator.replace("\\", " \\"))]
-        commands[item.session] = []
-        if item is last[item.session]:
-            lines += [later.text for later in script.items[place + 1 :] if later.session == item.session]
-        sql = "\n".join(lines)
-        if isinstance(exercise, Break) and is_check(item.session):
-            checks.append(sql)
-            continue
-        colour = in_order(script.sessions).index(item.session) % COLOURS
-        classes = f"s{colour}" + (" asked" if item.number == asked else "")
-        rows.append(
-            f'<div class="exercise-step {classes}" role="listitem" data-session="{escape(item.session)}">'
-            f'<b>{escape(item.session)}</b> <div class="tl-sql">{highlighted(sql)}</div></div>'
+def _stage(script: str, exercise: Predict | Break, context: Context) -> str:
+    return stage_html(script, exercise.dialect, asdict(exercise), context)
+
+
+def _choices(exercise: Predict, right: int, name: str, context: Context) -> str:
+    labels, part = [], context.library.course.part_of(context.page)
+    for place, choice in enumerate(exercise.choices):
+        if place != right and not choice.tempting and part and part.lessons:
+            raise ValueError(f"the wrong choice {choice.text!r} does not say why it is `tempting`")
+        labels.append(
+            f'<label><input type="radio" name="{name}" value="{place}"><span>{inline(choice.text)}</span>'
+            f"<template>{_prose(choice.tempting, context)}</template></label>"
         )
-    setup = _code("Set-up", "\n".join(f"{statement.text};" for statement in script.setup))
-    return f'{setup}<div class="exercise-steps" role="list">{"".join(rows)}</div>' + _code(
-        "The rule", "\n".join(checks)
-    )
+    return f'<fieldset class="exercise-choices"><legend>What does step {exercise.step} do?</legend>{"".join(labels)}</fieldset>'

@@ -14,6 +14,7 @@ from lesson_engine.site.course.outline import Part
 from lesson_engine.site.library import Context, Library
 from lesson_engine.site.markup import data_script, inline
 from lesson_engine.site.scripts import Example, read_example
+from lesson_engine.site.stages import stage_html
 
 
 def example_block(block: Block, context: Context) -> str:
@@ -41,18 +42,31 @@ def figure(example: Example, context: Context, *, anchor: str = "", classes: str
     else:
         badge = PRODUCTS[example.dialect]
         content = f'<div class="example-output">{transcript_html(example.run(), context.root)}</div>'
+    if example.stage:
+        content = _staged(example, content, context)
     runnable = (
         f'<lesson-example dialect="{example.dialect}" language="{example.language}" script="{escape(example.source)}"'
         f" data-search-exclude>{content}</lesson-example>"
     )
+    if "ask" in example.stage:
+        runnable = f'<p class="stage-ask">{inline(example.stage["ask"])}</p>{runnable}'
+    classes += " staged" * bool(example.stage)
     caption = f'<span class="example-title">{inline(example.title)}</span> <span class="example-badge">{badge}</span>'
-    opening = f'<figure class="{f"example {classes}".strip()}" id="{anchor or example.anchor}">'
+    opening = f'<figure class="{" ".join(["example", *classes.split()])}" id="{anchor or example.anchor}">'
     if example.folded:
         return (
             f"{opening}<figcaption hidden data-search-exclude><span>{inline(example.title)}</span></figcaption>"
             f'<details class="example-fold"><summary>{caption}</summary>{runnable}</details></figure>'
         )
     return f"{opening}<figcaption>{caption}</figcaption>{runnable}</figure>"
+
+
+def _staged(example: Example, transcript: str, context: Context) -> str:
+    then = f"<p>{inline(example.stage['then'])}</p>" if "then" in example.stage else ""
+    return (
+        f"{stage_html(example.source, example.dialect, example.stage, context)}"
+        f'<details class="diagram-more stage-transcript"><summary>Transcript</summary>{transcript}{then}</details>'
+    )
 
 
 def sandbox_block(block: Block, context: Context) -> str:

@@ -30,6 +30,8 @@ class Library:
         self.docs = docs
         self.blocks: list[Block] = []
         self.sources: dict[str, Source] = {}
+        self.files: dict[str, str] = {}
+        """What drawing the blocks adds to the site, by address."""
         self.examples: dict[str, Example] = {}
         self.definitions: dict[str, list[Block]] = {}
         for path in sorted(docs.rglob("*.md"), key=lambda path: (path.parent, path.name != "index.md", path.name)):

@@ -5,7 +5,7 @@ import hashlib
 import json
 from pathlib import Path
 
-_KEPT_SUFFIXES = {".html", ".css", ".js", ".json", ".svg", ".png"}
+_KEPT_SUFFIXES = {".html", ".css", ".js", ".json", ".svg", ".png", ".woff2"}
 _UNUSED = "assets/javascripts/lunr/"
 """The theme ships search stemmers for other languages."""
 

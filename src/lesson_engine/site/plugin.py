@@ -18,6 +18,7 @@ from mkdocs.exceptions import PluginError
 from mkdocs.plugins import BasePlugin, get_plugin_logger
 from mkdocs.structure.files import File, Files
 from mkdocs.structure.pages import Page
+from mkdocs.utils import write_file
 
 from lesson_engine.report.explain import LESSONS
 from lesson_engine.site.assets import BuildError, build_assets
@@ -114,4 +115,6 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         site = Path(config.site_dir)
         shutil.copytree(self.assets.directory, site / APP, dirs_exist_ok=True)
+        for name, text in self.library.files.items():
+            write_file(text.encode(), str(site / name))
         write_service_worker(site, sorted(APP + name for name in self.assets.lazy), self.assets.service_worker)

@@ -3,8 +3,8 @@
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal
@@ -37,6 +37,8 @@ class Example:
     verify: bool = True
     folded: bool = False
     computed: bool = False
+    stage: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Its keys for the stage, if it is played there."""
 
     @property
     def anchor(self) -> str:
@@ -123,4 +125,9 @@ def read_example(block: Block, docs: Path) -> Example:
         raise AuthorError(f"the dialect of {name} must be postgres or mysql")
     source, claims = split_claims(with_setup(docs, header.get("setup"), block.body))
     search, verify = header.get("explore"), header.get("verify", True)
-    return Example(name, title, source, page, dialect, claims=claims, explore=search, verify=verify, folded=folded)
+    stage = {key: header[key] for key in STAGE_KEYS.split() if key in header}
+    if stage and "stage" not in stage:
+        raise AuthorError(f"{name} has {', '.join(stage)}, which mean nothing without `stage`")
+    return Example(
+        name, title, source, page, dialect, claims=claims, explore=search, verify=verify, folded=folded, stage=stage
+    )

@@ -35,12 +35,11 @@ def precomputed(script: str, dialect: Dialect, staging: Staging, start: int, mos
     for position in positions[1:]:
         state = graph.link(state, position)
     graph.spread(most)
-    opening = {"written": positions[-1].moves, "start": first, "scene": scene(positions[first])}
+    opening = {"written": positions[-1].moves, "scenes": [*map(scene, positions[: first + 1])]}
     return {
         "opening": programme(production) | opening,
         "graph": {
             "pieces": [*map(json.loads, graph.pieces)],
-            "first": graph.stored(scene(positions[0])),
             "moves": graph.moves,
         },
         "reached": scene(positions[-1])["verdict"]["reached"],

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from lesson_engine.browser.stage import values
+from lesson_engine.browser.stage.locks import CLUSTERED
 from lesson_engine.browser.stage.position import Position
 from lesson_engine.browser.stage.production import Json
 from lesson_engine.model import events
@@ -60,7 +61,7 @@ def _steps(happened: Sequence[Event]) -> list[int]:
 
 def _sentences(position: Position) -> Iterator[str]:
     happened, steps = position.events, _steps(position.events)
-    sent = {event.step for event in _all(happened, scheduled.Sent | scheduled.Resumed)}  # type: ignore[arg-type]
+    sent = {event.step for event in happened if isinstance(event, scheduled.Sent | scheduled.Resumed)}
     if passed := sum(event.microseconds for event in _all(happened, scheduled.TimePassed)):
         yield f"{wording.duration(passed)} later:"
     for event in _all(happened, events.Interrupted):
@@ -75,8 +76,8 @@ def _sentences(position: Position) -> Iterator[str]:
         elif fate.result.error:
             yield _failure(name, fate.result.error, own)
         else:
-            deed = _deed(statement.text, fate.result, own, position)
-            yield f"{name} {deed}." if step in sent else f"{name} stops waiting, and {deed}."
+            deed = _deed(statement.text, position.play.production.shown_result(statement, fate.result), own, position)
+            yield f"{name} {deed}." if step in sent else f"{name} stops waiting: it {deed}."
     if not position.movers and (stuck := position.play.scheduler.calls):
         yield f"Nobody is left to move, so {wording.listed(stuck)} would wait for ever."
 
@@ -96,8 +97,9 @@ def _halt(name: str, own: Sequence[Event], *, again: bool) -> str:
     if not holders:
         return f"{waits}: {wording.listed(blockers)} asked first for {place}."
     ahead = wording.listed(blocker for blocker in blockers if blocker not in holders)
+    verb = "taken" if request.target.kind == "advisory" else "locked"
     queue = f", and {ahead} asked first" if ahead else ""
-    return f"{waits}: {who} {'has' if len(holders) == 1 else 'have'} locked {place}{queue}."
+    return f"{waits}: {who} {'has' if len(holders) == 1 else 'have'} {verb} {place}{queue}."
 
 
 def _failure(name: str, error: Message, own: Sequence[Event]) -> str:
@@ -108,7 +110,7 @@ def _failure(name: str, error: Message, own: Sequence[Event]) -> str:
                 cycle = f"{first.waiter} waits for {first.blocker}, and {rest}"
                 return f"Deadlock: {cycle}. The server aborts {name} with “{error.message}”."
             case events.UpdateConflict(target=target, writer=writer):
-                return f"{name} fails with {error.code}: {writer} changed {values.place(target)} after its snapshot."
+                return f"{name} fails with {error.code}: {writer} changed {values.place(target)} since {name} took its snapshot."
             case events.PivotFound(incoming=incoming, outgoing=outgoing):
                 first_edge, second_edge = (
                     f"{edge.reader} missed what {edge.writer} wrote" for edge in (incoming, outgoing)
@@ -138,7 +140,9 @@ def _deed(sql: str, result: Result, own: Sequence[Event], position: Position) ->
     parts = [*_passed_over(own), *_locked(own)]
     if writes:
         is_open = position.play.server.session(name).in_transaction()
-        parts.append(_written(writes, position) + (", uncommitted so far" if is_open else ", committing at once"))
+        if parts[-1:] == [f"locks {_places([write.target for write in writes])}"]:
+            parts.pop()  # Writing a row locks it anyway.
+        parts.append(_written(writes, position) + (", but has not committed" if is_open else ", which commits at once"))
     elif result.rows is not None and command not in ("UPDATE", "DELETE", "INSERT"):
         brief = values.result_in_brief(result)
         if brief != "done" or not parts:
@@ -160,12 +164,10 @@ def _places(targets: Sequence[Target]) -> str:
     distinct = list(dict.fromkeys(targets))
     if len(distinct) == 1:
         return values.place(distinct[0])
-    are_rows = all(target.kind == "row" and not target.index for target in distinct)
-    return (
-        f"{len(distinct)} rows"
-        if are_rows
-        else wording.listed(map(values.place, distinct[:2])) + " and more" * (len(distinct) > 2)
-    )
+    rows = {(each.table, each.key) for each in distinct if each.kind in ("row", "next-key") and each.index in CLUSTERED}
+    gaps = [each for each in distinct if each.kind in ("gap", "next-key")]
+    counts = [wording.counted(len(some), noun) for some, noun in ((rows, "row"), (gaps, "gap")) if some]
+    return " with ".join(counts) or wording.listed(map(values.place, distinct))
 
 
 def _passed_over(own: Sequence[Event]) -> Iterator[str]:
@@ -183,7 +185,7 @@ def _locked(own: Sequence[Event]) -> Iterator[str]:
     if any(target.kind != "table" for target in asked):
         asked = [target for target in asked if target.kind != "table"]
     if asked:
-        yield f"locks {_places(asked)}"
+        yield f"{'takes' if asked[0].kind == 'advisory' else 'locks'} {_places(asked)}"
     if released := [event.target for event in _all(own, events.LockReleased) if event.target.kind == "advisory"]:
         yield f"releases {_places(released)}"
 

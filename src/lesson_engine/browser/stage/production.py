@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from lesson_engine.browser.stage.logic import Test, tests
+from lesson_engine.model.server import Result
 from lesson_engine.report.wording import in_order
 from lesson_engine.script.items import Command, Item, Statement, is_check
 from lesson_engine.script.reader import read_script
@@ -53,6 +55,15 @@ class Production:
             raise Refusal("There are no steps to play. Put A: or B: before some statements.")
         self.sql = " ".join(step.text for step in self.statements).lower()
         """The steps' text, which decides only what is worth drawing."""
+        self.tests = {command: test for pile in self.piles.values() for command, test in tests(pile)}
+
+    def redundant_tests(self, statement: Statement) -> set[Test]:
+        return {test for test in self.tests.values() if test.redundant and test.query.number == statement.number}
+
+    def shown_result(self, statement: Statement, result: Result) -> Result:
+        for test in self.redundant_tests(statement):
+            result = test.cut_from_result(result)
+        return result
 
 
 def is_cue(item: Item) -> bool:

@@ -27,7 +27,7 @@ _latest: dict[str, Position] = {}
 def opening(script: str, dialect: Dialect, staging: Json, schema: str = "") -> Json:
     production = Production(script, dialect, Staging(**staging), schema)
     positions = as_written(production).positions
-    return programme(production) | {"written": positions[-1].moves, "scene": scene(positions[0])}
+    return programme(production) | {"written": positions[-1].moves, "scenes": [scene(positions[0])]}
 
 
 def scene_after(script: str, dialect: Dialect, staging: Json, moves: Sequence[str], schema: str = "") -> Json:
@@ -54,14 +54,14 @@ def scene(position: Position) -> Json:
 
 def _column(position: Position, name: str) -> Json:
     """`at` is the place of the statement that is running or comes next, and past the end if there is none."""
-    play = position.play
-    client, pile, call = play.clients[name], play.production.piles[name], play.scheduler.calls.get(name)
+    play, production = position.play, position.play.production
+    client, pile, call = play.clients[name], production.piles[name], play.scheduler.calls.get(name)
     session = next((one for one in position.state.sessions if one.name == name), None)
-    marks = {place: mark for place, fate in enumerate(client.fates) if (mark := _mark(pile[place], fate))}
+    marks = {place: mark for place, fate in enumerate(client.fates) if (mark := _mark(production, pile[place], fate))}
     at = len(client.fates) - bool(call)
-    filled = dict(_filled(pile, client.fates))
+    filled = dict(_filled(production, name, client.fates))
     if at < len(pile) and isinstance(item := pile[at], Statement) and item.references:
-        filled[at] = sql_html(item, client.terminal.variables)
+        filled[at] = sql_html(production, item, client.terminal.variables)
     if call:
         state = "paused" if play.scheduler.paused(name) else "waiting"
     else:
@@ -82,21 +82,21 @@ def _transaction(state: str, is_open: bool) -> str:
     return "closed" if state == "closed" else "failed" if "aborted" in state else "open" if is_open else "none"
 
 
-def _filled(pile: Sequence[Item], fates: Sequence[Fate]) -> Iterator[tuple[int, str]]:
+def _filled(production: Production, name: str, fates: Sequence[Fate]) -> Iterator[tuple[int, str]]:
     """What was sent for each statement that has variables."""
-    for place, (item, fate) in enumerate(zip(pile, fates, strict=False)):
+    for place, (item, fate) in enumerate(zip(production.piles[name], fates, strict=False)):
         if isinstance(item, Statement) and item.references and fate.sql:
-            yield place, sql_html(replace(item, text=fate.sql, references=()), {})
+            yield place, sql_html(production, replace(item, text=fate.sql, references=()), {})
 
 
-def _mark(item: Item, fate: Fate) -> Json | None:
+def _mark(production: Production, item: Item, fate: Fate) -> Json | None:
     if not isinstance(item, Statement):
         if fate.taken is not None:
             return {"tone": "yes" if fate.taken else "no", "text": "yes" if fate.taken else "no"}
         return {"tone": "ok", "text": fate.output} if fate.output else None
     if fate.sql is None:
         return {"tone": "unsent", "text": "not sent"}
-    return _result(fate.result, fate.sql) if fate.result else None
+    return _result(production.shown_result(item, fate.result), fate.sql) if fate.result else None
 
 
 def _result(result: Result, sql: str) -> Json:

@@ -2,6 +2,7 @@
 
 import re
 
+from lesson_engine.browser.stage.locks import CLUSTERED
 from lesson_engine.model.events import Target, TextRow
 from lesson_engine.model.server import Result
 from lesson_engine.model.state import TableState
@@ -46,7 +47,7 @@ def result_in_brief(result: Result) -> str | None:
 
 def place(target: Target) -> str:
     """Backticks mark code."""
-    if target.kind in ("row", "next-key") and target.index in ("", "PRIMARY", "GEN_CLUST_INDEX"):
+    if target.kind in ("row", "next-key") and target.index in CLUSTERED:
         if target.key.startswith("ctid=") or target.index == "GEN_CLUST_INDEX":
             return f"a row of `{target.table}`"
         return f"`{target.table}` row `{target.key}`"

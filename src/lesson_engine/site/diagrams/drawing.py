@@ -1,8 +1,11 @@
 """What the diagrams share. Each is drawn twice, for a page and for a phone, so that its text is never shrunk to fit."""
 
+import re
 import textwrap
 from collections.abc import Sequence
-from html import escape
+from html import escape, unescape
+
+from markdown.extensions.toc import slugify
 
 WIDTHS = {"wide": 720, "narrow": 340}
 LINE_HEIGHT = 15
@@ -42,6 +45,7 @@ def diagram(element: str, title: str, content: str, in_words: str, mermaid: str)
         f'<figure class="diagram"><figcaption>{title}</figcaption><{element}>{content}</{element}>'
         f'<details class="diagram-more diagram-words"><summary>In words</summary>{in_words}</details>'
         '<details class="diagram-more"><summary>Export as Mermaid</summary>'
-        f'<lesson-mermaid data-search-exclude><div class="example-code" tabindex="0">{escape(mermaid)}</div>'
+        f'<lesson-mermaid name="{slugify(unescape(re.sub("<[^>]*>", "", title)), "-")}" data-search-exclude>'
+        f'<div class="example-code" tabindex="0">{escape(mermaid)}</div>'
         "</lesson-mermaid></details></figure>"
     )

@@ -1,5 +1,6 @@
 """A lesson map: nodes on the author's grid, and edges that bend round whatever is in their way."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -80,6 +81,12 @@ def _label_box(route: Sequence[complex], width: float, taken: Sequence[_Box], fr
     return min(choices, key=lambda box: sum(box.overlaps(other) for other in taken))
 
 
+def _characters(label: str, width: float, size: str) -> int:
+    """How many fit on a line. Capitals are wider, and a word that is still too long is better tight than broken."""
+    each = (7.4 if size == "wide" else 6.6) * (1.2 if re.search("[A-Z]{4}", label) else 1)
+    return max(int(width / each), *map(len, label.split()))
+
+
 def _drawing(nodes: Sequence[Fields], edges: Sequence[Fields], size: str) -> str:
     boxes = _boxes(nodes, size)
     height = max(box.centre.imag for box in boxes.values()) + 45
@@ -89,7 +96,7 @@ def _drawing(nodes: Sequence[Fields], edges: Sequence[Fields], size: str) -> str
     taken, lines, handles = list(boxes.values()), [], []
     for number, node in enumerate(nodes):
         box, label = boxes[node["id"]], labels[node["id"]]
-        text = wrapped(label, int(box.width / (7.4 if size == "wide" else 6.6)), 3)
+        text = wrapped(label, _characters(label, box.width, size), 3)
         drawn = box.rectangle(9) + text_lines(text, box.centre.real, box.centre.imag + 12 - 7.5 * len(text), "name")
         handles.append(_handle("node", number, label, drawn))
     for number, edge in enumerate(edges, len(nodes)):
