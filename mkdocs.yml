@@ -70,14 +70,16 @@ markdown_extensions:
 
 nav:
   - Home: index.md
-  - Sandbox: sandbox/index.md
   - The course:
+      - Course map: course.md
       - 1. MVCC: mvcc/index.md
       - 2. Isolation levels: isolation-levels/index.md
       - 3. Snapshot isolation and SSI: ssi/index.md
       - 4. Row locks: row-locks/index.md
       - 5. Phantoms and write skew: phantoms/index.md
       - 6. VACUUM: vacuum/index.md
+      - Missed questions: missed.md
+  - Sandbox: sandbox/index.md
   - In production:
       - I have this error:
           - Find your error: errors/index.md

@@ -1,4 +1,5 @@
 /** What every page loads. The editor, the views and Python follow only when the reader shows intent. */
+import "./styles/fonts.css";
 import "./styles/index.css";
 import "./lesson/index.ts";
 import { LessonExample } from "./elements/example.ts";

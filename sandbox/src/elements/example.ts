@@ -1,4 +1,4 @@
-/** `<lesson-example>`: a transcript made at build time, which becomes an editor when the reader asks. */
+/** `<lesson-example>`: a transcript made at build time, or a stage, which gives way to an editor when the reader asks. */
 import { engine } from "../engine/client.ts";
 import { shareLink } from "../keep/share.ts";
 import { type Preset, sourceIn } from "../source.ts";
@@ -23,7 +23,11 @@ export class LessonExample extends HTMLElement {
     const open = Object.assign(document.createElement("a"), { textContent: "Open in the sandbox" });
     const bar = Object.assign(document.createElement("div"), { className: "sb-invitation" });
     bar.append(edit, open);
-    this.append(bar);
+    const built = [...this.children] as HTMLElement[];
+    const host = Object.assign(document.createElement("div"), { hidden: true });
+    const stage = this.querySelector("lesson-stage");
+    (stage ?? this.lastElementChild)?.after(bar);
+    this.append(host);
     shareLink(source).then((link) => open.setAttribute("href", link));
 
     // A pointer that only scrolls past an example shows no intent. One that reaches its buttons does.
@@ -31,9 +35,13 @@ export class LessonExample extends HTMLElement {
     bar.addEventListener("pointerenter", warm, { once: true });
     bar.addEventListener("focusin", warm, { once: true });
     edit.addEventListener("click", async () => {
-      const workbench = await loadWorkbench(bar);
+      const opens = Boolean(host.hidden);
+      for (const each of built) each.hidden = opens;
+      host.hidden = !opens;
+      edit.textContent = opens ? "Close the editor" : "Edit and run";
+      if (host.childElementCount > 0) return bar.scrollIntoView({ block: "nearest" });
       const editor = `${location.pathname}#${this.closest("[id]")?.id}`;
-      if (bar.isConnected) workbench?.mount(this, { kind: "example", presets: [example], editor });
+      (await loadWorkbench(host))?.mount(host, { kind: "example", presets: [example], editor });
     });
   }
 }

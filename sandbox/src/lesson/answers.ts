@@ -1,6 +1,8 @@
-/** The three ways to answer an exercise: choose a result, order the steps, or edit the SQL. Each answer is a string. */
+/** The three ways to answer an exercise: choose a result, play an order, or edit the SQL. Each answer is a string. */
 import type { Editor } from "../editor/editor.ts";
-import { button, element, find, findAll } from "./dom.ts";
+import type { Player } from "../stage/player.ts";
+import { button, find, findAll } from "./dom.ts";
+import { bringIntoView } from "./view.ts";
 
 export interface Answer {
   /** The answer that the exercise starts with. */
@@ -22,57 +24,23 @@ export function choice(work: HTMLElement, onChange: () => void): Answer {
   };
 }
 
-/** A session's steps keep their order, so a step that is moved pushes its own session's neighbours along with it. */
-export function ordering(work: HTMLElement, onChange: () => void): Answer {
-  const list = find(work, ".exercise-steps");
-  const original = findAll(list, ".exercise-step");
-  const announcement = element("span", { className: "le-sr", role: "status" });
-  const steps = () => findAll(list, ".exercise-step");
-  const sessions = (some: HTMLElement[]) => some.map((step) => step.dataset.session).join(" ");
-
-  function obstacle(step: HTMLElement, direction: number): HTMLElement | undefined {
-    const all = direction > 0 ? steps() : steps().reverse();
-    return all.slice(all.indexOf(step)).find((other) => other.dataset.session !== step.dataset.session);
-  }
-
-  function move(step: HTMLElement, direction: number): void {
-    const other = obstacle(step, direction);
-    if (!other) return;
-    // The other step is the one that moves in the document, so that the button keeps its focus.
-    if (direction > 0) step.before(other);
-    else step.after(other);
-    announcement.textContent = `Now step ${steps().indexOf(step) + 1}. The order is ${sessions(steps())}.`;
-    refresh();
+/** A break-it's answer is the order of the moves on its stage. What "Show me" played is not the reader's answer. */
+export function playing(player: Player, onChange: () => void): Answer {
+  let answer = "";
+  let restoring = 0;
+  player.addEventListener("change", () => {
+    if (restoring > 0 || player.assisted) return;
+    answer = player.order().join(" ");
     onChange();
-  }
-
-  const movers = original.flatMap((step) =>
-    [-1, 1].map((direction) => {
-      const mover = button(direction < 0 ? "↑" : "↓", () => move(step, direction));
-      mover.ariaLabel = `Move ${direction < 0 ? "earlier" : "later"}: ${step.textContent}`;
-      return { step, direction, mover };
-    }),
-  );
-  function refresh(): void {
-    for (const { step, direction, mover } of movers) mover.ariaDisabled = String(!obstacle(step, direction));
-  }
-
-  for (const { step, mover } of movers) step.append(mover);
-  list.after(announcement);
+  });
   return {
-    start: sessions(original),
-    get: () => sessions(steps()),
-    set(answer) {
-      const left = [...original];
-      const names = answer.split(" ");
-      const fits = names.toSorted().join() === sessions(original).split(" ").toSorted().join();
-      const take = (name: string) =>
-        left.splice(
-          left.findIndex((step) => step.dataset.session === name),
-          1,
-        );
-      if (fits) list.append(...names.flatMap(take));
-      refresh();
+    start: "",
+    get: () => answer,
+    async set(order) {
+      answer = order;
+      restoring++;
+      await player.replay(order.split(" "));
+      restoring--;
     },
   };
 }
@@ -90,6 +58,7 @@ export function editing(work: HTMLElement, { start, language, onChange, onRun }:
   const listing = find(box, ".tl-sql");
   let editor: Editor | undefined;
   let text = start;
+  let isSetting = false;
 
   async function open(): Promise<void> {
     const module = await import("../editor/editor.ts").catch(() => undefined);
@@ -97,8 +66,9 @@ export function editing(work: HTMLElement, { start, language, onChange, onRun }:
     if (!module || editor) return;
     listing.remove();
     opener.remove();
-    editor = module.createEditor(box, { text, language, label: "Your steps", onChange, onRun });
+    editor = module.createEditor(box, { text, language, label: "Your steps", onChange: () => isSetting || onChange(), onRun });
     editor.focus();
+    bringIntoView(box);
   }
 
   const opener = button("Edit", open);
@@ -110,7 +80,9 @@ export function editing(work: HTMLElement, { start, language, onChange, onRun }:
     set(answer) {
       if (answer !== text) listing.textContent = answer.trim();
       text = answer;
+      isSetting = true;
       editor?.setText(answer);
+      isSetting = false;
     },
   };
 }

@@ -1,14 +1,16 @@
-/** `<lesson-exercise>`: takes the reader's answer, has it graded, and shows the schedule that decided the grade. */
+/** `<lesson-exercise>`: takes the reader's answer, has it graded, and says what came of it. */
 import { engine } from "../engine/client.ts";
 import { siteUrl } from "../engine/runtime.ts";
 import { shareLink } from "../keep/share.ts";
-import { type Answer, choice, editing, ordering } from "./answers.ts";
-import { button, dataOf, element, find } from "./dom.ts";
+import type { LessonStage } from "../stage/element.tsx";
+import { type Answer, choice, editing, playing } from "./answers.ts";
+import { button, dataOf, element, find, findAll } from "./dom.ts";
 import { attemptAt, record, watchProgress } from "./progress.ts";
+import { bringIntoView } from "./view.ts";
 
 type Exercise = { key: string; dialect: "postgres" | "mysql" } & (
   | { kind: "predict"; right: number }
-  | { kind: "break"; file: string }
+  | { kind: "break" }
   | { kind: "fix"; file: string; start: string }
 );
 
@@ -23,75 +25,118 @@ interface Grade {
 export class LessonExercise extends HTMLElement {
   #exercise = dataOf<Exercise>(this);
   #work = find(this, ".exercise-work");
-  #answer = this.#answerOf(this.#exercise);
   #verdict = element("div", { className: "exercise-verdict", role: "status" });
   #evidence = element("div", { className: "exercise-evidence" });
   #stop = button("Stop", () => this.#grading?.abort());
   #grading: AbortController | undefined;
+  #answer!: Answer;
+  /** The answer as it was last stored or loaded. */
+  #kept: string | undefined;
+  /** In the review a question starts blank, and only a first answer that is right takes it off the list. */
+  #inReview = this.hasAttribute("review");
+  #hasAnswered = false;
+
+  get #stage(): LessonStage {
+    return find(this, "lesson-stage");
+  }
 
   connectedCallback(): void {
     const { key, kind } = this.#exercise;
-    const check = button("Check my answer", () => this.#check(), "primary");
-    const actions = element("div", { className: "le-actions" }, check);
-    if (kind !== "predict") {
+    customElements.upgrade(this.#work);
+    this.#answer = this.#answerOf(this.#exercise);
+    const actions = element("div", { className: "le-actions" });
+    if (kind !== "break") actions.append(button("Check my answer", () => this.#check(), "primary"));
+    if (kind === "fix") {
       const again = button("Start again", () => {
-        this.#reset();
-        this.#keep();
+        this.#load(this.#answer.start);
+        this.#onChange();
       });
       actions.append(again, this.#stop);
       this.#work.addEventListener("focusin", () => engine.warm(), { once: true });
     }
     this.#stop.hidden = true;
     this.#work.append(actions, this.#verdict, this.#evidence);
-    this.#answer.set(attemptAt(key).answer ?? this.#answer.start);
 
-    const solved = element("span", { className: "example-badge solved" }, "✓ Solved");
-    find(this, ".exercise-head h3").after(solved);
+    const solved = element("span", { className: "example-badge solved" }, "Solved");
+    find(this, ".exercise-head").append(solved);
     watchProgress(() => {
-      solved.hidden = !this.toggleAttribute("data-solved", attemptAt(key).solved === true);
+      const attempt = attemptAt(key);
+      solved.hidden = !attempt.solved || (this.#inReview && Boolean(attempt.missed));
+      // Another tab has changed the answer, or progress was cleared or imported.
+      if (this.#inReview || attempt.answer === this.#kept) return;
+      this.#load(attempt.answer ?? this.#answer.start);
+      this.#kept = attempt.answer;
     });
-    addEventListener("progresscleared", () => this.#reset());
   }
 
   #answerOf(exercise: Exercise): Answer {
-    const onChange = () => this.#keep();
+    const onChange = () => this.#onChange();
     if (exercise.kind === "predict") return choice(this.#work, onChange);
-    if (exercise.kind === "break") return ordering(this.#work, onChange);
+    if (exercise.kind === "break") return playing(this.#stage.player, onChange);
     const { start, dialect: language } = exercise;
     return editing(this.#work, { start, language, onChange, onRun: () => this.#check() });
   }
 
-  #keep(): void {
-    record(this.#exercise.key, { answer: this.#answer.get() });
+  #load(answer: string): void {
+    this.#withdrawVerdict();
+    this.#evidence.replaceChildren();
+    this.#answer.set(answer);
+    if (this.#exercise.kind !== "predict" || !this.#hasAnswered) return;
+    this.#stage.draw(true);
+    this.#stage.player.restart();
   }
 
-  #reset(): void {
+  /** A verdict is about one answer, so it goes when the answer changes. */
+  #onChange(): void {
+    const { key, kind } = this.#exercise;
+    this.#withdrawVerdict();
+    if (!this.#inReview) {
+      this.#kept = this.#answer.get();
+      record(key, { answer: this.#kept });
+    }
+    if (kind === "break" && this.#stage.player.scene.verdict.reached) record(key, { solved: true });
+  }
+
+  #withdrawVerdict(): void {
     this.#grading?.abort();
     this.#grading = undefined;
     this.#stop.hidden = true;
-    this.#answer.set(this.#answer.start);
     this.#say("", "");
-    this.#evidence.replaceChildren();
   }
 
-  #say(tone: "" | "passed" | "failed", message: string): void {
-    const lead = { "": "", passed: "Right. ", failed: "Not yet. " }[tone];
+  #say(tone: "" | "passed" | "failed", lead: string, ...more: (Node | string)[]): void {
     this.#verdict.dataset.tone = tone;
-    this.#verdict.replaceChildren(...(message ? [element("b", {}, lead), message] : []));
+    this.#verdict.replaceChildren(...(lead ? [element(tone ? "b" : "span", {}, lead), " ", ...more] : []));
     if (tone === "passed") record(this.#exercise.key, { solved: true });
   }
 
-  async #check(): Promise<void> {
+  #why(): Node {
+    return find(this, ".exercise-why").cloneNode(true);
+  }
+
+  #check(): void {
     const exercise = this.#exercise;
     const answer = this.#answer.get();
-    if (exercise.kind !== "predict") return this.#grade(exercise.file, answer);
-    if (answer === "") return this.#say("", "Choose an answer first.");
-    const passed = Number(answer) === exercise.right;
-    this.#say(
-      passed ? "passed" : "failed",
-      passed ? "The run is below." : "Try again, or open a hint or the solution.",
-    );
-    if (passed) find<HTMLDetailsElement>(this, ".exercise-solution").open = true;
+    if (exercise.kind === "fix") this.#grade(exercise.file, answer);
+    else if (answer === "") this.#say("", "Choose an answer first.");
+    else if (exercise.kind === "predict") this.#judge(Number(answer), exercise.right);
+  }
+
+  /** Either way the stage plays on, so that the reader sees what did happen. */
+  #judge(chosen: number, right: number): void {
+    const labels = findAll(this, ".exercise-choices label");
+    if (chosen === right) {
+      if (this.#inReview && !this.#hasAnswered) record(this.#exercise.key, { missed: undefined });
+      this.#say("passed", "Right.", this.#why());
+    } else {
+      const truth = find(labels[right] ?? null, "span").cloneNode(true);
+      const tempting = find<HTMLTemplateElement>(labels[chosen] ?? null, "template").content.cloneNode(true);
+      record(this.#exercise.key, { missed: true });
+      this.#say("failed", "Not quite.", "What happens: ", element("strong", {}, truth), tempting);
+    }
+    this.#hasAnswered = true;
+    this.#stage.answer();
+    bringIntoView(this.#verdict);
   }
 
   async #grade(file: string, answer: string): Promise<void> {
@@ -100,14 +145,14 @@ export class LessonExercise extends HTMLElement {
     this.#grading = grading;
     this.#stop.hidden = false;
     this.#evidence.replaceChildren();
-    const working = this.#exercise.kind === "fix" ? "Trying every order…" : "Running…";
     const unwatch = engine.watch(({ phase }) => {
-      if (!grading.signal.aborted) this.#say("", phase === "ready" ? working : "Loading the engine…");
+      if (!grading.signal.aborted) this.#say("", phase === "ready" ? "Trying every order…" : "Loading the engine…");
     });
     try {
       const values = { exercise: file, answer, root: siteUrl };
       const grade = await engine.call<Grade>("grade", values, { signal: grading.signal });
-      this.#say(grade.passed ? "passed" : "failed", grade.message);
+      if (grade.passed) this.#say("passed", "Right.", grade.message, this.#why());
+      else this.#say("failed", "Not yet.", grade.message);
       await this.#showSchedule(grade);
     } catch (error) {
       if (this.#grading === grading) this.#say("", grading.signal.aborted ? "Stopped." : (error as Error).message);

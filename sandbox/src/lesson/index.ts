@@ -5,12 +5,17 @@ import { LessonLab } from "./lab.ts";
 import { LessonMap } from "./map.ts";
 import { LessonMermaid } from "./mermaid.ts";
 import { keepForOffline } from "./offline.ts";
-import { LessonPart } from "./part.ts";
-import { LessonProgress } from "./progress.ts";
-import { followAnchors } from "./reveal.ts";
+import { LessonPage, LessonPart } from "./part.ts";
+import { followAddress } from "./place.ts";
+import { LessonContinue, LessonProgress, markProgress } from "./course.ts";
+import { LessonReview } from "./review.ts";
+import { keepFocusInView } from "./view.ts";
+import { LessonStage } from "../stage/element.tsx";
 import { LessonSequence } from "./sequence.ts";
 
+customElements.define("lesson-stage", LessonStage);
 customElements.define("lesson-part", LessonPart);
+customElements.define("lesson-page", LessonPage);
 customElements.define("lesson-sequence", LessonSequence);
 customElements.define("lesson-map", LessonMap);
 customElements.define("lesson-mermaid", LessonMermaid);
@@ -18,7 +23,11 @@ customElements.define("lesson-exercise", LessonExercise);
 customElements.define("lesson-progress", LessonProgress);
 customElements.define("lesson-blocks", LessonBlocks);
 customElements.define("lesson-lab", LessonLab);
-followAnchors();
+customElements.define("lesson-continue", LessonContinue);
+customElements.define("lesson-review", LessonReview);
+markProgress();
+followAddress();
+keepFocusInView();
 keepForOffline();
 
 // A wide table or listing scrolls, so the keyboard must be able to reach it.

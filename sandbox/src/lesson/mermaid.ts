@@ -13,7 +13,7 @@ export class LessonMermaid extends HTMLElement {
         status.textContent = "The browser would not copy it. Select the text below instead.";
       }
     };
-    const save = () => download("diagram.mmd", text);
+    const save = () => download(`${this.getAttribute("name")}.mmd`, text);
     this.prepend(element("div", { className: "le-actions" }, button("Copy", copy), button("Save", save), status));
   }
 }

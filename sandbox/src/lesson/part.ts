@@ -1,11 +1,17 @@
-/** `<lesson-part>`: a part's four tabs. The address says which is open, so links, reloading and Back all work. */
+/** 
+ * `<lesson-part>`: a part's four tabs. The address says which is open, so links, reloading and Back all work.
+ * `<lesson-page>`: a lesson, which only needs its readout.
+ */
 import { find, findAll } from "./dom.ts";
+import { keepPlace } from "./place.ts";
 import { Readout } from "./readout.ts";
 
 export class LessonPart extends HTMLElement {
   #tabs = findAll<HTMLAnchorElement>(this, ".part-tabs a");
   #panels = findAll(this, ".part-panel");
   #open = -1;
+  /** How far each tab was scrolled when the reader left it. */
+  #places = new Map<number, number>();
   #readout = new Readout(() => this.#panels[this.#open] ?? this);
 
   connectedCallback(): void {
@@ -26,7 +32,7 @@ export class LessonPart extends HTMLElement {
       });
       tab.addEventListener("keydown", (event) => this.#onKey(event, index));
     });
-    addEventListener("hashchange", () => location.hash || this.#show(0));
+    addEventListener("popstate", () => location.hash || this.#show(0));
     this.#show(0);
     this.dataset.ready = "";
   }
@@ -48,10 +54,14 @@ export class LessonPart extends HTMLElement {
 
   #choose(index: number): void {
     const tab = this.#tabs[index] as HTMLAnchorElement;
+    this.#places.set(this.#open, scrollY);
+    keepPlace();
     if (location.hash !== tab.hash) history.pushState(null, "", tab.hash);
     this.#show(index);
     tab.focus({ preventScroll: true });
-    if (this.getBoundingClientRect().top < 0) this.scrollIntoView();
+    const place = this.#places.get(index);
+    if (place !== undefined) scrollTo(0, place);
+    else if (this.getBoundingClientRect().top < 0) this.scrollIntoView();
   }
 
   #show(open: number): void {
@@ -64,10 +74,11 @@ export class LessonPart extends HTMLElement {
       this.#panels[index]?.toggleAttribute("hidden", index !== open);
     });
     this.dataset.tab = this.#tabs[open]?.hash.slice(1);
-    // The table of contents lists only the open tab.
-    for (const link of findAll<HTMLAnchorElement>(document, ".md-nav--secondary a")) {
-      const heading = document.getElementById(link.hash.slice(1));
-      link.closest("li")?.toggleAttribute("hidden", Boolean(heading?.closest(".tab-heading, .part-panel[hidden]")));
-    }
+  }
+}
+
+export class LessonPage extends HTMLElement {
+  connectedCallback(): void {
+    find(this, ".lesson-bar").append(new Readout(() => this).controls);
   }
 }

@@ -1,5 +1,4 @@
-/** Which exercises are solved, and the reader's answers so far, kept in this browser. `<lesson-progress>` shows it. */
-import { button, download, element, findAll } from "./dom.ts";
+/** Which exercises are solved or were missed, the reader's answers, and the lessons seen, kept in this browser. */
 
 const KEY = "lesson-engine.progress";
 const VERSION = 1;
@@ -7,17 +6,25 @@ const VERSION = 1;
 export interface Attempt {
   solved?: boolean;
   answer?: string;
+  /** A wrong prediction, which stays so until it is answered rightly in the review. */
+  missed?: boolean;
 }
 
-interface Progress {
+export interface Progress {
   version: number;
   exercises: Record<string, Attempt>;
+  /** The addresses of the lessons visited, the latest last. */
+  seen?: string[];
 }
 
 /** Stands in when the browser will not store anything, or holds a later version that must not be overwritten. */
 let unsaved: Progress | undefined;
 
-function load(): Progress {
+export function isKept(): boolean {
+  return unsaved === undefined;
+}
+
+export function loadProgress(): Progress {
   const empty = { version: VERSION, exercises: {} };
   try {
     const stored = JSON.parse(localStorage.getItem(KEY) ?? "null");
@@ -28,47 +35,72 @@ function load(): Progress {
   }
 }
 
-function save(progress: Progress, change: "progress" | "progresscleared"): void {
+function save(progress: Progress): void {
   try {
     if (unsaved) unsaved = progress;
     else localStorage.setItem(KEY, JSON.stringify(progress));
   } catch {
     unsaved = progress;
   }
-  dispatchEvent(new Event(change));
+  dispatchEvent(new Event("progress"));
 }
 
 export function attemptAt(key: string): Attempt {
-  return load().exercises[key] ?? {};
+  return loadProgress().exercises[key] ?? {};
 }
 
 export function record(key: string, change: Attempt): void {
-  const progress = load();
+  const progress = loadProgress();
   progress.exercises[key] = { ...progress.exercises[key], ...change };
-  save(progress, "progress");
+  save(progress);
 }
 
-/** Calls `watcher` now, and whenever progress changes in this tab or another. */
-export function watchProgress(watcher: () => void): void {
-  for (const type of ["progress", "progresscleared", "storage"]) addEventListener(type, watcher);
-  watcher();
+export function recordVisit(lesson: string): void {
+  const progress = loadProgress();
+  save({ ...progress, seen: [...(progress.seen ?? []).filter((each) => each !== lesson), lesson] });
 }
 
-export class LessonProgress extends HTMLElement {
-  connectedCallback(): void {
-    const meter = element("progress", { ariaHidden: "true" });
-    const count = element("span");
-    const exportAll = () => download("progress.json", JSON.stringify(load(), null, 2));
-    const clear = () => {
-      if (!confirm("Clear your progress and your answers in every part of the course?")) return;
-      save({ version: VERSION, exercises: {} }, "progresscleared");
-    };
-    this.append(meter, count, button("Export progress", exportAll), button("Clear progress", clear));
-    watchProgress(() => {
-      const all = findAll(document, "lesson-exercise");
-      meter.max = all.length;
-      meter.value = all.filter((exercise) => exercise.hasAttribute("data-solved")).length;
-      count.textContent = `${meter.value} of ${all.length} solved${unsaved ? ", but this browser is not keeping it" : ""}`;
-    });
+export function clearProgress(): void {
+  save({ version: VERSION, exercises: {} });
+}
+
+/**
+ * Adds an exported file to what is here, and returns how many exercises it had. Nothing solved becomes unsolved.
+ * Throws a sentence for the reader.
+ */
+export function importProgress(text: string): number {
+  const { version, exercises, seen } = parsed(text);
+  if (version > VERSION) throw new Error("That file is from a later version of the course. Reload this page first.");
+  if (version !== VERSION || !exercises || typeof exercises !== "object") {
+    throw new Error("That is not a file of exported progress. Nothing was changed.");
   }
+  const progress = loadProgress();
+  const theirs = Object.entries(exercises).filter(([key]) => /^[\w-]+\/[\w-]+$/.test(key));
+  for (const [key, attempt] of theirs) {
+    const { solved, answer, missed } = Object(attempt);
+    const ours = progress.exercises[key];
+    if (ours?.solved && solved !== true) continue;
+    progress.exercises[key] = {
+      solved: solved === true || undefined,
+      answer: typeof answer === "string" ? answer : ours?.answer,
+      missed: missed === true || undefined,
+    };
+  }
+  const visited = Array.isArray(seen) ? seen.filter((each) => typeof each === "string") : [];
+  save({ ...progress, seen: [...new Set([...(progress.seen ?? []), ...visited].reverse())].reverse() });
+  return theirs.length;
+}
+
+function parsed(text: string) {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
+  }
+}
+
+/** Calls `watcher` now, and whenever progress changes in this tab or another, or may have while the page was away. */
+export function watchProgress(watcher: () => void): void {
+  for (const type of ["progress", "storage", "pageshow"]) addEventListener(type, watcher);
+  watcher();
 }

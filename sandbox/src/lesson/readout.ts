@@ -1,13 +1,16 @@
 /**
- * Reads the open tab's prose aloud, and marks the passage that it is at. It speaks only after a press of its button.
+ * Reads a lesson's or an open tab's prose aloud, and marks the passage that it is at. It speaks only after a press of its button.
  *
  * Browsers cut long utterances short and resume paused ones unreliably, so it speaks a sentence at a time, and a pause
  * is a cancellation that remembers its place.
  */
 import { button, element, findAll } from "./dom.ts";
+import { coveredHeight } from "./view.ts";
 
 const PASSAGES = "h2, h3, h4, p, li, dt, dd, summary";
-const SILENT = "pre, figure, table, lesson-sandbox, lesson-exercise, lesson-progress, .tab-heading, .headerlink";
+const SILENT = "pre, figure, table, lesson-sandbox, lesson-exercise, lesson-progress, .route, .eyebrow, .tab-heading, .headerlink";
+/** Pixels. A passage of which less shows is behind the reader. */
+const HALF_A_LINE = 14;
 const SPEEDS = [0.75, 1, 1.25, 1.5, 2];
 
 interface Sentence {
@@ -39,6 +42,7 @@ export class Readout {
       return;
     }
     this.controls.append(this.#play, this.#speed, this.#stop);
+    this.#stop.hidden = true;
     addEventListener("pagehide", () => this.stop());
   }
 
@@ -114,7 +118,7 @@ export class Readout {
 function sentencesFromView(panel: HTMLElement): Sentence[] {
   return findAll(panel, PASSAGES)
     .filter((passage) => !passage.closest(SILENT) && passage.checkVisibility())
-    .filter((passage) => passage.getBoundingClientRect().bottom > 0)
+    .filter((passage) => passage.getBoundingClientRect().bottom > coveredHeight() + HALF_A_LINE)
     .flatMap((passage) => {
       const own = passage.cloneNode(true) as HTMLElement;
       for (const inner of findAll(own, `${PASSAGES}, ${SILENT}`)) inner.remove();

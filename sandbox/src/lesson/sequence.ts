@@ -1,5 +1,6 @@
 /** `<lesson-sequence>`: steps through a sequence diagram, along the branch that the reader picks. */
 import { button, element, find, findAll } from "./dom.ts";
+import { bringIntoView } from "./view.ts";
 
 export class LessonSequence extends HTMLElement {
   #shared = find(this, ".sequence-part");
@@ -70,6 +71,8 @@ export class LessonSequence extends HTMLElement {
     this.#count.textContent = `${position} of ${exchanges.length}`;
     this.#back.ariaDisabled = String(position === 0);
     this.#next.ariaDisabled = String(position === exchanges.length);
-    for (const exchange of exchanges[position - 1] ?? []) exchange.scrollIntoView({ block: "nearest" });
+    const current = exchanges[position - 1]?.find((exchange) => exchange.checkVisibility());
+    const cover = { above: find(this, ".sequence-heads").offsetHeight, below: find(this, ".sequence-panel").offsetHeight };
+    if (current) bringIntoView(current, cover);
   }
 }

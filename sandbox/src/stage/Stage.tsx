@@ -165,11 +165,11 @@ function Commentary({ player, moral, veiled }: Required<Props>) {
         )}
       </p>
       {(goal ? verdict.reached : verdict.over && moral) && (
-        <p class="st-moral">
+        <div class="st-moral">
           {goal && <b>{player.assisted ? "There it is. " : "You did it. "}</b>}
           {/* biome-ignore lint/security/noDangerouslySetInnerHtml: the build has escaped it */}
-          <span dangerouslySetInnerHTML={{ __html: moral }} />
-        </p>
+          <div dangerouslySetInnerHTML={{ __html: moral }} />
+        </div>
       )}
       {goal && verdict.over && !verdict.reached && (
         <p class="st-moral is-missed">{MISSED[goal] ?? "That order did not do it."} Restart, and try another.</p>

@@ -4,7 +4,7 @@ import { dataOf, find } from "../lesson/dom.ts";
 import { Director } from "./director.ts";
 import { Player } from "./player.ts";
 import { Stage } from "./Stage.tsx";
-import type { Opening, StageSource } from "./scene.ts";
+import type { Opening, Scene, StageSource } from "./scene.ts";
 
 export class LessonStage extends HTMLElement {
   #data = dataOf<{ source: StageSource; opening: Opening; graph: string; moral: string }>(this);
@@ -17,6 +17,17 @@ export class LessonStage extends HTMLElement {
     const onSight = (entries: IntersectionObserverEntry[]) =>
       entries.some((entry) => entry.isIntersecting) && this.player.director.load();
     new IntersectionObserver(onSight, { rootMargin: "400px" }).observe(this);
+  }
+
+  /** A prediction has been made, so the stage plays on until the asked step has its result. */
+  answer(): void {
+    const { opening, source } = this.#data;
+    const hasResult = ({ columns }: Scene) =>
+      opening.sessions.some(({ lines }, index) =>
+        lines.some(({ number, place }) => number === source.staging.asked && columns[index]?.marks[place]),
+      );
+    this.draw(false);
+    if (!hasResult(this.player.scene)) this.player.show(hasResult);
   }
 
   draw(veiled: boolean): void {

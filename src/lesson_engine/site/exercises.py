@@ -84,12 +84,14 @@ def _exercise(text: str, key: str, context: Context) -> str:
     match exercise:
         case Predict():
             right = data["right"] = right_choice(exercise)
-            work = _stage(exercise.script, exercise, context) + _choices(exercise, right, anchor, context)
+            work = _stage(exercise.script, exercise, context) + _code("Script", exercise.script, "without-script")
+            work += _choices(exercise, right, anchor, context)
             solution = f"<p><b>{inline(exercise.choices[right].text)}</b></p>"
             solution += _timeline(exercise.script, exercise, context)
         case Break():
             solved = arrange(exercise, exercise.solution)
-            work, solution = _stage(solved, exercise, context), _timeline(solved, exercise, context)
+            work = _stage(solved, exercise, context) + _code("Script", exercise.script, "without-script")
+            solution = _timeline(solved, exercise, context)
         case Fix():
             data |= {"file": text, "start": exercise.script.strip() + "\n"}
             shown = exercise.as_shown()
@@ -141,7 +143,8 @@ def _timeline(script: str, exercise: Predict | Break, context: Context) -> str:
 
 
 def _stage(script: str, exercise: Predict | Break, context: Context) -> str:
-    return stage_html(script, exercise.dialect, asdict(exercise), context)
+    moral = _prose(exercise.explanation, context) if isinstance(exercise, Break) else ""
+    return stage_html(script, exercise.dialect, asdict(exercise), moral, context)
 
 
 def _choices(exercise: Predict, right: int, name: str, context: Context) -> str:
@@ -153,4 +156,5 @@ def _choices(exercise: Predict, right: int, name: str, context: Context) -> str:
             f'<label><input type="radio" name="{name}" value="{place}"><span>{inline(choice.text)}</span>'
             f"<template>{_prose(choice.tempting, context)}</template></label>"
         )
-    return f'<fieldset class="exercise-choices"><legend>What does step {exercise.step} do?</legend>{"".join(labels)}</fieldset>'
+    legend = f"<legend>What does step {exercise.step} do?</legend>"
+    return f'<fieldset class="exercise-choices">{legend}{"".join(labels)}</fieldset>'

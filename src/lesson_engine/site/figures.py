@@ -64,7 +64,7 @@ def figure(example: Example, context: Context, *, anchor: str = "", classes: str
 def _staged(example: Example, transcript: str, context: Context) -> str:
     then = f"<p>{inline(example.stage['then'])}</p>" if "then" in example.stage else ""
     return (
-        f"{stage_html(example.source, example.dialect, example.stage, context)}"
+        f"{stage_html(example.source, example.dialect, example.stage, then, context)}"
         f'<details class="diagram-more stage-transcript"><summary>Transcript</summary>{transcript}{then}</details>'
     )
 

@@ -66,6 +66,8 @@ class Pages:
         elif part:
             html = frames.framed_lesson(html, part, context)
             self._weigh(page, html)
+        elif meta.get("essay"):
+            html = f'<div class="essay">{html}</div>'
         elif meta.get("sheet"):
             html = f'<div class="sheet">{html}</div>'
         self.anchors[address_of(page)] = ids_in(html)

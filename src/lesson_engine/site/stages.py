@@ -12,7 +12,7 @@ from lesson_engine.browser.stage.production import PICTURES, Json, Production, S
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.site.blocks import AuthorError
 from lesson_engine.site.library import Context
-from lesson_engine.site.markup import data_script, inline
+from lesson_engine.site.markup import data_script
 from lesson_engine.site.stage_states import MOST_STATES, precomputed
 from lesson_engine.sql.errors import Refusal
 
@@ -40,7 +40,7 @@ def staging_of(script: str, dialect: Dialect, keys: Mapping[str, Any]) -> Stagin
     return replace(staging, rules={check.text: text for check, text in zip(production.rules, words, strict=False)})
 
 
-def stage_html(script: str, dialect: Dialect, keys: Mapping[str, Any], context: Context) -> str:
+def stage_html(script: str, dialect: Dialect, keys: Mapping[str, Any], moral: str, context: Context) -> str:
     """A prediction follows the order as written, so it needs no other. STAGE_STATES=0 makes every stage so quick."""
     try:
         staging = staging_of(script, dialect, keys)
@@ -57,7 +57,7 @@ def stage_html(script: str, dialect: Dialect, keys: Mapping[str, Any], context: 
         "source": {"script": script, "dialect": dialect, "staging": asdict(staging)},
         "opening": states["opening"],
         "graph": name,
-        "moral": inline(keys.get("then", "")),
+        "moral": moral,
     }
     return f"<lesson-stage data-search-exclude>{data_script(data)}{_stand_in(states['opening'])}</lesson-stage>"
 

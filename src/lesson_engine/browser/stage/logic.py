@@ -39,11 +39,12 @@ class Test:
         )
 
 
-def tests(pile: Sequence[Item]) -> Iterator[tuple[Command, Test]]:
+def tests(pile: Sequence[Item]) -> Iterator[tuple[Item, Test]]:
     for place, item in enumerate(pile):
-        if isinstance(item, Command) and item.name in ("if", "elif") and re.fullmatch(r":\w+", item.arguments):
-            if test := _origin(item.arguments[1:], pile[:place]):
-                yield item, test
+        is_test = isinstance(item, Command) and item.name in ("if", "elif")
+        variable = re.fullmatch(r"\\\w+ :(\w+)", item.text) if is_test else None
+        if variable and (test := _origin(variable[1], pile[:place])):
+            yield item, test
 
 
 def _origin(name: str, earlier: Sequence[Item]) -> Test | None:

@@ -110,7 +110,8 @@ def _failure(name: str, error: Message, own: Sequence[Event]) -> str:
                 cycle = f"{first.waiter} waits for {first.blocker}, and {rest}"
                 return f"Deadlock: {cycle}. The server aborts {name} with “{error.message}”."
             case events.UpdateConflict(target=target, writer=writer):
-                return f"{name} fails with {error.code}: {writer} changed {values.place(target)} since {name} took its snapshot."
+                change = f"{writer} changed {values.place(target)} since {name} took its snapshot"
+                return f"{name} fails with {error.code}: {change}."
             case events.PivotFound(incoming=incoming, outgoing=outgoing):
                 first_edge, second_edge = (
                     f"{edge.reader} missed what {edge.writer} wrote" for edge in (incoming, outgoing)

@@ -69,8 +69,7 @@ def course_block(block: Block, context: Context) -> str:
         f"{'' if brief else _stops(part, context.root)}</section>"
         for part in context.library.course.parts
     )
-    progress = "" if brief else "<lesson-progress></lesson-progress>"
-    return f'<div class="course{" brief" * brief}" data-search-exclude>{progress}{parts}</div>'
+    return f'<div class="course{" brief" * brief}" data-search-exclude>{parts}</div>'
 
 
 def up_next(context: Context) -> str:
@@ -102,7 +101,7 @@ def sidebar(items: Iterable[Any], course: Course, root: str, current: str) -> st
         if page not in in_course:
             here = ' aria-current="page"' if page == current else ""
             link = f'<a class="side-link" href="{root}{address_of(page) or "./"}"{here}>{escape(item.title)}</a>'
-            return link + (_contents(item) if here else "")
+            return link + (_contents(item) if here and "toc" not in item.meta.get("hide", ()) else "")
         part = course.part_of(page)
         if part is None or part.gist.page != page:
             return ""
@@ -112,7 +111,7 @@ def sidebar(items: Iterable[Any], course: Course, root: str, current: str) -> st
         )
 
     entries = "".join(map(entry, items))
-    return f'<nav class="side" aria-label="The course"><lesson-continue></lesson-continue>{entries}</nav>'
+    return f'<nav class="side" aria-label="The course">{entries}</nav>'
 
 
 def _contents(page: Page) -> str:
