@@ -76,7 +76,9 @@ const { outputs } = page.metafile;
 const main = entryOf(page, MAIN);
 const warm = entryOf(page, WARM);
 const fonts = Object.keys(outputs).filter((path) => path.endsWith(".woff2"));
-const eager = new Set([...loadedWith(main, outputs), warm, outputs[main].cssBundle, ...fonts].map((path) => basename(path)));
+const eager = new Set(
+  [...loadedWith(main, outputs), warm, outputs[main].cssBundle, ...fonts].map((path) => basename(path)),
+);
 const lazy = readdirSync(files).filter((name) => !eager.has(name));
 const manifest = {
   script: basename(main),

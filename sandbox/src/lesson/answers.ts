@@ -66,7 +66,13 @@ export function editing(work: HTMLElement, { start, language, onChange, onRun }:
     if (!module || editor) return;
     listing.remove();
     opener.remove();
-    editor = module.createEditor(box, { text, language, label: "Your steps", onChange: () => isSetting || onChange(), onRun });
+    editor = module.createEditor(box, {
+      text,
+      language,
+      label: "Your steps",
+      onChange: () => isSetting || onChange(),
+      onRun,
+    });
     editor.focus();
     bringIntoView(box);
   }

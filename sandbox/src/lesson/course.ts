@@ -1,6 +1,14 @@
 /** The reader's progress, wherever the course is listed. The sidebar, which every page has, is the list of its lessons. */
 import { button, download, element, findAll } from "./dom.ts";
-import { clearProgress, importProgress, isKept, loadProgress, type Progress, recordVisit, watchProgress } from "./progress.ts";
+import {
+  clearProgress,
+  importProgress,
+  isKept,
+  loadProgress,
+  type Progress,
+  recordVisit,
+  watchProgress,
+} from "./progress.ts";
 
 const LARGEST_FILE = 2_000_000;
 
@@ -64,7 +72,9 @@ export class LessonContinue extends HTMLElement {
       link.href = next?.href ?? "";
       const part = next?.closest("details")?.querySelector("summary > :last-child");
       const title = next?.matches(":first-child > *") ? part : next?.firstElementChild;
-      link.replaceChildren(...(from < 0 ? ["Start the course"] : ["Continue", element("small", {}, title?.textContent ?? "")]));
+      link.replaceChildren(
+        ...(from < 0 ? ["Start the course"] : ["Continue", element("small", {}, title?.textContent ?? "")]),
+      );
     });
   }
 }
@@ -88,7 +98,11 @@ export class LessonProgress extends HTMLElement {
     };
     const exportAll = () => download("progress.json", JSON.stringify(loadProgress(), null, 2));
     const clear = () => confirm("Clear your progress and your answers in every part of the course?") && clearProgress();
-    const actions = [button("Export progress", exportAll), button("Import progress", () => chooser.click()), button("Clear progress", clear)];
+    const actions = [
+      button("Export progress", exportAll),
+      button("Import progress", () => chooser.click()),
+      button("Clear progress", clear),
+    ];
     this.append(meter, count, element("div", { className: "le-actions" }, ...actions), chooser, status);
     watchProgress(() => {
       const keys = lessons().flatMap(exercisesOf);

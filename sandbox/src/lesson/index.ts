@@ -1,5 +1,8 @@
 /** What makes a lesson interactive. The build's HTML is whole without it, and each element only adds to its own. */
+
+import { LessonStage } from "../stage/element.tsx";
 import { LessonBlocks } from "./blocks.ts";
+import { LessonContinue, LessonProgress, markProgress } from "./course.ts";
 import { LessonExercise } from "./exercise.ts";
 import { LessonLab } from "./lab.ts";
 import { LessonMap } from "./map.ts";
@@ -7,11 +10,9 @@ import { LessonMermaid } from "./mermaid.ts";
 import { keepForOffline } from "./offline.ts";
 import { LessonPage, LessonPart } from "./part.ts";
 import { followAddress } from "./place.ts";
-import { LessonContinue, LessonProgress, markProgress } from "./course.ts";
 import { LessonReview } from "./review.ts";
-import { keepFocusInView } from "./view.ts";
-import { LessonStage } from "../stage/element.tsx";
 import { LessonSequence } from "./sequence.ts";
+import { keepFocusInView } from "./view.ts";
 
 customElements.define("lesson-stage", LessonStage);
 customElements.define("lesson-part", LessonPart);

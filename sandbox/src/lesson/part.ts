@@ -1,4 +1,4 @@
-/** 
+/**
  * `<lesson-part>`: a part's four tabs. The address says which is open, so links, reloading and Back all work.
  * `<lesson-page>`: a lesson, which only needs its readout.
  */

@@ -54,13 +54,17 @@ export function followAddress(): void {
   addEventListener("scroll", keepSoon, { passive: true });
   addEventListener("toggle", keepSoon, true);
   addEventListener("beforeunload", keepPlace);
-  addEventListener("click", ({ target }) => {
-    const link = target instanceof Element ? target.closest("a:not([role=tab])") : null;
-    if (!(link instanceof HTMLAnchorElement)) return;
-    // A link to the address that is already showing makes no new entry, though the reader may have closed the fold since.
-    if (link.href === location.href) history.replaceState(null, "");
-    else keepPlace();
-  }, true);
+  addEventListener(
+    "click",
+    ({ target }) => {
+      const link = target instanceof Element ? target.closest("a:not([role=tab])") : null;
+      if (!(link instanceof HTMLAnchorElement)) return;
+      // A link to the address that is already showing makes no new entry, though the reader may have closed the fold since.
+      if (link.href === location.href) history.replaceState(null, "");
+      else keepPlace();
+    },
+    true,
+  );
 }
 
 function restore({ block, top, folds: open }: Place): void {

@@ -8,7 +8,8 @@ import { button, element, findAll } from "./dom.ts";
 import { coveredHeight } from "./view.ts";
 
 const PASSAGES = "h2, h3, h4, p, li, dt, dd, summary";
-const SILENT = "pre, figure, table, lesson-sandbox, lesson-exercise, lesson-progress, .route, .eyebrow, .tab-heading, .headerlink";
+const SILENT =
+  "pre, figure, table, lesson-sandbox, lesson-exercise, lesson-progress, .route, .eyebrow, .tab-heading, .headerlink";
 /** Pixels. A passage of which less shows is behind the reader. */
 const HALF_A_LINE = 14;
 const SPEEDS = [0.75, 1, 1.25, 1.5, 2];

@@ -11,9 +11,14 @@ export class LessonReview extends HTMLElement {
     const begun = all.filter((each) => each.answer && !each.solved && !each.missed);
     const count = missed.length === 1 ? "One question" : `${missed.length} questions`;
     const nothing = "Nothing to review. A prediction that you get wrong in a lesson will come back here.";
-    this.replaceChildren(element("p", { className: "review-count" }, missed.length > 0 ? `${count} to try again.` : nothing));
+    this.replaceChildren(
+      element("p", { className: "review-count" }, missed.length > 0 ? `${count} to try again.` : nothing),
+    );
     for (const { lesson, key } of missed) {
-      this.append(element("p", { className: "eyebrow" }, "From ", linkTo(lesson, key)), await exerciseFrom(lesson, key));
+      this.append(
+        element("p", { className: "eyebrow" }, "From ", linkTo(lesson, key)),
+        await exerciseFrom(lesson, key),
+      );
     }
     if (begun.length > 0) {
       const links = begun.map(({ lesson, key }) => element("li", {}, linkTo(lesson, key)));
@@ -29,10 +34,14 @@ function linkTo(lesson: HTMLAnchorElement, key: string): HTMLAnchorElement {
 }
 
 async function exerciseFrom(lesson: HTMLAnchorElement, key: string): Promise<Node> {
-  const html = await fetch(lesson.href).then((response) => response.text(), () => "");
+  const html = await fetch(lesson.href).then(
+    (response) => response.text(),
+    () => "",
+  );
   const page = new DOMParser().parseFromString(html, "text/html");
   const exercise = page.getElementById(anchorOf(key))?.closest("lesson-exercise");
-  if (!exercise) return element("p", { role: "alert" }, "That lesson could not be loaded. Check your connection, and reload.");
+  if (!exercise)
+    return element("p", { role: "alert" }, "That lesson could not be loaded. Check your connection, and reload.");
   const parts = [exercise, ...findAll<HTMLTemplateElement>(exercise, "template").map(({ content }) => content)];
   for (const link of parts.flatMap((part) => findAll(part, "a[href]"))) {
     link.setAttribute("href", new URL(link.getAttribute("href") as string, lesson.href).href);

@@ -72,7 +72,10 @@ export class LessonSequence extends HTMLElement {
     this.#back.ariaDisabled = String(position === 0);
     this.#next.ariaDisabled = String(position === exchanges.length);
     const current = exchanges[position - 1]?.find((exchange) => exchange.checkVisibility());
-    const cover = { above: find(this, ".sequence-heads").offsetHeight, below: find(this, ".sequence-panel").offsetHeight };
+    const cover = {
+      above: find(this, ".sequence-heads").offsetHeight,
+      below: find(this, ".sequence-panel").offsetHeight,
+    };
     if (current) bringIntoView(current, cover);
   }
 }

@@ -20,9 +20,14 @@ export function keepFocusInView(): void {
   addEventListener("keydown", ({ key }) => (byTab = key === "Tab"), true);
   addEventListener("keyup", () => (byTab = false));
   addEventListener("focusin", ({ target }) => {
-    if (!byTab || !(target instanceof Element) || !target.matches(".md-content :not(.part-bar *, .diagram-panel *)")) return;
-    const sticky = (within: string, bar: string) => target.closest(within)?.querySelector<HTMLElement>(bar)?.offsetHeight ?? 0;
-    const cover = { above: sticky(".tl-body", ".tl-head"), below: sticky("lesson-map, lesson-sequence", ".diagram-panel") };
+    if (!byTab || !(target instanceof Element) || !target.matches(".md-content :not(.part-bar *, .diagram-panel *)"))
+      return;
+    const sticky = (within: string, bar: string) =>
+      target.closest(within)?.querySelector<HTMLElement>(bar)?.offsetHeight ?? 0;
+    const cover = {
+      above: sticky(".tl-body", ".tl-head"),
+      below: sticky("lesson-map, lesson-sequence", ".diagram-panel"),
+    };
     requestAnimationFrame(() => bringIntoView(target, cover));
   });
 }

@@ -1,5 +1,5 @@
 /** One session: its button, and its steps with what came of each. */
-import { Icon, Outcome, useColour } from "./cast.tsx";
+import { Html, Icon, Outcome, useColour } from "./cast.tsx";
 import type { Column, Line, Role } from "./scene.ts";
 
 interface Props {
@@ -48,8 +48,7 @@ export function Session({ role, column, numbers, asked, onStep }: Props) {
               data-asked={asked && line.number === asked ? "" : undefined}
             >
               <span class="st-number">{numbers.get(line.place)}</span>
-              {/* biome-ignore lint/security/noDangerouslySetInnerHtml: the engine has escaped it */}
-              <span class="st-sql" dangerouslySetInnerHTML={{ __html: filled[line.place] ?? line.html }} />
+              <Html kind="st-sql" html={filled[line.place] ?? line.html} />
               {mark && <Outcome mark={mark} />}
               {line.place === at && state !== "ready" && (
                 <div class="st-mark is-wait">{state === "paused" ? "part of the way through" : waiting(column)}</div>

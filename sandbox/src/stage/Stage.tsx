@@ -1,6 +1,6 @@
 /** The stage: a column for each session, the database between them, and what just happened. The reader is the scheduler. */
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { Cast, Icon, Outcome, Prose, useColour } from "./cast.tsx";
+import { Cast, Html, Icon, Outcome, Prose, useColour } from "./cast.tsx";
 import { Picture } from "./pictures/Picture.tsx";
 import type { Player } from "./player.ts";
 import { Session } from "./Session.tsx";
@@ -62,7 +62,12 @@ export function Stage({ player, moral = "", veiled = false }: Props) {
         <div class="st-controls">
           {asked ? <Guided {...{ player, veiled }} /> : <Free player={player} />}
           {names.length > 2 && !asked && (
-            <button type="button" class="st-control st-all" aria-pressed={listsAll} onClick={() => setListsAll(!listsAll)}>
+            <button
+              type="button"
+              class="st-control st-all"
+              aria-pressed={listsAll}
+              onClick={() => setListsAll(!listsAll)}
+            >
               All steps
             </button>
           )}
@@ -94,7 +99,8 @@ function useRatchet<Box extends HTMLElement>() {
     return () => removeEventListener("resize", release);
   }, []);
   useLayoutEffect(() => {
-    if (box.current?.closest("[data-moved]")) box.current.style.setProperty("--tallest", `${box.current.offsetHeight}px`);
+    if (box.current?.closest("[data-moved]"))
+      box.current.style.setProperty("--tallest", `${box.current.offsetHeight}px`);
   });
   return box;
 }
@@ -119,15 +125,14 @@ function Rules({ rules, verdict }: { rules: Opening["rules"]; verdict: Verdict }
         const [tone, icon, standing] = (
           {
             passed: ["good", "tick", verdict.over ? "Holds" : "True now"],
-            failed: verdict.over ? ["bad", "cross", "Broken"] : ["open", "dots", "Not true now"],
+            failed: verdict.over ? (["bad", "cross", "Broken"] as const) : (["open", "dots", "Not true now"] as const),
             unknown: ["open", "dots", "Not known yet"],
             observed: ["open", "eye", "Now"],
           } as const
         )[state];
         return (
           <div key={html} class={`st-rule is-${tone}`} data-final={verdict.over || undefined}>
-            {/* biome-ignore lint/security/noDangerouslySetInnerHtml: the engine has escaped it */}
-            <span>{words ? <Prose text={words} /> : <span class="st-sql" dangerouslySetInnerHTML={{ __html: html }} />}</span>
+            <span>{words ? <Prose text={words} /> : <Html kind="st-sql" html={html} />}</span>
             <b>
               <Icon name={icon} />
               {standing}
@@ -154,7 +159,8 @@ function Commentary({ player, moral, veiled }: Required<Props>) {
   const colour = useColour();
   const failed = verdict.rules.some((rule) => rule.verdict === "failed");
   const invitation = asked ? "Nothing has been sent yet." : "You choose who moves next. Press a Step button.";
-  const text = player.problem || (player.busy ? "Asking the engine, which starts on first use…" : news.text || invitation);
+  const text =
+    player.problem || (player.busy ? "Asking the engine, which starts on first use…" : news.text || invitation);
   return (
     <div class="st-commentary" role="status">
       <p class={`st-news is-${player.problem ? "bad" : news.tone} ${mover ? colour(mover) : "is-invitation"}`}>
@@ -167,8 +173,7 @@ function Commentary({ player, moral, veiled }: Required<Props>) {
       {(goal ? verdict.reached : verdict.over && moral) && (
         <div class="st-moral">
           {goal && <b>{player.assisted ? "There it is. " : "You did it. "}</b>}
-          {/* biome-ignore lint/security/noDangerouslySetInnerHtml: the build has escaped it */}
-          <div dangerouslySetInnerHTML={{ __html: moral }} />
+          <Html html={moral} />
         </div>
       )}
       {goal && verdict.over && !verdict.reached && (

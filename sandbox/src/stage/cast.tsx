@@ -82,6 +82,11 @@ export function Locks({ locks, skippers = [] }: { locks: Lock[]; skippers?: stri
   );
 }
 
+/** For what the engine or the build has escaped. */
+export function Html({ html, kind }: { html: string; kind?: string }) {
+  return <span class={kind} dangerouslySetInnerHTML={{ __html: html }} />;
+}
+
 /** Text in which backticks mark code. */
 export function Prose({ text }: { text: string }) {
   return <>{text.split("`").map((piece, at) => (at % 2 ? <code>{piece}</code> : piece))}</>;

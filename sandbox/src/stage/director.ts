@@ -18,7 +18,8 @@ export class Director {
     readonly opening: Opening,
     readonly graphAddress?: string,
   ) {
-    for (const [count, scene] of opening.scenes.entries()) this.#known.set(opening.written.slice(0, count).join(), scene);
+    for (const [count, scene] of opening.scenes.entries())
+      this.#known.set(opening.written.slice(0, count).join(), scene);
   }
 
   /** If the file cannot be had, the engine answers instead, and the next move tries the file again. */

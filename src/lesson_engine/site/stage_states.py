@@ -12,6 +12,7 @@ from lesson_engine.browser.stage.position import Position, as_written
 from lesson_engine.browser.stage.production import Json, Production, Staging
 from lesson_engine.browser.stage.programme import programme
 from lesson_engine.browser.stage.scenes import scene
+from lesson_engine.model.searchable import Sight
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.site.cache import kept
 from lesson_engine.sql.errors import Refusal
@@ -26,15 +27,14 @@ def precomputed(script: str, dialect: Dialect, staging: Staging, start: int, mos
     The order as written is always there. Up to `most` states, so are the others, the earliest moves first.
     """
     production = Production(script, dialect, staging)
-    performance, graph = as_written(production), _Graph()
+    performance = as_written(production)
     positions = performance.positions
     first = performance.before.get(start + 1, len(positions) - 1)
     if staging.asked:
         first = _before_answer(production, positions[: performance.before[staging.asked] + 1])
-    state = graph.state(positions[0], scene(positions[0]))
-    for position in positions[1:]:
-        state = graph.link(state, position)
-    graph.spread(most)
+    depth = Sight.IDS if staging.picture in ("versions", "horizon") else Sight.ORDER
+    while (graph := _Graph(positions, depth, most)).deepest > depth:
+        depth = graph.deepest
     opening = {"written": positions[-1].moves, "scenes": [*map(scene, positions[: first + 1])]}
     return {
         "opening": programme(production) | opening,
@@ -56,19 +56,27 @@ def _before_answer(production: Production, positions: Sequence[Position]) -> int
 
 
 class _Graph:
-    def __init__(self) -> None:
+    """It gives up as soon as a statement looks deeper than the `depth` at which it tells states apart."""
+
+    def __init__(self, written: Sequence[Position], depth: Sight, most: int) -> None:
+        self.depth = self.deepest = depth
         self.pieces: dict[str, int] = {}
         self.states: dict[Hashable, int] = {}
         self.moves: list[dict[str, list[int]]] = []
         """For each state and session: the state that its move leads to, and then the pieces of the scene."""
         self.unvisited: deque[tuple[int, Position]] = deque()
+        state = self.state(written[0], scene(written[0]))
+        for position in written[1:]:
+            state = self.link(state, position)
+        self.spread(most)
 
     def stored(self, drawn: Json) -> list[int]:
         pieces = [drawn["news"], drawn["picture"], drawn["verdict"], *drawn["columns"]]
         return [self.pieces.setdefault(json.dumps(piece), len(self.pieces)) for piece in pieces]
 
     def state(self, position: Position, drawn: Json) -> int:
-        key = position.future, json.dumps(drawn | {"news": None})
+        self.deepest = max(self.deepest, position.sight)
+        key = position.future(self.depth), json.dumps(drawn | {"news": None})
         if key not in self.states:
             self.states[key] = len(self.moves)
             self.unvisited.append((len(self.moves), position))
@@ -82,7 +90,7 @@ class _Graph:
         return state
 
     def spread(self, most: int) -> None:
-        while self.unvisited and len(self.moves) < most:
+        while self.unvisited and len(self.moves) < most and self.deepest == self.depth:
             state, position = self.unvisited.popleft()
             for name in position.movers:
                 if name not in self.moves[state]:

@@ -23,14 +23,22 @@ export function Arrows({ arrows, verb, marked, mark }: Props) {
   const height = isPair ? 124 : 190;
   const centre = (name: string): Point => {
     const angle = (2 * Math.PI * names.indexOf(name)) / names.length + (isPair ? Math.PI : (5 * Math.PI) / 6);
-    return [WIDTH / 2 + (isPair ? 118 : 128) * Math.cos(angle), (isPair ? 62 : 112) + 84 * Math.sin(angle) * (names.length > 3 ? 0.7 : 1)];
+    return [
+      WIDTH / 2 + (isPair ? 118 : 128) * Math.cos(angle),
+      (isPair ? 62 : 112) + 84 * Math.sin(angle) * (names.length > 3 ? 0.7 : 1),
+    ];
   };
   const drawn = arrows.filter(([from, to]) => from !== to && names.includes(from) && names.includes(to));
   const said = drawn.map(([from, to, label]) => `${from} ${verb} ${to}, on ${label}.`);
   const empty = verb === "waits for" ? "Nobody is waiting" : "No read has missed a write";
   const description = [...said, marked && `${marked}: ${mark}.`].join(" ").trim() || empty;
   return (
-    <svg class={`st-arrows ${marked ? "is-closed" : ""}`} viewBox={`0 0 ${WIDTH} ${height}`} role="img" aria-label={description}>
+    <svg
+      class={`st-arrows ${marked ? "is-closed" : ""}`}
+      viewBox={`0 0 ${WIDTH} ${height}`}
+      role="img"
+      aria-label={description}
+    >
       {drawn.length === 0 && (
         <text class="st-empty" x={WIDTH / 2} y={isPair ? 66 : 118}>
           {empty}

@@ -14,7 +14,9 @@ export function IndexLine({ index }: { index: Index }) {
   const label = `Index on ${column || name}, holding ${records.map(([value]) => value).join(", ") || "nothing"}.`;
   return (
     <div class="st-index" role="img" aria-label={[label, ...spans.map((span) => inWords(span, index))].join(" ")}>
-      <p class="st-aside">{name === "PRIMARY" ? "primary key" : "index"} on {column || name}</p>
+      <p class="st-aside">
+        {name === "PRIMARY" ? "primary key" : "index"} on {column || name}
+      </p>
       <div style={{ gridTemplateColumns: `auto 1fr ${"auto 1fr ".repeat(records.length)}` }}>
         <i class="st-axis" />
         {records.map(([value, deleted], at) => (
@@ -35,7 +37,9 @@ export function IndexLine({ index }: { index: Index }) {
               style={{ gridRow: names.indexOf(span.session) + 2, gridColumn: columnOf(place) }}
               title={inWords(span, index)}
             >
-              {place === span.last && (!span.granted || place % 2 === 1) && <Icon name={span.granted ? "lock" : "wait"} />}
+              {place === span.last && (!span.granted || place % 2 === 1) && (
+                <Icon name={span.granted ? "lock" : "wait"} />
+              )}
             </span>
           )),
         )}

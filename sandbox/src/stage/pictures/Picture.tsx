@@ -42,7 +42,13 @@ export function Picture({ scene: { picture, news }, awaitsCycle }: { scene: Scen
         />
       )}
       {picture.kind === "dependencies" && (
-        <Arrows arrows={picture.dependencies} verb="missed the write of" marked={picture.pivot} mark="pivot" key="edges" />
+        <Arrows
+          arrows={picture.dependencies}
+          verb="missed the write of"
+          marked={picture.pivot}
+          mark="pivot"
+          key="edges"
+        />
       )}
     </>
   );

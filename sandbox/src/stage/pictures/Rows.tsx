@@ -7,8 +7,7 @@ export function Rows({ table, rows, skipped }: { table: Table; rows: Row[]; skip
   if (rows.length === 0) return <p class="st-aside">no rows</p>;
   const skippers = ({ keys }: Row) => skipped.filter(([, name, key]) => name === table.name && keys.includes(key));
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
-    <div class="st-scroll" tabIndex={table.columns.length > 3 ? 0 : undefined}>
+    <div class="st-scroll" tabIndex={table.columns.length > 2 ? 0 : undefined}>
       <table class="st-rows" aria-label={table.name}>
         <thead>
           <tr>
@@ -62,7 +61,9 @@ function OneRow({ row, columns, skippers }: { row: Row; columns: string[]; skipp
         })}
         <td class="st-gutter">
           <Locks {...{ locks, skippers }} />
-          {change && <small class="st-change">{draft ? `${change} by ${draft.session}, uncommitted` : "deleted"}</small>}
+          {change && (
+            <small class="st-change">{draft ? `${change} by ${draft.session}, uncommitted` : "deleted"}</small>
+          )}
         </td>
       </tr>
       {!veiled &&

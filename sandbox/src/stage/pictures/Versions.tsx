@@ -70,7 +70,8 @@ function OneChain({ chain: { key, columns, versions, earlier, locks } }: { chain
 
 function standing({ made, ended }: Version, isNewest: boolean): [state: string, session: string, words: string] {
   if (made[1] === "aborted") return ["dead", "", "rolled back"];
-  if (ended?.[1] === "committed") return ["dead", "", `${isNewest ? "deleted" : "replaced"} by ${ended[0] || "set-up"}`];
+  if (ended?.[1] === "committed")
+    return ["dead", "", `${isNewest ? "deleted" : "replaced"} by ${ended[0] || "set-up"}`];
   if (made[1] === "in progress") return ["draft", made[0], `${made[0]}, uncommitted`];
   if (ended?.[1] === "in progress" && isNewest) return ["live", ended[0], `${ended[0]} is deleting it`];
   return ["live", "", "committed"];
@@ -93,7 +94,11 @@ export function Horizon({ heap: { removable, kept, live, holders } }: { heap: He
       </p>
       <ul>
         {versions.map(({ cells, made }, at) => (
-          <li key={`${cells} ${at}`} class={made[1] === "in progress" ? `is-draft ${colour(made[0])}` : ""} title={cells.join(", ")}>
+          <li
+            key={`${cells} ${at}`}
+            class={made[1] === "in progress" ? `is-draft ${colour(made[0])}` : ""}
+            title={cells.join(", ")}
+          >
             {isRoomy ? cells.join(" ") : cells[0]}
           </li>
         ))}

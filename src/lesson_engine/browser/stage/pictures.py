@@ -82,7 +82,10 @@ class _Painter:
         chosen = [chain for chain in chains if chain in telling[:_MOST_ROWS]]
         draw = self._versions if self.kind == "versions" else self._rows
         rows = [row for chain in chosen for row in draw(table, columns, chain)]
-        return drawn | {"chains" if self.kind == "versions" else "rows": rows, "more": len(chains) - len(chosen) + table.omitted}
+        return drawn | {
+            "chains" if self.kind == "versions" else "rows": rows,
+            "more": len(chains) - len(chosen) + table.omitted,
+        }
 
     def _rows(self, table: TableState, columns: Sequence[str], chain: Chain) -> Iterator[Json]:
         """The committed row with what its writer has made of it, and then any rows that are only being inserted."""

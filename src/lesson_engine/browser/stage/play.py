@@ -10,6 +10,7 @@ from typing import Self
 
 from lesson_engine.browser.stage.production import Production
 from lesson_engine.model.events import Event
+from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Options, Result
 from lesson_engine.script import commands, setup, steps
 from lesson_engine.script.items import Command, Statement
@@ -47,6 +48,8 @@ class Play:
             terminal = setup.set_up(script, self.scheduler, [])
         except steps.Stopped as stopped:
             raise Refusal(f"Stopped at {stopped.refused.place}. {stopped.refused.message}") from None
+        self.server.shelve()
+        self.server.take_sight()
         self.clients = {name: Client(terminal.copy(), terminal) for name in production.piles}
         self.sent: tuple[tuple[str, int], ...] = ()
         """The session and the place in its pile of each step so far. The server numbers them in this order."""
@@ -55,7 +58,7 @@ class Play:
 
     @property
     def at_rest(self) -> bool:
-        return not self.scheduler.calls
+        return not self.scheduler.calls and self.server.at_rest()
 
     def copy(self) -> Self:
         """Only at rest, since a suspended statement cannot be copied."""
@@ -65,9 +68,9 @@ class Play:
         twin.clients = {name: replace(one, terminal=one.terminal.copy()) for name, one in self.clients.items()}
         return twin
 
-    def fingerprint(self) -> Hashable:
+    def fingerprint(self, depth: Sight) -> Hashable:
         """Only at rest. The terminals need no place in it, since they follow from the fates."""
-        return self.server.fingerprint(), tuple(client.fates for client in self.clients.values())
+        return self.server.fingerprint(depth), tuple(client.fates for client in self.clients.values())
 
     def upcoming(self, name: str) -> Statement | None:
         """What a session that is free would send next."""

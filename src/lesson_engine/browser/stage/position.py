@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,9 +9,9 @@ from functools import cached_property
 from lesson_engine.browser.stage.play import Fate, Play
 from lesson_engine.browser.stage.production import Production, is_cue
 from lesson_engine.model.events import Dependency, DependencyFound, Event, PivotFound
+from lesson_engine.model.searchable import Sight
 from lesson_engine.model.state import State
 from lesson_engine.script.items import Statement
-from lesson_engine.script.steps import shows_ids
 from lesson_engine.script.transcript import Rested, Sent
 from lesson_engine.sql.errors import Refusal
 
@@ -67,46 +66,39 @@ class Position:
         return self.play.server.inspect()
 
     @cached_property
-    def checked(self) -> list[Fate | None]:
-        """How each rule's Check would fare if it ran now, on a copy. None if it would not get its turn."""
+    def _checking(self) -> Play:
+        """A copy on which the rules' Checks have run. Before the end, one that is refused only has no verdict yet."""
         rules = self.play.production.rules
-        if not rules:
-            return []
-        play, name = self.fork(), rules[0].session
+        play = self.fork() if rules else self.play
         try:
-            while play.upcoming(name):
-                play.move(name)
+            while rules and play.upcoming(rules[0].session):
+                play.move(rules[0].session)
         except Refusal:
             if not self.movers:
                 raise
-        fates = dict(zip(play.production.piles[name], play.clients[name].fates, strict=False))
-        return [fates.get(rule) for rule in rules]
+        return play
+
+    @property
+    def checked(self) -> list[Fate | None]:
+        """How each rule's Check would fare if it ran now. None if it would not get its turn."""
+        play = self._checking
+        return [
+            dict(zip(play.production.piles[rule.session], play.clients[rule.session].fates, strict=False)).get(rule)
+            for rule in play.production.rules
+        ]
 
     @cached_property
-    def future(self) -> Hashable:
-        """Equal for two positions only if the server and the terminals will answer any further moves alike."""
-        if self.rest and not self.play.at_rest:
-            return self.rest.future, self.moves[len(self.rest.moves) :]
-        production = self.play.production
-        ids_show = shows_ids(production.sql) or production.staging.picture == "horizon"
-        return self.play.fingerprint(), self._ids() if ids_show else None
+    def sight(self) -> Sight:
+        """How deep into the server the last move and the Checks have looked."""
+        return max(self.play.server.take_sight(), self._checking.server.take_sight())
 
-    def _ids(self) -> Hashable:
-        """What a fingerprint leaves out: the transaction ids, and how far each session was at each snapshot."""
-        sessions = [
-            (
-                one.xid,
-                one.snapshot_step
-                and frozenset(Counter(name for name, _ in self.play.sent[: one.snapshot_step]).items()),
-            )
-            for one in self.state.sessions
-        ]
-        versions = [
-            (one.place, one.made.xid, one.made.status, one.xmax, one.ended and one.ended.xid)
-            for table in self.state.tables
-            for one in table.versions
-        ]
-        return tuple(sessions), tuple(versions), self.state.horizon
+    def future(self, depth: Sight) -> Hashable:
+        """Equal for two positions only if they will answer alike any further moves that look no deeper."""
+        if depth == Sight.EVERYTHING:
+            return self.moves
+        if self.rest and not self.play.at_rest:
+            return self.rest.future(depth), self.moves[len(self.rest.moves) :]
+        return self.play.fingerprint(depth)
 
 
 @dataclass(slots=True)

@@ -128,6 +128,6 @@ def _is_reached(position: Position, rules: Sequence[Json]) -> bool:
         case "wait":
             return position.has_waited
         case "endless wait":
-            return not position.movers and not play.at_rest
+            return not position.movers and bool(play.scheduler.calls)
     results = (fate.result for client in play.clients.values() for fate in client.fates)
     return any(result and result.error and result.error.code in _GOAL_CODES.get(goal, {goal}) for result in results)

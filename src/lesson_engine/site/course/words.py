@@ -7,7 +7,7 @@ LIMIT = 1_500
 _VOID = frozenset(("br", "hr", "img", "input", "link", "meta", "wbr"))
 _UNSEEN_TAGS = frozenset(("script", "style", "noscript", "template"))
 _UNSEEN_CLASSES = frozenset(("landing", "headerlink", "narrow", "cell-script", "tl-head", "without-script"))
-"""Search's hidden headings, a heading's link, a diagram's second size, a table's scripts, and what JavaScript replaces."""
+"""Hidden headings and links, a diagram's second size, a table's scripts, and what only shows without JavaScript."""
 
 
 def words_shown(html: str) -> int:
