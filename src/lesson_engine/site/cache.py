@@ -1,4 +1,4 @@
-"""Keeps what is slow to compute between builds, under `.cache/lessons`, for as long as no source file changes."""
+"""Keeps what is slow to compute between builds, under `.cache/lessons`, for as long as the engine does not change."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 _PACKAGE = Path(__file__).parents[1]
+_NOT_THE_ENGINE = ("site", "cli", "diagnose", "verify")
 _VERSIONS_KEPT = 3
 
 
@@ -20,7 +21,8 @@ _VERSIONS_KEPT = 3
 def _folder() -> Path:
     digest = hashlib.sha256()
     for path in sorted(_PACKAGE.rglob("*.py")):
-        digest.update(path.read_bytes())
+        if path.relative_to(_PACKAGE).parts[0] not in _NOT_THE_ENGINE:
+            digest.update(path.read_bytes())
     folder = Path.cwd() / ".cache/lessons" / digest.hexdigest()[:16]
     folder.mkdir(parents=True, exist_ok=True)
     folder.touch()
@@ -30,11 +32,16 @@ def _folder() -> Path:
 
 
 def kept(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
-    """For a pure function whose arguments have a faithful `repr`, and whose value is plain JSON."""
+    """For a pure function whose arguments have a faithful `repr`, and whose value is plain JSON.
+
+    Of the site's code, it may depend only on its own file.
+    """
+
+    code = Path(function.__code__.co_filename).read_bytes()
 
     @wraps(function)
     def keeping(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Value:
-        path = _folder() / hashlib.sha256(repr((function.__name__, arguments, keywords)).encode()).hexdigest()
+        path = _folder() / hashlib.sha256(code + repr((function.__name__, arguments, keywords)).encode()).hexdigest()
         if not path.exists():
             text = json.dumps(function(*arguments, **keywords))
             # Another build may be reading the cache, so the file appears whole or not at all.

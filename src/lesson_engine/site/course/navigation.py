@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from html import escape
 from typing import Any
 
-from mkdocs.structure.nav import Section
+from mkdocs.structure.nav import Link, Section
 from mkdocs.structure.pages import Page
 
 from lesson_engine.site.blocks import Block
@@ -97,6 +97,8 @@ def sidebar(items: Iterable[Any], course: Course, root: str, current: str) -> st
             return (
                 f'<details class="side-group"{" open" * item.active}><summary>{item.title}</summary>{inside}</details>'
             )
+        if isinstance(item, Link):
+            return f'<a class="side-link" href="{escape(item.url)}">{item.title}</a>'
         page = item.file.src_uri
         if page not in in_course:
             here = ' aria-current="page"' if page == current else ""
