@@ -2,6 +2,7 @@
 import { engine } from "../engine/client.ts";
 import { shareLink } from "../keep/share.ts";
 import { type Preset, sourceIn } from "../source.ts";
+import type { LessonStage } from "../stage/element.tsx";
 import { loadWorkbench } from "./load.ts";
 
 export class LessonExample extends HTMLElement {
@@ -25,7 +26,7 @@ export class LessonExample extends HTMLElement {
     bar.append(edit, open);
     const built = [...this.children] as HTMLElement[];
     const host = Object.assign(document.createElement("div"), { hidden: true });
-    const stage = this.querySelector("lesson-stage");
+    const stage = this.querySelector<LessonStage>("lesson-stage");
     (stage ?? this.lastElementChild)?.after(bar);
     this.append(host);
     shareLink(source).then((link) => open.setAttribute("href", link));
@@ -41,7 +42,8 @@ export class LessonExample extends HTMLElement {
       edit.textContent = opens ? "Close the editor" : "Edit and run";
       if (host.childElementCount > 0) return bar.scrollIntoView({ block: "nearest" });
       const editor = `${location.pathname}#${this.closest("[id]")?.id}`;
-      (await loadWorkbench(host))?.mount(host, { kind: "example", presets: [example], editor });
+      const staging = stage?.player.director.source.staging;
+      (await loadWorkbench(host))?.mount(host, { kind: "example", presets: [example], editor, staging });
     });
   }
 }

@@ -5,11 +5,13 @@ import type { Source } from "../source.ts";
 import { ComparisonTable } from "../views/ComparisonTable.tsx";
 import { Outcomes, SearchSettings } from "../views/Outcomes.tsx";
 import { type Stepping, stepByKey } from "../views/Stepper.tsx";
+import { StageView } from "../views/StageView.tsx";
 import { Timeline } from "../views/Timeline.tsx";
 import type { Job, Task, View } from "./useJob.ts";
 
 const VIEWS: Record<View, string> = {
   timeline: "Timeline",
+  stage: "Stage",
   live: "Live sessions",
   orders: "Try every order",
   levels: "Isolation levels",
@@ -43,6 +45,7 @@ interface Props extends Stepping {
 function announcement({ status, result }: Job): string {
   if (status !== "done" || !result) return "";
   if (result.kind === "run") return result.run.summary;
+  if (result.kind === "stage") return "The stage is set.";
   if (result.kind === "printed") return "The snippet has ended.";
   return result.kind === "search" ? result.search.verdict : result.comparison.verdict;
 }
@@ -68,6 +71,7 @@ export function ResultPane(props: Props) {
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and takes the keys that step */}
         <div class="sb-scroll" role="group" aria-label="Result" tabIndex={0} ref={scroller} onKeyDown={onKeyDown}>
           {result?.kind === "run" && <Timeline html={result.run.html} {...{ frame, aim, goTo }} />}
+          {result?.kind === "stage" && <StageView player={result.player} onChange={(staging) => perform({ staging })} />}
           {result?.kind === "search" && (
             <Outcomes search={result.search} stopped={job.status === "stopped"} open={openVariant} />
           )}

@@ -4,6 +4,7 @@ import type { Mistake } from "../editor/editor.ts";
 import { engine } from "../engine/client.ts";
 import { warmSnippet } from "../snippet/run.ts";
 import { type Preset, type Source, sameSource, titleOf } from "../source.ts";
+import type { Staging } from "../stage/scene.ts";
 import { Inspector } from "../views/Inspector.tsx";
 import { Landmarks } from "../views/Landmarks.tsx";
 import { Prompts } from "../views/Prompts.tsx";
@@ -31,6 +32,8 @@ interface Props {
   editor: string;
   first: Document;
   opening: Opening;
+  /** Of an example that is on the stage. Its edits are played there too. */
+  staging?: Staging;
 }
 
 /** The search or comparison from which the script on show was opened. */
@@ -52,9 +55,9 @@ function mistakesIn(result: Result | undefined, { script }: Source): Mistake[] {
   return [{ start: end - (lines.at(-1) ?? "").trimStart().length, end, message: error.message }];
 }
 
-export function Workbench({ kind, presets, editor, first, opening }: Props) {
+export function Workbench({ kind, presets, editor, first, opening, staging }: Props) {
   const { document, opened, open, edit, current } = useDocument(editor, first);
-  const firstTask: Task = { source: first.source, view: "timeline", options: { grain: "statement", retries: 0 } };
+  const firstTask: Task = { source: first.source, view: "timeline", staging: staging ?? { picture: "rows" }, options: { grain: "statement", retries: 0 } };
   const { job, shown, start, stop, replace } = useJob(firstTask);
   const [notice, setNotice] = useState<Notice>();
   const [origin, setOrigin] = useState<Origin>();
@@ -83,7 +86,7 @@ export function Workbench({ kind, presets, editor, first, opening }: Props) {
   }
 
   /** SQL is harmless and runs at once. Python runs only when the reader says so. */
-  function load(next: Document, view: Task["view"] = "timeline"): void {
+  function load(next: Document, view: Task["view"] = staging ? "stage" : "timeline"): void {
     open(next);
     setOrigin(undefined);
     if (next.source.language === "sql") {
@@ -203,7 +206,7 @@ export function Workbench({ kind, presets, editor, first, opening }: Props) {
             <Stepper frames={run.frames} {...{ frame, goTo, move }} />
           )}
         </section>
-        {isSql && <Inspector task={shown.task} {...{ run, frame, goTo }} />}
+        {isSql && !(kind === "example" && job.task.view === "stage") && <Inspector task={shown.task} {...{ run, frame, goTo }} />}
       </div>
     </div>
   );

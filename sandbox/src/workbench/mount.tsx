@@ -2,6 +2,7 @@
 import { render } from "preact";
 import { isShareLink, readShareLink } from "../keep/share.ts";
 import type { Preset } from "../source.ts";
+import type { Staging } from "../stage/scene.ts";
 import { firstDocument, fromPreset } from "./useDocument.ts";
 import { type Kind, type Opening, Workbench } from "./Workbench.tsx";
 
@@ -10,6 +11,7 @@ interface Settings {
   presets: Preset[];
   /** Names this editor among all those of the site. */
   editor: string;
+  staging?: Staging;
 }
 
 async function linkOpening(): Promise<Opening> {
@@ -21,10 +23,10 @@ async function linkOpening(): Promise<Opening> {
   }
 }
 
-export async function mount(host: HTMLElement, { kind, presets, editor }: Settings): Promise<void> {
+export async function mount(host: HTMLElement, { kind, presets, editor, staging }: Settings): Promise<void> {
   const link = kind === "page" ? await linkOpening() : {};
   const first = link.document ?? firstDocument(editor, presets, kind === "page");
-  const draw = (opening: Opening) => render(<Workbench {...{ kind, presets, editor, first, opening }} />, host);
+  const draw = (opening: Opening) => render(<Workbench {...{ kind, presets, editor, first, opening, staging }} />, host);
   host.replaceChildren();
   draw({ ...link, document: first });
   if (kind === "example") host.firstElementChild?.scrollIntoView({ block: "start" });

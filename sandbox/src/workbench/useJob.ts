@@ -5,8 +5,11 @@ import { engine } from "../engine/client.ts";
 import { siteUrl } from "../engine/runtime.ts";
 import { type Printed, runSnippet } from "../snippet/run.ts";
 import type { Source } from "../source.ts";
+import { Director } from "../stage/director.ts";
+import { Player } from "../stage/player.ts";
+import type { Opening, Staging } from "../stage/scene.ts";
 
-export type View = "timeline" | "live" | "orders" | "levels" | "databases";
+export type View = "timeline" | "stage" | "live" | "orders" | "levels" | "databases";
 
 export interface SearchOptions {
   grain: "statement" | "row";
@@ -18,12 +21,14 @@ export interface Task {
   source: Source;
   view: View;
   options: SearchOptions;
+  staging: Staging;
   /** The step to stand on when the timeline is drawn. */
   step?: number;
 }
 
 export type Result =
   | { kind: "run"; run: Run }
+  | { kind: "stage"; player: Player }
   | { kind: "search"; search: Search }
   | { kind: "comparison"; comparison: Comparison }
   | { kind: "printed"; printed: Printed };
@@ -48,6 +53,11 @@ async function perform(task: Task, signal: AbortSignal, show: (partial: Result) 
       const values = { script, dialect, schema, root: siteUrl, live: task.view === "live" };
       return { kind: "run", run: await engine.call("run", values, { signal }) };
     }
+    case "stage": {
+      const source = { script, dialect, schema, staging: task.staging };
+      const opening = await engine.call<Opening>("opening", source, { signal });
+      return { kind: "stage", player: new Player(new Director(source, opening)) };
+    }
     case "orders": {
       const onProgress = (search: Search) => show({ kind: "search", search });
       const values = { script, dialect, schema, ...task.options };
@@ -61,7 +71,7 @@ async function perform(task: Task, signal: AbortSignal, show: (partial: Result) 
 
 export function useJob(first: Task) {
   const [job, setJob] = useState<Job>({ task: first, status: "idle" });
-  /** The last timeline, which stays up while the next is computed so that the screen does not flash. */
+  /** The last timeline or stage, which stays up while the next is computed so that the screen does not flash. */
   const [previous, setPrevious] = useState<Job>();
   const running = useRef<AbortController | undefined>(undefined);
 
@@ -74,7 +84,8 @@ export function useJob(first: Task) {
   async function start(task: Task): Promise<void> {
     const shown = job.status === "done" ? job : previous;
     replace({ task, status: "running" });
-    if (shown?.result?.kind === "run" && shown.task.view === task.view) setPrevious(shown);
+    const kind = shown?.result?.kind;
+    if ((kind === "run" || kind === "stage") && shown?.task.view === task.view) setPrevious(shown);
     running.current = new AbortController();
     const { signal } = running.current;
     const update = (next: Omit<Job, "task">) => {
