@@ -87,7 +87,9 @@ def test_a_lessons_own_script_and_data_are_small(site_dir):
     main = re.search(r'src="(assets/app/main-[^"]+\.js)"', (site_dir / "index.html").read_text("utf-8"))[1]
     code = sum(map(weight, script_and_imports(site_dir / main)))
     weights = {
-        str(page.parent.relative_to(site_dir)): code + weight(page) + sum(weight(site_dir / each["graph"]) for each in stages)
+        str(page.parent.relative_to(site_dir)): code
+        + weight(page)
+        + sum(weight(site_dir / each["graph"]) for each in stages)
         for page in site_dir.rglob("index.html")
         if (stages := stages_of(page))
     }

@@ -19,7 +19,8 @@ COMMIT;
 """
 RULE = "Check: SELECT balance >= 0 FROM accounts WHERE id = 1;"
 TRANSFERS = ACCOUNTS + "".join(
-    f"{name}: BEGIN; UPDATE accounts SET balance = 0 WHERE id = {one}; UPDATE accounts SET balance = 1 WHERE id = {other};"
+    f"{name}: BEGIN; UPDATE accounts SET balance = 0 WHERE id = {one};"
+    f"UPDATE accounts SET balance = 1 WHERE id = {other};"
     for name, one, other in (("A", 1, 2), ("B", 2, 1))
 )
 
@@ -72,7 +73,8 @@ def test_a_deadlock_has_its_cycle_and_its_victim():
 
 
 def test_a_row_without_a_key_is_one_row_and_its_booleans_are_words():
-    script = "CREATE TABLE t (flag boolean, letter text); INSERT INTO t VALUES (true, 't'); A: BEGIN; UPDATE t SET flag = false;"
+    script = "CREATE TABLE t (flag boolean, letter text); INSERT INTO t VALUES (true, 't');"
+    script += "A: BEGIN; UPDATE t SET flag = false;"
     (row,) = after(script, "AA")["picture"]["tables"][0]["rows"]
     assert (row["cells"], row["draft"]["cells"]) == (["true", "t"], ["false", "t"])
 
@@ -82,7 +84,9 @@ def test_the_horizon_foretells_what_vacuum_removes():
         "A: UPDATE accounts SET balance = 1 WHERE id = 1; B: BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1;"
         "A: UPDATE accounts SET balance = 2 WHERE id = 1; VACUUM accounts;"
     )
-    before, since = (after(script, moves, picture="horizon")["picture"]["tables"][0]["heap"] for moves in ("ABBA", "ABBAA"))
+    before, since = (
+        after(script, moves, picture="horizon")["picture"]["tables"][0]["heap"] for moves in ("ABBA", "ABBAA")
+    )
     assert [[one["cells"][1] for one in before[zone]] for zone in ("removable", "kept")] == [["100"], ["1"]]
     assert (before["holders"], since) == (["B"], before | {"removable": []})
 
@@ -99,13 +103,18 @@ def test_an_insert_waits_in_the_locked_gap():
 
 @pytest.mark.parametrize(
     ("script", "message"),
-    [("A: SELECT 'open", "!Line 1: The quote"), ("A: SELECT 1;" * 101, "!The stage has room"), ("SELECT 1/0;\nA: SELECT 1;", "!Stopped at line 1")],
+    [
+        ("A: SELECT 'open", "!Line 1: The quote"),
+        ("A: SELECT 1;" * 101, "!The stage has room"),
+        ("SELECT 1/0;\nA: SELECT 1;", "!Stopped at line 1"),
+    ],
 )
 def test_a_script_that_cannot_be_played_says_why(script, message):
     assert after(script, "").startswith(message)
 
 
 def test_orders_that_a_system_view_can_tell_apart_share_no_state():
-    script = "A: BEGIN; SELECT txid_current() > 0; B: BEGIN; SELECT txid_current() > 0; C: SELECT pid, backend_xid FROM pg_stat_activity;"
+    script = "A: BEGIN; SELECT txid_current() > 0; B: BEGIN; SELECT txid_current() > 0;"
+    script += "C: SELECT pid, backend_xid FROM pg_stat_activity;"
     graph = precomputed(script, "postgres", Staging(), 0, 600)["graph"]
     assert len({link[0] for moves in graph["moves"] for link in moves.values()}) == sum(map(len, graph["moves"]))

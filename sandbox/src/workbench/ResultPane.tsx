@@ -4,8 +4,8 @@ import { engine, LOAD_FAILED, type Status } from "../engine/client.ts";
 import type { Source } from "../source.ts";
 import { ComparisonTable } from "../views/ComparisonTable.tsx";
 import { Outcomes, SearchSettings } from "../views/Outcomes.tsx";
-import { type Stepping, stepByKey } from "../views/Stepper.tsx";
 import { StageView } from "../views/StageView.tsx";
+import { type Stepping, stepByKey } from "../views/Stepper.tsx";
 import { Timeline } from "../views/Timeline.tsx";
 import type { Job, Task, View } from "./useJob.ts";
 
@@ -71,7 +71,9 @@ export function ResultPane(props: Props) {
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and takes the keys that step */}
         <div class="sb-scroll" role="group" aria-label="Result" tabIndex={0} ref={scroller} onKeyDown={onKeyDown}>
           {result?.kind === "run" && <Timeline html={result.run.html} {...{ frame, aim, goTo }} />}
-          {result?.kind === "stage" && <StageView player={result.player} onChange={(staging) => perform({ staging })} />}
+          {result?.kind === "stage" && (
+            <StageView player={result.player} onChange={(staging) => perform({ staging })} />
+          )}
           {result?.kind === "search" && (
             <Outcomes search={result.search} stopped={job.status === "stopped"} open={openVariant} />
           )}

@@ -57,7 +57,12 @@ function mistakesIn(result: Result | undefined, { script }: Source): Mistake[] {
 
 export function Workbench({ kind, presets, editor, first, opening, staging }: Props) {
   const { document, opened, open, edit, current } = useDocument(editor, first);
-  const firstTask: Task = { source: first.source, view: "timeline", staging: staging ?? { picture: "rows" }, options: { grain: "statement", retries: 0 } };
+  const firstTask: Task = {
+    source: first.source,
+    view: "timeline",
+    staging: staging ?? { picture: "rows" },
+    options: { grain: "statement", retries: 0 },
+  };
   const { job, shown, start, stop, replace } = useJob(firstTask);
   const [notice, setNotice] = useState<Notice>();
   const [origin, setOrigin] = useState<Origin>();
@@ -206,7 +211,9 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
             <Stepper frames={run.frames} {...{ frame, goTo, move }} />
           )}
         </section>
-        {isSql && !(kind === "example" && job.task.view === "stage") && <Inspector task={shown.task} {...{ run, frame, goTo }} />}
+        {isSql && !(kind === "example" && job.task.view === "stage") && (
+          <Inspector task={shown.task} {...{ run, frame, goTo }} />
+        )}
       </div>
     </div>
   );

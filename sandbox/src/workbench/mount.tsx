@@ -26,7 +26,8 @@ async function linkOpening(): Promise<Opening> {
 export async function mount(host: HTMLElement, { kind, presets, editor, staging }: Settings): Promise<void> {
   const link = kind === "page" ? await linkOpening() : {};
   const first = link.document ?? firstDocument(editor, presets, kind === "page");
-  const draw = (opening: Opening) => render(<Workbench {...{ kind, presets, editor, first, opening, staging }} />, host);
+  const draw = (opening: Opening) =>
+    render(<Workbench {...{ kind, presets, editor, first, opening, staging }} />, host);
   host.replaceChildren();
   draw({ ...link, document: first });
   if (kind === "example") host.firstElementChild?.scrollIntoView({ block: "start" });

@@ -30,7 +30,10 @@ def exercise_block(block: Block, context: Context) -> str:
     places = [source.page for source in context.library.sources.values() for each in source.exercises if each == key]
     if len(places) > 1:
         raise AuthorError(f"the exercise {key} is placed in {' and '.join(places)}")
-    return _drawn(key, context)
+    try:
+        return _exercise(_text(key, context), key, context)
+    except ValueError as error:
+        raise AuthorError(f"exercise {key}: {error}") from None
 
 
 def exercises_block(block: Block, context: Context) -> str:
@@ -40,10 +43,6 @@ def exercises_block(block: Block, context: Context) -> str:
         raise AuthorError("only a part has a list of exercises")
     folder = PurePosixPath(context.page).parent
     pages = {key: source.page for source in part.sources for key in source.exercises}
-    if not pages:
-        return "<lesson-progress></lesson-progress>" + "".join(
-            _drawn(f"{folder}/{name}", context) for name in block.header
-        )
     files = (context.library.docs / folder).glob("exercises/*.toml")
     if unplaced := sorted(path.stem for path in files if f"{folder}/{path.stem}" not in pages):
         raise AuthorError(f"no lesson has the exercises {', '.join(unplaced)}")
@@ -67,13 +66,6 @@ def _text(key: str, context: Context) -> str:
         return (context.library.docs / part / f"exercises/{name}.toml").read_text(encoding="utf-8")
     except OSError:
         raise AuthorError(f"there is no {part}/exercises/{name}.toml") from None
-
-
-def _drawn(key: str, context: Context) -> str:
-    try:
-        return _exercise(_text(key, context), key, context)
-    except ValueError as error:
-        raise AuthorError(f"exercise {key}: {error}") from None
 
 
 def _exercise(text: str, key: str, context: Context) -> str:
@@ -148,9 +140,9 @@ def _stage(script: str, exercise: Predict | Break, context: Context) -> str:
 
 
 def _choices(exercise: Predict, right: int, name: str, context: Context) -> str:
-    labels, part = [], context.library.course.part_of(context.page)
+    labels = []
     for place, choice in enumerate(exercise.choices):
-        if place != right and not choice.tempting and part and part.lessons:
+        if place != right and not choice.tempting:
             raise ValueError(f"the wrong choice {choice.text!r} does not say why it is `tempting`")
         labels.append(
             f'<label><input type="radio" name="{name}" value="{place}"><span>{inline(choice.text)}</span>'

@@ -60,7 +60,7 @@ class Pages:
         html = _PLACEHOLDER.sub(lambda found: self.drawn[int(found[1])], frames.with_landings(html))
         part = self.library.course.part_of(page)
         if part and part.gist.page == page:
-            for tab, panel in frames.tabs_of(html).items() if part.lessons else ():
+            for tab, panel in frames.tabs_of(html).items():
                 self._weigh(f"{page}#{tab}", panel)
             html = frames.framed_part(html, part, context)
         elif part:

@@ -75,10 +75,10 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
     def on_env(self, env: Environment, /, *, config: MkDocsConfig, files: Files) -> None:
         """Every page is converted by now, so it is known where each anchor is."""
         addresses = Addresses(self.library, self.pages.anchors)
-        promised = dict.fromkeys([*released(self.library.docs), *LESSONS.values()])
+        promised = released(self.library.docs)
         for address in LESSONS.values():
-            if address.partition("#")[0] in self.pages.anchors and not addresses.find(address):
-                log.warning(f"explanations link to {address}, but no heading has that anchor")
+            if self.library.course.parts and not addresses.find(address):
+                log.warning(f"explanations link to {address}, but the site has no such address")
         for page in (file.page for file in files.documentation_pages() if file.page):
             context = Context(self.library, page.file.src_uri)
             html, dead = addresses.relinked(page.content or "", context)

@@ -45,15 +45,17 @@ export function Arrows({ arrows, verb, marked, mark }: Props) {
         </text>
       )}
       {drawn.map(([from, to, label]) => {
-        const { path, head, middle } = curve(centre(from), centre(to), isPair ? 70 : 34);
+        const { path, head, middle } = curve(centre(from), centre(to), isPair ? 44 : 34);
+        // A pair's labels lie outside the bends, clear of the arrows.
+        const y = middle[1] + (!isPair ? -4 : middle[1] < height / 2 ? -21 : 14);
         return (
           <g key={`${from} ${to}`} class={`st-arrow ${colour(from)}`}>
             <path d={path} pathLength={1} />
             <polygon points={head} />
-            <text x={middle[0]} y={middle[1] - 4}>
+            <text x={middle[0]} y={y}>
               {verb === "waits for" ? `${from} wants` : `${from} missed ${to}'s write`}
             </text>
-            <text class="st-what" x={middle[0]} y={middle[1] + 12}>
+            <text class="st-what" x={middle[0]} y={y + 13}>
               {label.length > LONGEST_LABEL ? `${label.slice(0, LONGEST_LABEL - 1)}…` : label}
             </text>
           </g>

@@ -38,7 +38,11 @@ class Production:
     """Checks that stand last are rules, which nobody steps. Any other Check is a session like the rest."""
 
     def __init__(self, text: str, dialect: Dialect, staging: Staging, schema: str = "") -> None:
-        self.script, self.staging = read_script(normalise(text), dialect, schema=schema), staging
+        try:
+            self.script = read_script(normalise(text), dialect, schema=schema)
+        except Refusal as refusal:
+            raise Refusal(f"Line {refusal.line or 1}: {refusal.message}") from None
+        self.staging = staging
         self.statements = [item for item in self.script.items if isinstance(item, Statement)]
         self.piles: dict[str, list[Item]] = {name: [] for name in in_order(self.script.sessions)}
         for item in self.script.items:

@@ -38,7 +38,7 @@ class Addresses:
 
     def find(self, address: str) -> str | None:
         page, _, anchor = address.partition("#")
-        if anchor in self.anchors.get(page, ()):
+        if page in self.anchors and anchor in ("", *self.anchors[page]):
             return address
         if address in self.declared:
             return self.declared[address]
