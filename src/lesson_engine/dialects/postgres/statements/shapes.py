@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Protocol
 
+from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.modes import FOR_NO_KEY_UPDATE, FOR_UPDATE, RowMode
 from lesson_engine.dialects.postgres.statements.constraints.spelling import spelt_key
-from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Column, Index, Table
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import NULL, Key
@@ -185,8 +185,9 @@ class TableShape:
             return assigned(self.scope.bind(column.default, "DEFAULT expressions"), column, "default expression")
         if (sequence := column.sequence) is not None:
 
-            def draw(run: Execution) -> Task[Value]:
-                return next_value(run.backend, sequence)
+            def draw(run: Run) -> Task[Value]:
+                assert isinstance(run.context, Backend)
+                return next_value(run.context, sequence)
 
             return assigned(effect(INT8, draw), column)
         if domain := column.type.domain:
