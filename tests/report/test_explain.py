@@ -39,7 +39,7 @@ CASES = {
         ["It still matches", "other read of seats still answers from the snapshot"],
     ),
     "joined": (
-        HELD + "B: SELECT 1 FROM seats a JOIN seats b ON b.n = a.n WHERE a.id = 1 AND b.id = 2 FOR UPDATE; A: END;",
+        HELD + "B: SELECT 1 FROM seats a JOIN seats b USING (n) WHERE a.id = 1 AND b.id = 2 FOR UPDATE OF a; A: END;",
         3,
         ["first joined to", "no other partner"],
     ),

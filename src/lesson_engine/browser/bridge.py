@@ -18,6 +18,7 @@ CALLS = {
     "contention": "lab.advance",
     "opening": "stage.scenes.opening",
     "scene": "stage.scenes.scene_after",
+    "review": "reviewing.reviewed",
     "levels": "variants.levels",
     "databases": "variants.databases",
 }

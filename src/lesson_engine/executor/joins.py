@@ -314,7 +314,10 @@ def recheck(node: Node, group: Group) -> Recheck:
 
     So a row that no longer matches is dropped, and no other row is ever found in its place.
     """
-    slots = [item.slot for item in held_items(group)]
+    items = list(held_items(group))
+    slots = [item.slot for item in items]
+    for item in items:
+        item.is_joined = len(items) > 1
 
     def passes(run: Run) -> Task[bool]:
         outer, run.pinned = run.pinned, {slot: (run.rows[slot], run.rows[slot + 1]) for slot in slots}

@@ -106,6 +106,8 @@ class Item:
     primary_key: tuple[str, ...] = ()
     locking: Locking | None = None
     is_target: bool = False
+    is_joined: bool = False
+    """Whether a second check of its row also holds other items to theirs."""
     is_scalar: bool = False
     """A function that gives single values, so its name stands for the value and not for a row."""
     used: set[int] = field(default_factory=set)

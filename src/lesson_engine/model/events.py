@@ -319,3 +319,19 @@ class CloseChoice(Event):
     table: str
     chosen: str
     other: str
+
+
+Use = Literal["create", "lock", "search", "scan", "rewrite"]
+
+
+@dataclass(frozen=True, slots=True)
+class TableUsed(Event):
+    """What a statement does to a table as a whole, for the review of a migration. `oid` outlasts a change of name.
+
+    A `lock` is reported even if the transaction holds it already. A `search` reads some range of an index.
+    """
+
+    table: str
+    oid: int
+    use: Use
+    mode: str = ""

@@ -88,6 +88,8 @@ class Options:
     """Whether statements yield `PAUSE` before each row lock."""
     typed_by_hand: bool = True
     """Whether the deadlock check runs as a wait begins, rather than after deadlock_timeout in every session."""
+    table_uses: bool = False
+    """Whether to emit `TableUsed` too."""
     searched: bool = False
     """Whether a search will ask how deep each statement looked."""
 

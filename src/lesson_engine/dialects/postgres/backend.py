@@ -17,14 +17,14 @@ from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
 from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE
 from lesson_engine.dialects.postgres.locks.pivots import Serializable
-from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition, Table
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.dialects.postgres.system.settings import MESSAGE_LEVELS, schemas
 from lesson_engine.dialects.postgres.transaction import Transaction
 from lesson_engine.executor.plan import Columns
-from lesson_engine.model.events import Event
+from lesson_engine.model.events import Event, TableUsed, Use
 from lesson_engine.model.server import Message, Severity
 from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.syntax.expressions import Statement
@@ -70,6 +70,10 @@ class Backend:
         twin.database, twin.transaction = database, self.transaction and self.transaction.copy()
         twin.activity, twin.stack = copy(self.activity), StatementStack(self.stack.unnamed_cursors)
         return twin
+
+    def use(self, table: Table, use: Use, mode: str = "") -> None:
+        if self.database.options.table_uses:
+            self.emit(TableUsed, table.name, table.oid, use, mode)
 
     def emit(self, event: Callable[Concatenate[str, int, P], Event], *details: P.args, **named: P.kwargs) -> None:
         if self.recording:

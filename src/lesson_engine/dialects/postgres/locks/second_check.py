@@ -56,7 +56,7 @@ def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> R
             return True
         kept = yield from still_matches(run)  # The second check.
         for row in changed:
-            report_checked(row, kept, "join" if len(items) > 1 else "alone")
+            report_checked(row, kept, "join" if items[0].is_joined else "alone")
         return kept
 
     # --8<-- [end:select]

@@ -24,6 +24,8 @@ def lock_relation(
 ) -> Task[bool]:
     if backend.name:
         guard_lock(backend.catalog, relation.oid, mode)
+    if isinstance(relation, Table):
+        backend.use(relation, "lock", mode.sql)
     tag = Tag("relation", (relation.oid,))
     held = backend.database.locks.grants(backend.name, tag)
     if level is None and held and any(grant.mode == mode for grant in held):

@@ -36,10 +36,13 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
             placed = filter(None, map(heap.versions.get, tids))
             versions: Iterator[Version] = (one for version in placed for one in _fetch(run, shape, heap, [version]))
         elif not path.searches:
+            run.backend.use(shape.table, "scan")
             versions = sequential(run, shape, heap)
             if path.backward:
                 versions = reversed(list(versions))
         else:
+            if not all(search.single for search in path.searches):
+                run.backend.use(shape.table, "search")
             streams = []
             for search in path.searches:
                 ranges = yield from _ranges(search, run)

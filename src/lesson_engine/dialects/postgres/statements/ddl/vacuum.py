@@ -192,5 +192,7 @@ def _rewrite(work: Work, table: Table) -> Task[None]:
                 new.xmax[place] = xmax._replace(members=(writer,), next=moved.get(xmax.next or 0))
             tid = earlier.pop(tid, None)
     new.measure(transactions)
+    work.backend.use(table, "scan")
+    work.backend.use(table, "rewrite")
     work.put(replace(table, file=work.new_file(new), had_long_rows=False))
     yield from indexes.rebuild_all(work, table)

@@ -240,6 +240,8 @@ class Work:
         return (other for other in others if other.transaction and other.transaction.changes)
 
     def put(self, definition: Definition) -> None:
+        if isinstance(definition, Table) and definition.oid not in self.catalog.definitions:
+            self.backend.use(definition, "create")
         self._define({definition.oid: definition})
 
     def remove(self, *oids: int) -> None:
@@ -287,21 +289,25 @@ class Work:
             if view.sees(version, heap.xmax.get(tid, UNTOUCHED))
         ]
 
-    def rows(self, table: Table) -> list[Row]:
+    def rows(self, table: Table, *, is_scan: bool = True) -> list[Row]:
+        if is_scan and table.partition_key is None:
+            self.backend.use(table, "scan")
         return [version.values for version in self.versions(table.oid)]
 
-    def all_rows(self, table: Table) -> list[Row]:
+    def all_rows(self, table: Table, *, is_scan: bool = True) -> list[Row]:
         """With those of its partitions, if it has any."""
         if not table.partition_key:
-            return self.rows(table)
+            return self.rows(table, is_scan=is_scan)
         shape, shapes = self.shape(table.oid), [self.shape(one.oid) for one in descendants(self.backend, table)]
-        return [shape.row_from(one, row) for one in shapes for row in self.rows(one.table)]
+        return [shape.row_from(one, row) for one in shapes for row in self.rows(one.table, is_scan=is_scan)]
 
     def refill(self, table: Table, rows: Iterable[Row], *, frozen: bool = False) -> None:
         """Gives the table a new file with these rows, written by this transaction. Its indexes are yet to be built.
 
         Even an older snapshot sees rows that are `frozen`.
         """
+        if table.partition_key is None:
+            self.backend.use(table, "rewrite")
         self.put(replace(table, file=self.new_file()))
         heap, xid, command = self.heap(table.oid), self.backend.xid(), self.backend.view().command
         for row in rows:

@@ -110,6 +110,8 @@ def rebuild_all(work: Work, table: Table, *, check: bool = False) -> Task[None]:
 def build(work: Work, index: Index, *, check: bool = True, only_live: bool = False, measure: bool = True) -> None:
     """Older snapshots may still look for old versions, but only the live ones have to be unique."""
     heap, transactions = work.heap(index.table), work.database.transactions
+    if measure and (table := work.catalog.table(index.table)).partition_key is None:
+        work.backend.use(table, "scan")
     if not heap.versions:
         heap.indexes[index.oid] = IndexEntries()
         return

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lesson_engine.dialects.postgres.opaque.kept import guard
+from lesson_engine.dialects.postgres.planning.implication import uncast
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
 from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
@@ -18,10 +19,13 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Table,
     View,
 )
+from lesson_engine.executor.conditions import conjuncts
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax import definitions as syntax
+from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Constant, Expression, Is
 
+_CLOCKS = (Call("now"), Call("current_timestamp"), Call("current_date"))
 _BY_STRENGTH = ("SHARE UPDATE EXCLUSIVE", "SHARE ROW EXCLUSIVE", "ACCESS EXCLUSIVE")
 _PASSES: tuple[type, ...] = (
     syntax.SetType,
@@ -142,6 +146,7 @@ def _validate(
     """Checks the rows against whatever constraints are new since `before`."""
     table = work.catalog.table(before.oid)
     known = {column.name for column in before.columns if column.not_null and column.not_null_valid} - retyped
+    known |= _never_null(before, table) - retyped
     required = [c.name for c in table.columns if c.not_null and c.not_null_valid and c.name not in known]
     checks = [c for c in table.checks if c.valid and (c not in before.checks or retyped & {*columns_in(c.expression)})]
     yield from constraints.validate_rows(work, table, required, checks)
@@ -149,6 +154,23 @@ def _validate(
         all_null = key.columns in unfilled and not column_of(table, key.columns[0]).sequence
         if key.valid and key.oid not in keys_before and not all_null:
             yield from foreign_keys.validate(work, key)
+
+
+def _never_null(before: Table, table: Table) -> set[str]:
+    """The columns that need no scan to become NOT NULL: a valid CHECK says so, or they are new and have a constant."""
+    proofs = (part for check in before.checks if check.valid for part in conjuncts(check.expression))
+    tested = (part.operand for part in proofs if isinstance(part, Is) and part.test == "null" and part.negated)
+    proved = {operand.name for operand in tested if isinstance(operand, ColumnRef)}
+    for column in table.columns:
+        default = column.default and uncast(column.default)
+        if before.position(column.name) is None and _has_a_value(default):
+            proved.add(column.name)
+    return proved
+
+
+def _has_a_value(default: Expression | None) -> bool:
+    """A literal, or the clock."""
+    return default.kind != "null" if isinstance(default, Constant) else default in _CLOCKS
 
 
 def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only: bool) -> Task[list[syntax.Alteration]]:

@@ -130,7 +130,8 @@ def validate(work: Work, key: ForeignKey) -> Task[None]:
     theirs = [parent.columns.index(column_of(parent, name)) for name in key.parent_columns]
     types = [table.columns[at].type for at in ours]
     comparable = row_key(POSTGRES, types)
-    present = {comparable(tuple(row[at] for at in theirs)) for row in work.all_rows(parent)}
+    # Whether the server scans the parent or probes its key depends on the plan, so that is not reported as a scan.
+    present = {comparable(tuple(row[at] for at in theirs)) for row in work.all_rows(parent, is_scan=False)}
     for row in work.rows(table):
         values = tuple(row[at] for at in ours)
         if None not in values and comparable(values) not in present:
