@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 
-from lesson_engine.cli import diagnose, explore, run, verify
+from lesson_engine.cli import diagnose, explore, review, run, verify
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -39,6 +39,7 @@ def _parser() -> argparse.ArgumentParser:
     run.add_options(verbs.add_parser("run", help="run scripts or .spec files, and print what happened"))
     explore.add_options(verbs.add_parser("explore", help="try every order of a script's steps"))
     diagnose.add_options(verbs.add_parser("diagnose", help="turn a deadlock report into a script and proved fixes"))
+    review.add_options(verbs.add_parser("review", help="say what a migration blocks, and how to block less"))
     verify.add_options(verbs.add_parser("verify", help="run scripts on the model and on a real server, and compare"))
     return parser
 

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 def transcript_json(transcript: Transcript) -> Json:
     explanations, insides = explain(transcript), Insides(transcript)
     return {
-        "refused": _refused(transcript.refused),
+        "refused": refused_json(transcript.refused),
         "steps": [
             _step(step, explanations[step.number], insides.by_step.get(step.number, [])) for step in transcript.steps
         ],
@@ -38,7 +38,7 @@ def exploration_json(exploration: "Exploration", verdict: "Verdict", false_decla
 
     places = {id(outcome): place for place, outcome in enumerate(exploration.outcomes)}
     return {
-        "refused": _refused(exploration.refused),
+        "refused": refused_json(exploration.refused),
         "complete": exploration.complete,
         "grain": exploration.grain,
         "retries": exploration.retries,
@@ -73,14 +73,14 @@ def exploration_json(exploration: "Exploration", verdict: "Verdict", false_decla
     }
 
 
-def _refused(refused: Refused | None) -> Json | None:
+def refused_json(refused: Refused | None) -> Json | None:
     if refused is None:
         return None
     answer: Json = {"line": refused.line, "message": refused.message}
     if refused.in_schema:
         answer["in_schema"] = True
     if refused.others:
-        answer["others"] = [_refused(other) for other in refused.others]
+        answer["others"] = [refused_json(other) for other in refused.others]
     return answer
 
 

@@ -10,7 +10,7 @@ import yaml
 
 KINDS = (
     *("example", "snippet", "sandbox", "sequence", "map", "exercise", "exercises", "course"),
-    *("conflicts", "anomalies", "blocks", "contention"),
+    *("conflicts", "anomalies", "blocks", "contention", "migration"),
 )
 _FENCE = re.compile(
     r"^(?P<indent>[ ]*)(?P<fence>`{3,}|~{3,})[ ]*(?P<kind>[^\n`]*?)[ ]*\n(?P<text>.*?)^(?P=indent)(?P=fence)[ ]*$",

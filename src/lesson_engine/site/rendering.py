@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from lesson_engine.site import exercises, figures
 from lesson_engine.site.blocks import Block
-from lesson_engine.site.computed import anomalies, conflicts, lab
+from lesson_engine.site.computed import anomalies, conflicts, lab, migration
 from lesson_engine.site.course import navigation
 from lesson_engine.site.diagrams import lesson_map, sequence
 from lesson_engine.site.library import Context
@@ -22,4 +22,5 @@ RENDERERS: dict[str, Callable[[Block, Context], str]] = {
     "blocks": conflicts.blocks_block,
     "anomalies": anomalies.anomalies_block,
     "contention": lab.lab_block,
+    "migration": migration.migration_block,
 }
