@@ -19,6 +19,7 @@ from lesson_engine.sql.syntax.queries import (
     Policy,
     Query,
     Select,
+    SetOperation,
     Source,
     Strength,
     TableRef,
@@ -33,6 +34,8 @@ def handed_down(query: Query) -> Query:
         match source:
             case Join():
                 return replace(source, left=reach(source.left), right=reach(source.right))
+            case Derived(Query(SetOperation()), is_view=True):
+                return source  # The server locks none of its rows, and says nothing.
             case Derived(inner, alias) if not isinstance(inner.body, Values):
                 covering = [clause for clause in query.locking if not clause.of or Name(alias or "") in clause.of]
                 inherited = tuple(replace(clause, of=(), inherited=True) for clause in covering)

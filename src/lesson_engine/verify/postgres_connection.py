@@ -9,12 +9,13 @@ import re
 import select
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import get_args
 
 from psycopg import OperationalError, pq
 from psycopg.pq.abc import PGresult
 
-from lesson_engine.model.server import Message, Result, Severity
+from lesson_engine.model.server import Message, Notification, Result, Severity
 from lesson_engine.verify.real import PATIENCE, ServerTrouble
 
 AT_ONCE = 1
@@ -91,6 +92,8 @@ class PostgresConnection:
             self._reported_fatal = True
             return [*self._results, Result(error=self._fatal)]
         results = self._results
+        if results and (heard := tuple(map(_notification, iter(self.link.notifies, None)))):
+            results[-1] = replace(results[-1], notifications=heard)
         if MAY_CHANGE_SETTINGS.search(self._text):
             self._read_settings(*self._watched.intersection(IDLE_TIMERS))
         if self.flushes_statistics and self._is_alive() and not self.in_transaction():
@@ -117,6 +120,8 @@ class PostgresConnection:
             self._ask("ROLLBACK")
         fresh = self._ask("DISCARD ALL") is not None
         self._forget()
+        while self.link.notifies():
+            pass
         return fresh
 
     def _pace(self, text: str) -> None:
@@ -217,6 +222,10 @@ class PostgresConnection:
 
 def _decoded(value: bytes | None) -> str | None:
     return None if value is None else value.decode()
+
+
+def _notification(found: pq.PGnotify) -> Notification:
+    return Notification("", found.relname.decode(), found.extra.decode())
 
 
 def _message(result: PGresult) -> Message:

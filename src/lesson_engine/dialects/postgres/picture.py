@@ -8,7 +8,7 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.statements.shapes import TableShape, texts
-from lesson_engine.dialects.postgres.storage.catalog import Catalog, Table
+from lesson_engine.dialects.postgres.storage.catalog import Catalog, Table, View
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Heap
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.version import Version
@@ -38,7 +38,7 @@ def picture(database: Database) -> State:
     }
     views = {backend.name: _next_view(backend) for backend in backends if not backend.closed}
     tables, locks = [], list(_manager_locks(database, shapes))
-    for shape in shapes.values():
+    for shape in (one for one in shapes.values() if not one.table.partition_key):
         heap = database.heap(shape.table)
         shown = _most_telling(heap, database)
         versions = tuple(_version(database, shape, version, views) for version in shown)
@@ -144,6 +144,8 @@ def _manager_locks(database: Database, shapes: dict[int, TableShape]) -> Iterato
             target = Target("advisory", key=", ".join(map(str, tag.ids)))
         elif tag.locktype == "relation" and tag.ids[0] in shapes:
             target = Target("table", shapes[tag.ids[0]].table.name)
+        elif tag.locktype == "relation" and isinstance(view := database.catalog.definitions.get(tag.ids[0]), View):
+            target = Target("table", view.name)
         else:
             continue
         for session, grants in holders.items():

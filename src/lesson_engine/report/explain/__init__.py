@@ -84,6 +84,15 @@ class Explainer:
             case events.TransactionEnded(savepoint=""):
                 text = "The error undoes a block that has an EXCEPTION clause, and frees the locks taken inside it."
                 return Explanation(text, "How long a lock lasts")
+            case events.TransactionPrepared(session=session):
+                return Explanation(
+                    f"The transaction is no longer {session}'s. It keeps all its locks, with no time limit, until some "
+                    "session sends COMMIT PREPARED or ROLLBACK PREPARED.",
+                    "How long a lock lasts",
+                )
+            case events.Notified(session=session, sender=sender, channel=channel, payload=payload):
+                said = f', with the payload "{payload}"' if payload else ""
+                return Explanation(f"{session} receives {sender}'s notification on {channel}{said}.", "A job claim")
             case events.Interrupted():
                 return conflicts.interruption(self.facts, event)
             case events.QueueReordered(target=target, order=order):

@@ -72,11 +72,15 @@ def same_keys(one: Sequence[Expression], other: Sequence[Expression]) -> bool:
     return set(map(uncast, one)) == set(map(uncast, other))
 
 
-def implied(predicate: Expression | None, conditions: Sequence[Expression], scope: Scope) -> bool:
-    """`scope` has the columns of the index's table."""
+def implied(
+    predicate: Expression | None, conditions: Sequence[Expression], scope: Scope, *, unless_null: bool = False
+) -> bool:
+    """`scope` has the table's columns. With `unless_null` the conditions are CHECKs, which a null passes too."""
     if predicate is None:
         return True
-    return _Proof(scope, {}).implies(normal_form(uncast(And(tuple(conditions)))), normal_form(uncast(predicate)))
+    return _Proof(scope, {}, unless_null).implies(
+        normal_form(uncast(And(tuple(conditions)))), normal_form(uncast(predicate))
+    )
 
 
 def normal_form(node: Expression, negated: bool = False) -> Expression:
@@ -124,6 +128,7 @@ def _is_null_with(node: Expression | None, operand: Expression) -> bool:
 class _Proof:
     scope: Scope
     settled: dict[tuple[int, int], bool]
+    unless_null: bool
 
     def implies(self, given: Expression, wanted: Expression) -> bool:
         if len(self.settled) > MOST_STEPS:
@@ -146,7 +151,7 @@ class _Proof:
     def _follows(self, given: Expression, wanted: Expression) -> bool:
         match given, wanted:
             case _, syntax.Is(operand, "null", True):
-                return _is_null_with(given, operand)
+                return not self.unless_null and _is_null_with(given, operand)
             case Operator(name, left, right), Operator() if name in _MIRRORED and left:
                 if wanted == Operator(_MIRRORED[name], right, left):
                     return True

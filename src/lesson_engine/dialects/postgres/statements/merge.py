@@ -49,7 +49,7 @@ class MergePlan:
         scopes = {"matched": both, "not matched": names, "not matched by source": target.scope}
         self.actions = [self._action(action, scopes[action.when]) for action in statement.actions]
         self.returning = Returning(target, statement.returning, both)
-        self.joins = combined(on)
+        self.joins = combined([*target.conditions, *on])
         kinds, rows = {action.when for action in statement.actions}, Group([target.leaf], target.conditions)
         if "not matched by source" in kinds:
             group = Group([OuterJoin(rows, self.source, on, full="not matched" in kinds)])

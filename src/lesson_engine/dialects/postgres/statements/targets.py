@@ -92,7 +92,7 @@ class TargetTable:
             raise SqlError("42703", f'column "{name}" of relation "{self.name}" does not exist', position=at)
         if field.position is None:
             assert self.through is not None
-            raise self.through.not_a_column(name, self.command.split()[0])
+            raise self.through.not_a_column(field, self.command.split()[0])
         return field.position
 
     def default(self, at: int) -> Bound:

@@ -30,7 +30,7 @@ def prepare(backend: Backend, identifier: str) -> None:
     for xid in transaction.xids:
         database.transactions.owners[xid] = name, database.transactions.top(xid)
     if tracked:
-        tracked.session = name
+        tracked.session, tracked.wrote = name, True  # Whoever commits it cannot know that it only read.
     stand_in = database.backends[name] = Backend(database, name, pid=0)
     stand_in.transaction, stand_in.step = transaction, backend.step
     transaction.prepared_as, transaction.snapshot = identifier, None

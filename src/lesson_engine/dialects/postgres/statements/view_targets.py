@@ -79,6 +79,8 @@ class ViewTarget:
 
     def __init__(self, view: View, ref: TableRef, names: Names, command: str) -> None:
         self.names, self.views, self.base = names, list[View](), ref
+        self._computers: dict[int, tuple[View, str]] = {}
+        """The lowest view that has each column, and its name there."""
         below: Relation | None = view
         while isinstance(below, View) and not instead_of(names.catalog, below, command):
             if below in self.views:
@@ -119,6 +121,8 @@ class ViewTarget:
                 else Field(column.name, scope.bind(node), item, computes=True)
                 for column, node in zip(view.columns, outputs, strict=True)
             ]
+            for field in fields:
+                self._computers.setdefault(id(field.bound), (view, field.name))
             below = view
         return fields, conditions
 
@@ -136,10 +140,11 @@ class ViewTarget:
         pairs = zip(fields, self.views[0].columns, strict=True) if self.views else ()
         return {field.position: column for field, column in pairs if column.default and field.position is not None}
 
-    def not_a_column(self, name: str, command: str) -> SqlError:
+    def not_a_column(self, field: Field, command: str) -> SqlError:
+        view, name = self._computers[id(field.bound)]
         verb = {"INSERT": "insert into", "UPDATE": "update", "MERGE": "merge into"}[command]
         detail = "View columns that are not columns of their base relation are not updatable."
-        return SqlError("0A000", f'cannot {verb} column "{name}" of view "{self.views[0].name}"', detail=detail)
+        return SqlError("0A000", f'cannot {verb} column "{name}" of view "{view.name}"', detail=detail)
 
 
 class InsteadOf(Destination):

@@ -6,6 +6,7 @@ from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE
 from lesson_engine.dialects.postgres.locks.tables import lock_descendants
 from lesson_engine.dialects.postgres.partitions.layout import Layout, bounds_of, layout_of
 from lesson_engine.dialects.postgres.statements.ddl.expressions import RowExpression, columns_in, is_immutable
+from lesson_engine.dialects.postgres.statements.ddl.hierarchy.conditions import is_excluded
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Table
 from lesson_engine.dialects.postgres.storage.partitioning import MAXVALUE, MINVALUE, Bounds, Edge, PartitionKey
@@ -158,6 +159,8 @@ def check_default(work: Work, parent: Table, default: Table, bounds: Bounds) -> 
     """The default partition may hold no row that the new one would take. It is read in full, and locked meanwhile."""
     present = layout(work, parent)
     for table in (default, *(yield from lock_descendants(work.backend, default, ACCESS_EXCLUSIVE))):
+        if any(is_excluded(work, one, present.key, bounds) for one in (default, table)):
+            continue
         shape = work.shape(table.oid)
         for row in work.rows(table):
             if present.takes(bounds, present.key_of(work.backend, present.shape.row_from(shape, row))):

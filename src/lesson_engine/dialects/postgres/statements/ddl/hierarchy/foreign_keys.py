@@ -9,6 +9,7 @@ from functools import partial
 
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE, SHARE_ROW_EXCLUSIVE
 from lesson_engine.dialects.postgres.locks.tables import lock_descendants
+from lesson_engine.dialects.postgres.partitions.bounds import learn_bounds
 from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.hierarchy.indexes import partitions
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
@@ -52,7 +53,8 @@ def _copy(work: Work, key: ForeignKey, table: Table) -> ForeignKey:
 
 def _copy_for_referenced(work: Work, key: ForeignKey, partition: Table) -> Task[None]:
     yield from work.lock(partition, "SHARE ROW EXCLUSIVE")
-    copy = replace(_copy(work, key, work.catalog.table(key.table)), parent=partition.oid, side="referenced")
+    yield from work.lock(table := work.catalog.table(key.table), "ACCESS SHARE")
+    copy = replace(_copy(work, key, table), parent=partition.oid, side="referenced")
     work.put(copy)
     for below in partitions(work, partition):
         yield from _copy_for_referenced(work, copy, below)
@@ -68,6 +70,7 @@ def _copy_for_referencing(work: Work, key: ForeignKey, partition: Table) -> Task
                 yield from _drop_copy(work, surplus) if surplus.side == "referenced" else ()
             work.put(replace(own, origin=key.oid, side="referencing", valid=own.valid or key.valid))
             return
+    yield from work.lock(work.catalog.table(key.parent), "ACCESS SHARE")
     copy = replace(_copy(work, key, partition), side="referencing")
     work.put(copy)
     for below in partitions(work, partition):
@@ -96,7 +99,9 @@ def require_unreferenced(work: Work, partition: Table) -> Task[None]:
         if key.side != "referenced" or not key.enforced:
             continue
         yield from work.lock(table := work.catalog.table(key.table), "SHARE")
-        yield from work.lock(table, "ACCESS SHARE")
+        yield from learn_bounds(work.backend, partition)
+        for end in (table, partition):
+            yield from work.lock(end, "ACCESS SHARE")
         if table.partition_key:
             yield from lock_descendants(work.backend, table, ACCESS_SHARE)
         held = {shape.pick(row, key.parent_columns) for row in work.all_rows(partition)}
@@ -113,6 +118,7 @@ def release(work: Work, partition: Table) -> Task[None]:
     for key in work.catalog.foreign_keys(partition.oid):
         if key.side == "referencing":
             yield from work.lock(referenced := work.catalog.table(key.parent), "SHARE ROW EXCLUSIVE")
+            yield from work.lock(partition, "ACCESS SHARE")
             work.put(key := replace(key, origin=0, side="both"))
             for below in partitions(work, referenced):
                 yield from _copy_for_referenced(work, key, below)

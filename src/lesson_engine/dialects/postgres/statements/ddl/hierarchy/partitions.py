@@ -15,7 +15,13 @@ from dataclasses import replace
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE
 from lesson_engine.dialects.postgres.locks.tables import lock_descendants, lock_if_there
 from lesson_engine.dialects.postgres.partitions.bounds import fits, learn_bounds
-from lesson_engine.dialects.postgres.statements.ddl.hierarchy import bounds, foreign_keys, indexes, inheritance
+from lesson_engine.dialects.postgres.statements.ddl.hierarchy import (
+    bounds,
+    conditions,
+    foreign_keys,
+    indexes,
+    inheritance,
+)
 from lesson_engine.dialects.postgres.statements.ddl.indexes.concurrently import after_lockers, after_snapshots
 from lesson_engine.dialects.postgres.statements.ddl.tables.foreign_keys import validate
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
@@ -118,6 +124,9 @@ def _forbid_own_columns(parent: Table, table: Table) -> None:
 
 
 def _check_rows(work: Work, attached: Table, holder: Table) -> None:
+    wanted = conditions.whole_condition(work, attached)
+    if any(conditions.is_proved(work, one, wanted) for one in (attached, holder)):
+        return
     shape, own = work.shape(attached.oid), work.shape(holder.oid)
     if not all(fits(work.backend, shape, shape.row_from(own, row)) for row in work.rows(holder)):
         raise SqlError("23514", f'partition constraint of relation "{holder.name}" is violated by some row')
@@ -168,7 +177,8 @@ def _require_attached(work: Work, parent: Table, table: Table, action: Detach) -
 
 
 def _hide_and_wait(work: Work, parent: Table, table: Table) -> Task[Table]:
-    work.put(replace(table, detached_by=work.backend.xid(0)))
+    conditions.keep_as_check(work, table)
+    work.put(replace(work.catalog.table(table.oid), detached_by=work.backend.xid(0)))
     yield from after_lockers(work, parent, ACCESS_EXCLUSIVE)
     yield from work.lock(parent, "SHARE UPDATE EXCLUSIVE")
     found = yield from lock_if_there(work.backend, table, ACCESS_EXCLUSIVE)

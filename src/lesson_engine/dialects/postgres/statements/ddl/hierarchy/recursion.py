@@ -24,13 +24,34 @@ def prepare(work: Work, table: Table, actions: Sequence[syntax.Alteration], mode
         hint = "Use ALTER TABLE ... DETACH PARTITION ... FINALIZE to complete the pending detach operation."
         raise SqlError("55000", f'cannot alter partition "{table.name}" with an incomplete detach', hint=hint)
     reached = []
-    if not only and any(reaches_descendants(table, action) for action in actions):
+    if any(reaches_descendants(table, action) and (not only or _asks_children(action)) for action in actions):
         reached = yield from lock_descendants(work.backend, table, LockMode.named(mode))
     for one in reached:
         work.forbid_pending_checks(one, "ALTER TABLE")
     for action in actions:
         _forbid_alone(work, table, action, only)
+    for action in actions:
+        if isinstance(action, syntax.DropColumn) and table.position(action.column) is not None:
+            yield from _drop_below(work, table, action, only)
     return reached
+
+
+def _asks_children(action: syntax.Alteration) -> bool:
+    """These lock the children even after ONLY."""
+    adds_check = isinstance(action, syntax.AddConstraint) and isinstance(action.constraint, syntax.Check)
+    return adds_check or isinstance(action, syntax.AddColumn | syntax.DropColumn)
+
+
+def _drop_below(work: Work, parent: Table, action: syntax.DropColumn, only: bool) -> Task[None]:
+    """A column goes from the children first, unless one has it in its own right or from another parent."""
+    for child in attached_children(work.backend, parent):
+        column = column_of(child, action.column)
+        others = [work.catalog.table(oid) for oid in child.parents if oid != parent.oid]
+        if only:
+            work.put(with_column(child, column.name, replace(column, local=True)))
+        elif not column.local and all(other.position(column.name) is None for other in others):
+            yield from _drop_below(work, child, action, only)
+            yield from alter_columns.drop_column(work, child, action)
 
 
 def reaches_descendants(table: Table, action: syntax.Alteration) -> bool:
@@ -52,7 +73,8 @@ def reaches_descendants(table: Table, action: syntax.Alteration) -> bool:
 
 def _forbid_alone(work: Work, table: Table, action: syntax.Alteration, only: bool) -> None:
     parents = [work.catalog.table(oid) for oid in table.parents]
-    inherited = {column.name: column for parent in parents for column in parent.columns}
+    inherited = {column.name for parent in parents for column in parent.columns}
+    required = {column.name for parent in parents for column in parent.columns if column.not_null}
     key = columns_in(*table.partition_key.keys) if table.partition_key else []
     leaves_children = only and bool(work.catalog.children(table))
     match action:
@@ -83,13 +105,13 @@ def _forbid_alone(work: Work, table: Table, action: syntax.Alteration, only: boo
             raise SqlError("42809", f"cannot use ONLY for {subject}")
         case syntax.SetNotNull(name, True) if leaves_children and not column_of(table, name).not_null:
             raise not_modelled("SET NOT NULL on ONLY a table that has children")
-        case syntax.SetNotNull(name, False) if name in inherited and inherited[name].not_null:
+        case syntax.SetNotNull(name, False) if name in required:
             if table.bounds:
                 raise SqlError("42P16", f'column "{name}" is marked NOT NULL in parent table')
             raise _inherited(table, column_of(table, name).not_null_name)
         case syntax.DropConstraint(name):
             names = [check.name for parent in parents for check in parent.checks if not check.no_inherit]
-            names += [column_of(table, one.name).not_null_name for one in inherited.values() if one.not_null]
+            names += [column_of(table, column).not_null_name for column in required]
             copies: list[Index | ForeignKey] = [*work.catalog.indexes(table.oid), *work.catalog.foreign_keys(table.oid)]
             if name in names or any(one.origin and one.name == name for one in copies):
                 raise _inherited(table, name)
@@ -104,7 +126,7 @@ def pass_down(work: Work, before: Table, action: syntax.Alteration, only: bool) 
     parent = work.catalog.table(before.oid)
     for child in attached_children(work.backend, parent):
         child = work.catalog.table(child.oid)
-        yield from _follow_columns(work, before, parent, child, action, only)
+        yield from _follow_columns(work, before, parent, child, action)
         now = unchanged = work.catalog.table(child.oid)
         now = replace(now, checks=_followed_checks(work, before, parent, now, only))
         for old in before.columns if not only else ():
@@ -116,9 +138,7 @@ def pass_down(work: Work, before: Table, action: syntax.Alteration, only: bool) 
         yield from pass_down(work, child, action, only)
 
 
-def _follow_columns(
-    work: Work, before: Table, parent: Table, child: Table, action: syntax.Alteration, only: bool
-) -> Task[None]:
+def _follow_columns(work: Work, before: Table, parent: Table, child: Table, action: syntax.Alteration) -> Task[None]:
     others = [work.catalog.table(oid) for oid in child.parents if oid != parent.oid]
     match action:
         case syntax.AddColumn(syntax.ColumnDefinition(name)) if len(parent.columns) > len(before.columns):
@@ -128,12 +148,6 @@ def _follow_columns(
                 raise SqlError("42804", f'child table "{child.name}" has different type for column "{name}"')
             else:
                 work.notice(f'merging definition of column "{name}" for child "{child.name}"')
-        case syntax.DropColumn(name) if len(parent.columns) < len(before.columns):
-            column = column_of(child, name)
-            if only:
-                work.put(with_column(child, name, replace(column, local=True)))
-            elif not column.local and all(other.position(name) is None for other in others):
-                yield from alter_columns.drop_column(work, child, action)
         case syntax.SetType(name) | syntax.Rename("column", str(name)) if any(
             other.position(name) is not None for other in others
         ):

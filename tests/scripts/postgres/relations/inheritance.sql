@@ -1,0 +1,22 @@
+-- Columns and checks are merged by name, and a child gives up only what it has from its parent alone.
+A: CREATE TABLE a (id serial, x int NOT NULL CHECK (x > 0), CONSTRAINT mine CHECK (x < 9) NO INHERIT);
+A: CREATE TABLE b (x int, y text DEFAULT 'y');
+A: CREATE TABLE c (y text, z int) INHERITS (a, b);
+A: CREATE TABLE d (x text) INHERITS (a);
+A: CREATE TABLE d () INHERITS (c);
+A: INSERT INTO d (x) VALUES (10) RETURNING *;
+A: INSERT INTO c (x) VALUES (0);
+A: UPDATE b SET x = x + 1 RETURNING tableoid::regclass, *;
+A: ALTER TABLE a INHERIT d;
+A: ALTER TABLE ONLY a ADD w int;
+A: ALTER TABLE a ADD z int;
+A: ALTER TABLE b DROP y;
+A: ALTER TABLE a DROP id;
+A: ALTER TABLE c DROP x;
+A: ALTER TABLE c ALTER x DROP NOT NULL;
+A: ALTER TABLE a DROP CONSTRAINT a_x_check;
+A: INSERT INTO d (x) VALUES (0);
+A: SELECT * FROM d ORDER BY x;
+A: SELECT count(*) FROM ONLY c;
+A: DROP TABLE a;
+A: DROP TABLE b CASCADE;

@@ -1,0 +1,19 @@
+-- An INSTEAD OF trigger gets the view's row as the snapshot had it. Nothing locks it first, so an update can be lost.
+CREATE TABLE t (id int PRIMARY KEY, n int);
+INSERT INTO t VALUES (1, 0);
+CREATE VIEW v AS SELECT id, n FROM t;
+CREATE VIEW above AS SELECT id, n AS m FROM v WHERE id > 0;
+CREATE FUNCTION write() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  IF TG_OP = 'INSERT' THEN INSERT INTO t VALUES (NEW.id, 100); ELSE UPDATE t SET n = NEW.n WHERE id = OLD.id; END IF;
+  RETURN NEW;
+END $$;
+CREATE TRIGGER write INSTEAD OF INSERT OR UPDATE ON v FOR EACH ROW EXECUTE FUNCTION write();
+A: BEGIN;
+A: UPDATE v SET n = n + 1 RETURNING *;
+B: UPDATE above SET m = m + 1 WHERE id = 1 RETURNING *;
+A: COMMIT;
+B: INSERT INTO above VALUES (2, 5) RETURNING *;
+B: MERGE INTO v USING (VALUES (2), (3)) s (k) ON id = k WHEN MATCHED THEN UPDATE SET n = 7 WHEN NOT MATCHED THEN INSERT VALUES (k);
+B: DELETE FROM v WHERE id = 3;
+B: SELECT * FROM t ORDER BY id;

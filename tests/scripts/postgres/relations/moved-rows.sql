@@ -1,0 +1,22 @@
+-- A row that moves to another partition cannot be followed, even at READ COMMITTED. For a foreign key it is one update.
+CREATE TABLE jobs (id int, state text, PRIMARY KEY (id, state)) PARTITION BY LIST (state);
+CREATE TABLE ready PARTITION OF jobs FOR VALUES IN ('ready');
+CREATE TABLE done (state text NOT NULL, id int NOT NULL);
+ALTER TABLE jobs ATTACH PARTITION done FOR VALUES IN ('done');
+CREATE TABLE notes (id int, state text, FOREIGN KEY (id, state) REFERENCES jobs ON UPDATE CASCADE);
+INSERT INTO jobs VALUES (1, 'ready'), (2, 'ready');
+INSERT INTO notes VALUES (1, 'ready');
+A: BEGIN;
+A: UPDATE jobs SET state = 'done' WHERE id = 1 RETURNING tableoid::regclass, old.state, new.state;
+B: DELETE FROM jobs WHERE id = 1;
+C: SELECT id FROM jobs ORDER BY id FOR UPDATE SKIP LOCKED;
+A: COMMIT;
+B: SELECT * FROM notes;
+B: DELETE FROM jobs WHERE id = 1;
+B: UPDATE ready SET state = 'done';
+B: UPDATE jobs SET state = 'lost';
+B: INSERT INTO jobs VALUES (2, 'ready') ON CONFLICT (id, state) DO UPDATE SET state = 'done';
+B: INSERT INTO done VALUES ('ready', 3);
+B: ALTER TABLE jobs DETACH PARTITION done;
+B: DROP TABLE done;
+B: TRUNCATE done;

@@ -1,0 +1,18 @@
+-- A constraint that is NOT ENFORCED checks nothing and locks nothing. Enforcing it checks the rows that are there.
+CREATE TABLE p (id int PRIMARY KEY);
+CREATE TABLE c (p int CONSTRAINT up REFERENCES p NOT ENFORCED, CONSTRAINT big CHECK (p > 5) NOT ENFORCED);
+INSERT INTO p VALUES (1);
+A: INSERT INTO c VALUES (1), (2);
+A: ALTER TABLE c VALIDATE CONSTRAINT up;
+A: ALTER TABLE c ALTER CONSTRAINT big ENFORCED;
+A: ALTER TABLE c ALTER CONSTRAINT up ENFORCED;
+A: DELETE FROM c WHERE p = 2;
+A: ALTER TABLE c ALTER CONSTRAINT up ENFORCED;
+A: DELETE FROM p;
+A: BEGIN;
+A: ALTER TABLE c ALTER CONSTRAINT up NOT ENFORCED;
+A: SELECT relname, mode FROM pg_locks JOIN pg_class c ON c.oid = relation WHERE relname !~ '^pg_' AND relkind IN ('r', 'p', 'v', 'm') ORDER BY 1, 2;
+A: COMMIT;
+A: DELETE FROM p;
+A: TRUNCATE p;
+A: DROP TABLE p;

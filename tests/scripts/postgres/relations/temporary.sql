@@ -1,0 +1,23 @@
+-- A temporary table hides a permanent one from its own session alone, and ends with that session or transaction.
+CREATE TABLE t (n int);
+INSERT INTO t VALUES (1);
+CREATE TEMP TABLE gone (n int);
+A: SELECT * FROM gone;
+A: CREATE TEMP TABLE t (n serial PRIMARY KEY);
+A: CREATE TEMP TABLE child () INHERITS (public.t);
+A: INSERT INTO child VALUES (5);
+A: SELECT count(*) FROM t;
+A: SELECT count(*) FROM public.t;
+B: SELECT count(*) FROM t;
+A: CREATE VIEW v AS SELECT * FROM pg_temp.t;
+A: CREATE TABLE refers (n int REFERENCES t);
+A: CREATE TEMP TABLE batch (n int) ON COMMIT DELETE ROWS;
+A: BEGIN READ ONLY;
+A: INSERT INTO batch VALUES (1);
+A: SELECT count(*) FROM batch;
+A: COMMIT;
+A: SELECT count(*) FROM batch;
+A: CREATE TEMP TABLE brief ON COMMIT DROP AS SELECT 1 AS n;
+A: SELECT * FROM brief;
+A: DISCARD TEMP;
+A: SELECT count(*) FROM t;

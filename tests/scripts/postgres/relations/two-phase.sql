@@ -1,0 +1,27 @@
+-- A prepared transaction keeps its locks with no session, and SERIALIZABLE may no longer choose it as the victim.
+CREATE TABLE t (id int PRIMARY KEY, n int);
+INSERT INTO t VALUES (1, 0), (2, 0);
+A: PREPARE TRANSACTION 'none';
+A: BEGIN;
+A: UPDATE t SET n = 1 WHERE id = 1;
+A: PREPARE TRANSACTION 'first';
+A: SELECT n FROM t WHERE id = 1;
+A: SELECT gid FROM pg_prepared_xacts;
+A: BEGIN;
+A: PREPARE TRANSACTION 'first';
+B: UPDATE t SET n = n + 1 WHERE id = 1 RETURNING n;
+C: COMMIT PREPARED 'first';
+C: ROLLBACK PREPARED 'first';
+A: BEGIN ISOLATION LEVEL SERIALIZABLE;
+B: BEGIN ISOLATION LEVEL SERIALIZABLE;
+A: SELECT sum(n) FROM t;
+B: SELECT sum(n) FROM t;
+A: UPDATE t SET n = 5 WHERE id = 1;
+A: PREPARE TRANSACTION 'skew';
+B: UPDATE t SET n = 5 WHERE id = 2;
+B: COMMIT;
+C: ROLLBACK PREPARED 'skew';
+A: BEGIN;
+A: NOTIFY news;
+A: PREPARE TRANSACTION 'loud';
+A: SELECT * FROM t ORDER BY id;
