@@ -120,6 +120,7 @@ nav:
       - Command line: reference/command-line.md
       - Python API: reference/python.md
       - SQL: reference/sql.md
+      - Partitions and views: reference/relations.md
       - MySQL: reference/mysql.md
       - Architecture: reference/architecture.md
       - Measurements: reference/measurements.md

@@ -66,14 +66,19 @@ def fields_of(item: Item) -> list[Field]:
     return [Field(name, slot_reader(item.slot, at, kind), item, at) for at, (name, kind) in enumerate(item.columns)]
 
 
-def _whole_row(item: Item) -> Field:
+def _whole_row(item: Item, fields: Sequence[Field]) -> Field:
     def row(frame: Frame) -> Value:
         return None if frame.rows[item.slot + 1] is None else frame.rows[item.slot]
+
+    def through_view(frame: Frame) -> Value:
+        return None if frame.rows[item.slot + 1] is None else tuple(field.bound.run(frame) for field in fields)
 
     if item.is_scalar:
         return fields_of(item)[0]
     item.used.update(range(len(item.columns)))
-    return Field(item.alias, Bound(record_of(item.columns), row), item)
+    columns = tuple((field.name, field.bound.type) for field in fields)
+    is_stored = [field.position for field in fields] == list(range(len(item.columns)))
+    return Field(item.alias, Bound(record_of(columns), row if is_stored else through_view), item)
 
 
 class Grouping(Protocol):
@@ -211,7 +216,7 @@ class Scope:
         if ref.table is None and self.planner.has_whole_rows:
             for scope, item in ((level, item) for level in self.chain() for item in level.items):
                 if item.alias == ref.name:
-                    return scope, _whole_row(item)
+                    return scope, _whole_row(item, scope.items[item])
         if ref.table and self.planner.has_whole_rows and self._is_function_of_row(ref):
             raise not_modelled(f"{ref.table}.{ref.name} as a way to write {ref.name}({ref.table})", ref.position)
         shown = f"{ref.table}.{ref.name}" if ref.table else f'"{ref.name}"'
@@ -293,7 +298,7 @@ class Scope:
                 if table is None or not self.planner.has_whole_rows:
                     raise not_modelled("* in this place", node.position)
                 owner, _, item = self._item(table, node)
-                return self._read(owner, _whole_row(item), node)
+                return self._read(owner, _whole_row(item, owner.items[item]), node)
             case Operator(_, Row(), Subquery("scalar")):
                 raise not_modelled("comparing a row with a subquery, except through IN", node.position)
             case Is(Parameter() as operand, "null"):

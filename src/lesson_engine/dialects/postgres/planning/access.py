@@ -162,7 +162,7 @@ class Access:
     def system_column(self, item: Item, name: str) -> Bound | None:
         if name in ("cmin", "cmax"):
             raise not_modelled(f"the system column {name}")
-        if name not in SYSTEM_COLUMNS:
+        if name not in SYSTEM_COLUMNS or (item.is_target and isinstance(item.ref, PinnedRef)):  # A view has none.
             return None
         result, read = SYSTEM_COLUMNS[name]
 
@@ -207,6 +207,10 @@ class Access:
         return not call.qualified and self.names.find(Routine, Name(call.name, call.schema)) is not None
 
     def server_function(self, call: Call, arguments: Sequence[Bound]) -> Bound | None:
+        if call.name.startswith("pg_partition_"):
+            from lesson_engine.dialects.postgres.partitions import functions
+
+            return functions.bind(call, arguments)
         return server_functions.bind(call, arguments)
 
     def user_type(self, name: TypeName) -> Type | None:

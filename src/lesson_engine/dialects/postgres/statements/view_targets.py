@@ -112,7 +112,10 @@ class ViewTarget:
                     replace(one, name=name) for one, name in zip(fields, column_names(source, below), strict=True)
                 ]
             scope = Scope(planner)
-            scope.add(replace(item, alias=source.alias or ""), fields=[field for field in fields if field.name])
+            scope.add(
+                replace(item, alias=source.alias or "", is_target=False),
+                fields=[field for field in fields if field.name],
+            )
             conditions.append(Checked(view, split(expanded(select.where, self.names), scope, "WHERE")))
             outputs = [scope.canonical(node) for _, node in scope.expand(expanded(select.outputs, self.names))]
             fields = [

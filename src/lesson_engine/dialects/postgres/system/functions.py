@@ -281,6 +281,7 @@ STABLE: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["pg_visible_in_snapshot", "txid_visible_in_snapshot"], _visible_in),
     "version": lambda backend: f"PostgreSQL {VERSIONS['postgres']} on lesson_engine",
     "pg_trigger_depth": lambda backend: backend.stack.trigger_depth(),
+    "pg_my_temp_schema": lambda backend: next((one.oid for one in backend.catalog.named("", backend.temporary)), 0),
     "pg_is_in_recovery": lambda backend: False,
 }
 UNLISTED_RESULTS: dict[str, Type] = {

@@ -20,6 +20,7 @@ from lesson_engine.dialects.postgres.system.definitions import queried_catalog
 from lesson_engine.executor.plan import LACKING, Relation, Row
 from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.bound import on_own_frame
+from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import ALWAYS_NULL, BOOL, BY_NAME, INT8, Type
 
@@ -178,6 +179,13 @@ def _classes(reader: Backend) -> Iterator[Record]:
             yield names | {"relowner": SUPERUSER_OID, "relfrozenxid": frozen} | _kind_columns(seen, found)
 
 
+class _NodeTree:
+    """A script may ask only whether there is one."""
+
+    def __str__(self) -> str:
+        raise not_modelled("the text of pg_class.relpartbound")
+
+
 def _kind_columns(seen: catalog.Catalog, found: catalog.Definition) -> Record:
     record: Record = {"relkind": _KINDS[type(found)], "relispartition": False, "relispopulated": True}
     if isinstance(found, catalog.Table):
@@ -185,7 +193,7 @@ def _kind_columns(seen: catalog.Catalog, found: catalog.Definition) -> Record:
             "relkind": "p" if found.partition_key else "m" if found.view else "r",
             "relispopulated": found.populated,
         }
-        record |= {"relispartition": found.bounds is not None, "relpartbound": found.bounds}
+        record |= {"relispartition": found.bounds is not None, "relpartbound": found.bounds and _NodeTree()}
     elif isinstance(found, catalog.Index):
         record |= {
             "relkind": "I" if seen.table(found.table).partition_key else "i",

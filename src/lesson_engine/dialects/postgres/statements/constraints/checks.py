@@ -147,6 +147,7 @@ class Enforcement:
         held = any(grant.mode == ROW_SHARE for grant in database.locks.grants(self.backend.name, tag))
         yield from self._lock(parent, ROW_SHARE)
         key, parent = self.key, self.parent.table
+        latest = parent.partition_key is not None  # An older snapshot could find the row in a detached partition.
         if None in values:
             if not held:  # With nothing to look up, the parent is closed again at once.
                 database.locks.release(self.backend.name, tag, ROW_SHARE)
@@ -157,7 +158,7 @@ class Enforcement:
                     detail="MATCH FULL does not allow mixing of null and nonnull key values.",
                     objects=child.objects(constraint=key.name),
                 )
-        elif not (yield from self._query(parent, key.parent_columns, "lock", values, types, latest=False)):
+        elif not (yield from self._query(parent, key.parent_columns, "lock", values, types, latest=latest)):
             detail = f'Key {key_text(key.columns, values, types)} is not present in table "{parent.name}".'
             raise SqlError("23503", message, detail=detail, objects=child.objects(constraint=key.name))
 

@@ -23,6 +23,7 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Relation,
     Schema,
     Sequence,
+    StoredQuery,
     Table,
     UserType,
     View,
@@ -31,7 +32,7 @@ from lesson_engine.dialects.postgres.storage.layout import has_toast_table
 from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.syntax.expressions import Call, Expression, Node, walk
+from lesson_engine.sql.syntax.expressions import Call, Expression, Node, TypeName, walk
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +88,11 @@ def is_called_by_a_table(catalog: Catalog, routine: Routine) -> bool:
     return _calls(routine, *nodes, *(view.view.query for view in catalog.every(View)))
 
 
+def _casts_to(stored: StoredQuery, type: UserType) -> bool:
+    names = (part for part in walk(stored.query) if isinstance(part, TypeName))
+    return any((name.schema, name.name) == (type.schema, type.name) for name in names)
+
+
 def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
     if isinstance(thing, Definition):
         yield from catalog.on(thing.oid, Trigger)
@@ -111,6 +117,8 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
         for routine in catalog.every(Routine):
             if thing.oid in (routine.returns.oid, *(one.type.oid for one in routine.parameters)):
                 yield routine
+    if isinstance(thing, UserType):
+        yield from (view for view in catalog.every(View) if _casts_to(view.view, thing))
     match thing:
         case Routine():
             if is_called_by_a_table(catalog, thing):
@@ -173,9 +181,14 @@ def has_dependents(work: Work, thing: Thing) -> bool:
 def drop(
     work: Work, targets: list[Thing], cascade: bool, *, as_constraint: bool = False, quietly: bool = False
 ) -> Task[None]:
+    if as_constraint and isinstance(copy := targets[0], Index | ForeignKey) and copy.origin:
+        table = work.catalog.table(copy.table)
+        raise SqlError("42P16", f'cannot drop inherited constraint "{copy.name}" of relation "{table.name}"')
     doomed: dict[Thing, Thing | None] = dict.fromkeys(targets)
     """Each thing that goes, and if it needs CASCADE, what it depends on."""
     pending = list(targets)
+    paths: dict[Thing, tuple[int, ...]] = {target: (rank,) for rank, target in enumerate(targets)}
+    """The way to each thing. The server lists a thing's own dependents straight after it."""
     ranks = {target: rank for rank, target in enumerate(targets)}
     """For each thing, the first target that leads to it."""
     for thing in pending:
@@ -183,6 +196,7 @@ def drop(
         for other, reason in found.items():
             if other not in doomed:
                 pending.append(other)
+                paths[other] = (*paths[thing], len(pending))
             ranks[other] = min(ranks[thing], ranks.get(other, len(targets)))
             if other not in doomed or reason is None:
                 doomed[other] = reason
@@ -190,7 +204,11 @@ def drop(
     for thing in sorted(things, key=lambda thing: isinstance(thing, Index)):
         if not isinstance(thing, ForeignKey):
             yield from _lock(work, thing)
-    dependents = [(describe(work, thing), describe(work, reason)) for thing in things if (reason := doomed[thing])]
+    dependents = [
+        (describe(work, thing), describe(work, reason))
+        for thing in sorted(things, key=paths.__getitem__)
+        if (reason := doomed[thing])
+    ]
     if dependents and not cascade:
         what = describe(work, targets[0], as_constraint=as_constraint)
         what, them = (what, "it") if len(targets) == 1 else ("desired object(s)", "them")

@@ -10,7 +10,7 @@ from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of
 from lesson_engine.dialects.postgres.statements.ddl.hierarchy.inheritance import inherited_column
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter_columns
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Check, Column, ForeignKey, Index, Table
+from lesson_engine.dialects.postgres.storage.catalog import Check, Column, Table
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax import definitions as syntax
@@ -112,8 +112,7 @@ def _forbid_alone(work: Work, table: Table, action: syntax.Alteration, only: boo
         case syntax.DropConstraint(name):
             names = [check.name for parent in parents for check in parent.checks if not check.no_inherit]
             names += [column_of(table, column).not_null_name for column in required]
-            copies: list[Index | ForeignKey] = [*work.catalog.indexes(table.oid), *work.catalog.foreign_keys(table.oid)]
-            if name in names or any(one.origin and one.name == name for one in copies):
+            if name in names:
                 raise _inherited(table, name)
 
 
