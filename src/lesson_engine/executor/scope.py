@@ -58,8 +58,13 @@ def rewrite(node: Any, change: Callable[[Node], Node | None]) -> Any:
         return tuple(rewrite(part, change) for part in node)
     if not isinstance(node, Node) or isinstance(node, Statement):
         return node
+    if changed := change(node):
+        return changed
     names: tuple[str, ...] = node.__match_args__
-    return change(node) or replace(node, **{name: rewrite(getattr(node, name), change) for name in names})
+    parts = {
+        name: rewrite(part, change) for name in names if isinstance(part := getattr(node, name), Node | tuple) and part
+    }
+    return replace(node, **parts) if parts else node
 
 
 def fields_of(item: Item) -> list[Field]:

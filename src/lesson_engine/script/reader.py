@@ -25,6 +25,10 @@ _SPACED_LABEL = re.compile(r"\w++[ \t]++\w++:(?!\S)")
 _LABEL_ON_NEXT_LINE = re.compile(r"\w[\w-]*+:(?![:='\"{])")
 _COMMAND = re.compile(r"""\\(\w*)((?:'(?:[^'\\\n]|\\.)*+'|"[^"\n]*+"|(?!(?<=\s)--)[^\\\n'"`])*+)""")
 _END_OF_DATA = re.compile(r"\n\\\.(?=[ \t]*(?:\n|\Z))")
+_PLAIN_STATEMENT = re.compile(
+    r"""(?!(?i:create\s+(?:or|rule|function|procedure)\b))(?:[\w\s,.()=<>*+]++|::|'[^'\\]*+'|"[^"]*+")*+;"""
+)
+"""Most of a dump is statements with no comment, variable, label or body in them, which need no closer look."""
 _RULE = re.compile(r"create\s+(?:or\s+replace\s+)?rule\b", re.IGNORECASE)
 """Its actions stand in brackets, with semicolons between them."""
 _EXTENSION_GUARD = re.compile(r"\\echo Use .{0,200}EXTENSION.{0,200}\\quit")
@@ -150,6 +154,9 @@ class _Reader:
         references, arrows = [], []
         depth, terminator, prefix, end = 0, ";", None, None
         blocks = Blocks() if self.lexicon.has_delimiter else AtomicBody()
+        if not self.lexicon.has_delimiter and (plain := _PLAIN_STATEMENT.match(self.text, start)):
+            text_end, end = start + len(plain[0][:-1].rstrip()), plain.end()
+            self.at = end
         while end is None and self.at < len(self.text):
             before = self.at
             kind, token = self._token()

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from lesson_engine.sql import closures, conditionals, predicates
 from lesson_engine.sql.bound import Bound, Scope, Value
 from lesson_engine.sql.closures import conjunction, constant, disjunction, lenient, negation, strict
-from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
+from lesson_engine.sql.errors import NotModelled, Refusal, SqlError, not_modelled
 from lesson_engine.sql.syntax import expressions as e
 from lesson_engine.sql.types import BOOL, DATE, INT4, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ, Type, array_of, record_of
 from lesson_engine.sql.values.arrays import many_dimensions
@@ -98,6 +98,8 @@ class _Binder:
                 return self._subscript(node)
             case e.Collate(operand, collation):
                 return semantics.collate(self.bind(operand), collation)
+            case e.Unreadable(reason):
+                raise NotModelled(reason)
             case e.Default():
                 raise SqlError("42601", "DEFAULT is not allowed in this context")
         raise not_modelled("* in this place" if isinstance(node, e.Star) else "this kind of expression in this place")

@@ -91,7 +91,7 @@ CASES = {
         "foreign table far",
     ),
     "table": (
-        "CREATE TABLE odd (id int REFERENCES parent, n int GENERATED ALWAYS AS (id) VIRTUAL);CREATE INDEX ON odd (id);",
+        "CREATE TABLE odd (id int REFERENCES parent) WITH (user_catalog_table);CREATE INDEX ON odd (id);",
         "SELECT FROM parent FOR UPDATE",
         "DELETE FROM parent",
         "table odd",

@@ -109,7 +109,17 @@ def _parsed(backend: Backend, text: str) -> Sequence[Statement]:
         return [read_copy(text)]
     if not backend.settings["standard_conforming_strings"] and "\\" in text and parser.has_plain_backslash(text):
         raise not_modelled("backslashes in plain strings while standard_conforming_strings is off")
-    return parser.parse(text)
+    try:
+        return parser.parse(text)
+    except NotModelled as refusal:
+        if backend.name:
+            raise
+        from lesson_engine.dialects.postgres.opaque.parser import SetUpParser
+
+        try:
+            return SetUpParser(text).statements()
+        except (NotModelled, SqlError):
+            raise refusal from None
 
 
 def _with_advice(backend: Backend, error: SqlError) -> SqlError:

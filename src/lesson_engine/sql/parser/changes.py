@@ -87,8 +87,11 @@ class Changes(Queries):
         collation = self.dotted()[-1] if self.accept("collate") else None
         operator_class = self.dotted()[-1] if self.at_name() else None
         if operator_class and self.key == "(":
-            raise self.lacks("options of an operator class")
+            self.operator_class_options()
         return IndexKey(expression, *self.direction(), operator_class, collation, position=position)
+
+    def operator_class_options(self) -> None:
+        raise self.lacks("options of an operator class")
 
     def update(self, ctes: tuple[CommonTable, ...]) -> Statement:
         position = self.advance().start

@@ -99,9 +99,9 @@ class Definitions(Alterations):
         if_not_exists = self.if_not_exists()
         name = self.name()
         self.accept("with")
-        if self.accept("schema"):
-            self.name()
-        self.accept("cascade")
+        while self.key in ("schema", "version", "cascade"):
+            if self.advance().key != "cascade":
+                self.setting_value()
         return CreateExtension(name, if_not_exists)
 
     def _create_type(self) -> Statement:

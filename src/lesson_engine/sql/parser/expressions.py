@@ -156,7 +156,7 @@ class Expressions(TypeNames, ABC):
         """An operator, bare or as in OPERATOR(pg_catalog.=)."""
         wrapped = self.phrase("operator", "(")
         while wrapped and self.at_name():
-            if self.token.value != "pg_catalog":
+            if self.token.value not in ("pg_catalog", "public", "extensions"):  # Where extensions put theirs.
                 raise self.unknown()
             self.advance()
             self.expect(".")

@@ -140,8 +140,11 @@ class Tables(Control):
             raise self.unknown()
         expression = self.enclosed(self.expression)
         if not self.accept("stored"):
-            raise self.lacks("virtual generated columns")
+            self.virtual_column()
         return replace(column, generated=expression)
+
+    def virtual_column(self) -> None:
+        raise self.lacks("virtual generated columns")
 
     def identity(self, generation: Generation) -> Identity:
         self.expect("identity")

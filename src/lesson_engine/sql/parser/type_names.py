@@ -25,7 +25,7 @@ class TypeNames(Cursor):
         self.refuse({"setof": "SETOF"})
         element = self.element_type()
         if element.name == "interval" and not element.modifiers and self.key in INTERVAL_FIELDS:
-            raise self.lacks("interval types with fields")
+            element = self.interval_fields(element)
         if element.name == "bpchar" and not element.modifiers and self.tokens[self.index - 1].value != "bpchar":
             element = replace(element, modifiers=(1,))
         if self.accept("array"):
@@ -40,6 +40,9 @@ class TypeNames(Cursor):
         else:
             return element
         return replace(element, array=True)
+
+    def interval_fields(self, interval: TypeName) -> TypeName:
+        raise self.lacks("interval types with fields")
 
     def element_type(self) -> TypeName:
         position = self.token.start

@@ -415,6 +415,14 @@ class AlterTable(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class AlterType(Statement):
+    """A change to a composite type's attributes, or to a domain, as if it were one to a table."""
+
+    name: Name
+    actions: tuple[Alteration, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Truncate(Statement):
     tables: tuple[Name, ...]
     restart_identity: bool = False

@@ -252,8 +252,20 @@ def children(node: Node) -> Iterator[Node]:
 
 def walk(node: Node, *, subqueries: bool = True) -> Iterator[Node]:
     """This node and everything inside it, parents first."""
-    pending = [node]
+    pending: list[object] = [node]
     while pending:
         current = pending.pop()
-        yield current
-        pending.extend(child for child in [*children(current)][::-1] if subqueries or not isinstance(child, Statement))
+        if isinstance(current, tuple):
+            pending += current[::-1]
+        elif isinstance(current, Node) and (subqueries or current is node or not isinstance(current, Statement)):
+            yield current
+            names: tuple[str, ...] = current.__match_args__
+            pending += [part for name in names[::-1] if (part := getattr(current, name))]
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable(Expression):
+    """One in a definition of set-up, which is refused only when it is needed. `columns` are all the names in it."""
+
+    reason: str
+    columns: tuple[ColumnRef, ...]

@@ -1,19 +1,22 @@
 """What set-up does with a statement that the model cannot run, in place of refusing it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from lesson_engine.dialects.postgres import lifecycle
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.opaque.kept import Kept
 from lesson_engine.dialects.postgres.opaque.outline import Outline
 from lesson_engine.dialects.postgres.opaque.reach import is_harmless, reach_of
-from lesson_engine.dialects.postgres.storage.catalog import Definition, Schema
+from lesson_engine.dialects.postgres.storage.catalog import Definition, Schema, UserType
+from lesson_engine.dialects.postgres.storage.routines import Routine
 from lesson_engine.dialects.postgres.system.settings import setting
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.sql import parser
 from lesson_engine.sql.errors import NotModelled, SqlError
 from lesson_engine.sql.keywords import quote_name, words
 from lesson_engine.sql.syntax.control import Set
+from lesson_engine.sql.types import opaque_type
 
 Changes = Mapping[int, Definition | None]
 _SHAPE_LATER_VALUES = words("timezone time datestyle intervalstyle array_nulls transform_null_equals")
@@ -49,9 +52,23 @@ def keep(backend: Backend, text: str, refusal: NotModelled) -> None:
         raise refusal
     if statement.verb in ("alter", "drop") and _is_about_opaque(backend, statement):
         return
-    reason = f"{refusal.message} {_BOUND_BY_POLICIES}" if reach.kind == "policy" else refusal.message
+    _disown(backend, statement)
+    reason = refusal.message.rpartition("as an opaque object. ")[2]  # If it rests on another, that one's own reason.
+    reason = f"{reason} {_BOUND_BY_POLICIES}" if reach.kind == "policy" else reason
     oid, opaque = backend.database.new_oid(), Opaque(reach.kind, reach.name, reason)
     backend.define({oid: Kept(oid, "", opaque.name, opaque, frozenset(reach.uses), frozenset(reach.makes))})
+
+
+def _disown(backend: Backend, statement: Outline) -> None:
+    """A type or a routine that the statement would have changed must not go on as it was."""
+    if statement.kind in ("type", "domain") and statement.verb != "create":
+        for found in backend.names.every(UserType, statement.name):
+            backend.define({found.oid: UserType(found.oid, found.schema, found.name, opaque_type(found.name))})
+    elif statement.kind in ("function", "procedure", "routine") and (
+        statement.verb != "create" or statement.has("replace")
+    ):
+        for routine in backend.names.every(Routine, statement.name):
+            backend.define({routine.oid: replace(routine, language="an opaque definition")})
 
 
 def _can_be_kept(statement: Outline) -> bool:

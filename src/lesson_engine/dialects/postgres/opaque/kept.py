@@ -20,6 +20,7 @@ Use = Literal["lock", "write", "insert", "update", "delete", "reshape", "define"
 
 EVERY_TABLE = 0
 ANYTHING = ""
+A_CAST = "::"
 _MISSING = frozenset(["42P01", "42704", "42883", "3F000"])
 _MISFITTING = frozenset(["42703", "42804", "42846", "42P07", "42710", "42723"])
 
@@ -59,13 +60,14 @@ def explained(catalog: Catalog, error: SqlError) -> SqlError | NotModelled:
     """The error itself, unless an opaque object could be the reason for it."""
     if not catalog.has_any(Kept) or error.code not in _MISSING | _MISFITTING:
         return error
-    for name in _names_in(error.message):
+    could_be_cast = error.code in ("42804", "42846") or error.message.startswith("operator does not exist")
+    for name in _names_in(error.message) + [A_CAST] * could_be_cast:
         if opaque := maker_of(catalog, name):
             refusal = opaque.refusal()
             refusal.position = error.position
             return refusal
     if error.code in _MISSING and (opaque := maker_of(catalog, ANYTHING)):
-        message = f"In the model, {error.message}. It could come from the {opaque}, which set-up kept as opaque."
+        message = f"In the model, {error.message}. It could come from an opaque object, such as the {opaque}."
         return NotModelled(message, position=error.position)
     return error
 
@@ -80,8 +82,7 @@ def explaining(catalog: Catalog) -> Iterator[None]:
 
 
 def _names_in(message: str) -> list[str]:
-    """What it quotes, the function or operator that it misses, or else the types that do not fit."""
+    """The function or the operator that it misses, or else what it quotes."""
     if found := re.match(r"function ([^(]+)\(|operator does not exist: (?:.* )?([^\w\s\"\[\]]+) ", message):
         return (found[1] or found[2]).split(".")[-1:]
-    quoted = [part.removesuffix("[]") for name in re.findall(r'"([^"]+)"', message) for part in name.split(".")]
-    return quoted + re.findall(r"(?:type|to) ([\w$]+)", message)
+    return [name.rpartition(".")[2].removesuffix("[]") for name in re.findall(r'"([^"]+)"', message)]

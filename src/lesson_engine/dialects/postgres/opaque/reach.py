@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from lesson_engine.dialects.postgres.opaque.kept import ANYTHING, EVERY_TABLE, Use, maker_of
+from lesson_engine.dialects.postgres.opaque.kept import A_CAST, ANYTHING, EVERY_TABLE, Use, maker_of
 from lesson_engine.dialects.postgres.opaque.outline import Outline, builds_statements, names_in
 from lesson_engine.dialects.postgres.storage.catalog import Definition, Index, Schema, Sequence, Table, UserType, View
 from lesson_engine.dialects.postgres.storage.names import Names
@@ -39,7 +39,17 @@ def is_harmless(statement: Outline) -> bool:
         return not statement.has("set")
     is_built_in = (statement.kind, statement.name.name) == ("language", "plpgsql")
     changes_owner = statement.verb == "alter" and statement.has("owner", "to") and not statement.has("add")
-    return statement.verb in _HARMLESS_VERBS or is_built_in or changes_owner
+    return statement.verb in _HARMLESS_VERBS or is_built_in or changes_owner or _only_tunes(statement)
+
+
+def _only_tunes(statement: Outline) -> bool:
+    """How a table or an index is stored decides no lock, and no policy binds a superuser."""
+    if statement.verb != "alter" or statement.has("rename"):
+        return False
+    if statement.kind == "index":
+        return statement.has("set") or statement.has("reset")
+    is_storage = any(statement.has("set", word) for word in ("without", "tablespace", "logged", "unlogged"))
+    return statement.kind == "table" and not statement.has(",") and (is_storage or statement.has("row", "level"))
 
 
 def reach_of(statement: Outline, names: Names) -> Reach:
@@ -61,7 +71,7 @@ def _created(statement: Outline, names: Names) -> Reach:
     if kind == "extension":
         return Reach(kind, name, makes=[ANYTHING])
     if kind == "cast":
-        return Reach(kind, "", makes=statement.names)
+        return Reach(kind, "to " + statement.first_after("as").name, makes=[A_CAST])
     if kind == "event trigger":
         return Reach(kind, name, [(EVERY_TABLE, "define")])
     if kind == "rule":

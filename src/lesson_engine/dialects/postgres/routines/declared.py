@@ -58,7 +58,8 @@ def type_of(access: Access, reference: TypeOf) -> Type:
     if not parts:
         raise SqlError("42704", f'variable "{reference.parts[0]}" does not exist')
     name = Name(parts[-1], parts[-2] if len(parts) > 1 else None)
-    columns = dict(columns_of(access, name))
+    composite = access.names.find(UserType, name)
+    columns = dict(composite.type.fields if composite else columns_of(access, name))
     if reference.row:
         found = type_named(access, TypeName(name.name, schema=name.schema))
     elif reference.parts[-1] in columns:

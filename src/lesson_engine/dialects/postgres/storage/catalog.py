@@ -197,6 +197,7 @@ class Sequence(Definition):
     cycle: bool = False
     owner: tuple[int, str] | None = None
     type: str = "int8"
+    cache: int = 1
     file: int = 0
 
     def labels(self) -> Iterator[Hashable]:

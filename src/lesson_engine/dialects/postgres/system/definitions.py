@@ -50,7 +50,13 @@ def _types(reader: Backend) -> Iterator[Record]:
     for found in seen.every(catalog.Definition):
         if isinstance(found, catalog.UserType | Table | View):
             kind = _type_kind(found.type) if isinstance(found, catalog.UserType) else "c"
-            yield {"oid": found.oid, "typname": found.name, "typnamespace": _namespace(seen, found), "typtype": kind}
+            yield {
+                "oid": found.oid,
+                "typname": found.name,
+                "typnamespace": _namespace(seen, found),
+                "typtype": kind,
+                "typrelid": found.oid if kind == "c" else 0,
+            }
 
 
 def _type_kind(type: Type) -> str:
@@ -97,6 +103,13 @@ def _columns(reader: Backend) -> Iterator[Record]:
                 "is_identity": "YES" if column.identity else "NO",
                 **{"attrelid": found.oid, "attname": column.name, "attnotnull": column.not_null, "attisdropped": False},
             }
+
+
+def _attributes(reader: Backend) -> Iterator[Record]:
+    yield from _columns(reader)
+    for found in queried_catalog(reader).every(catalog.UserType):
+        for name, _ in found.type.fields:
+            yield {"attrelid": found.oid, "attname": name, "attnotnull": False, "attisdropped": False}
 
 
 def _indexes(reader: Backend) -> Iterator[Record]:
@@ -166,13 +179,13 @@ VIEWS: dict[str, tuple[Records, str]] = {
     "pg_type": (
         _types,
         """oid:oid typname:name typnamespace:oid typowner typlen typbyval typtype:char typcategory typispreferred
-        typisdefined typdelim typrelid typsubscript typelem typarray typinput typoutput typreceive typsend
+        typisdefined typdelim typrelid:oid typsubscript typelem typarray typinput typoutput typreceive typsend
         typmodin typmodout typanalyze typalign typstorage typnotnull typbasetype typtypmod typndims typcollation
         typdefaultbin typdefault typacl""",
     ),
     "pg_enum": (_labels, "oid enumtypid:oid enumsortorder enumlabel:name"),
     "pg_attribute": (
-        _columns,
+        _attributes,
         """attrelid:oid attname:name atttypid attlen attnum atttypmod attndims attbyval attalign attstorage
         attcompression attnotnull:bool atthasdef atthasmissing attidentity attgenerated attisdropped:bool
         attislocal attinhcount attcollation attstattarget attacl attoptions attfdwoptions attmissingval""",

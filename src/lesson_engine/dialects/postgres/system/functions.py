@@ -53,7 +53,12 @@ def _sequence(backend: Backend, oid: int, function: str | None = None) -> Task[c
 
 
 def next_value(backend: Backend, oid: int) -> Task[int]:
+    """A session takes CACHE values at a time. How many it has to spare is kept under minus the sequence's file."""
     sequence = yield from _sequence(backend, oid, "nextval")
+    if spare := backend.last_values.get(-sequence.file):
+        value = backend.last_values[oid] + sequence.increment
+        backend.last_values = {**backend.last_values, oid: value, None: oid, -sequence.file: spare - 1}
+        return value
     value, used = backend.database.sequences[sequence.file]
     value += sequence.increment * used
     if not sequence.minimum <= value <= sequence.maximum:
@@ -61,8 +66,10 @@ def next_value(backend: Backend, oid: int) -> Task[int]:
         if not sequence.cycle:
             raise SqlError("2200H", f'nextval: reached {end} value of sequence "{sequence.name}" ({limit})')
         value = sequence.minimum + sequence.maximum - limit
-    backend.database.sequences[sequence.file] = value, True
-    backend.last_values = {**backend.last_values, oid: value, None: oid}
+    bound = sequence.maximum if sequence.increment > 0 else sequence.minimum
+    spare = min(sequence.cache - 1, (bound - value) // sequence.increment)
+    backend.database.sequences[sequence.file] = value + spare * sequence.increment, True
+    backend.last_values = {**backend.last_values, oid: value, None: oid, **({-sequence.file: spare} if spare else {})}
     return value
 
 
@@ -72,6 +79,8 @@ def _set_value(backend: Backend, oid: int, value: int, used: bool = True) -> Tas
         bounds = f"{sequence.minimum}..{sequence.maximum}"
         raise SqlError("22003", f'setval: value {value} is out of bounds for sequence "{sequence.name}" ({bounds})')
     backend.database.sequences[sequence.file] = value, used
+    if -sequence.file in backend.last_values:
+        backend.last_values = {**backend.last_values, -sequence.file: 0}
     if used:
         backend.last_values = {**backend.last_values, oid: value}
     return value

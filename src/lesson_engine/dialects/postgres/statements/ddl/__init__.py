@@ -34,6 +34,7 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
     syntax.CreateEnum: (enums.create_enum, "CREATE TYPE"),
     syntax.CreateComposite: (types.create_composite, "CREATE TYPE"),
     syntax.CreateDomain: (types.create_domain, "CREATE DOMAIN"),
+    syntax.AlterType: (types.alter_type, "ALTER TYPE"),
     syntax.CreateSchema: (objects.create_schema, "CREATE SCHEMA"),
     syntax.CreateExtension: (objects.create_extension, "CREATE EXTENSION"),
     syntax.AlterTable: (alter.alter_table, "ALTER {0.kind}"),

@@ -27,7 +27,7 @@ def create_enum(work: Work, statement: syntax.CreateEnum) -> Task[str]:
 
 def _claim(work: Work, schema: str, name: str) -> Task[None]:
     yield from claim_type(work, schema, name)
-    if any(other.name == name for other in work.catalog.every(Enum)):
+    if work.backend.name and any(other.name == name for other in work.catalog.every(Enum)):
         raise not_modelled("enums of one name in two schemas")
 
 
@@ -60,7 +60,7 @@ def _holds(type: Type, enum: Type) -> bool:
 def _redefine(work: Work, enum: Enum, type: Type) -> list[Table]:
     """Gives the tables that have a column of the type."""
     if any(other is not enum and _holds(other.type, enum.type) for other in work.catalog.every(UserType)):
-        raise not_modelled("a change to an enum that a domain or a composite type holds")
+        raise not_modelled("a change to an enum that another type holds, or that has a twin in another schema")
     work.put(replace(enum, name=type.name, type=type))
     retyped = _retyping(enum, type)
     users = [table for table in work.catalog.every(Table) if any(column.type in retyped for column in table.columns)]

@@ -29,6 +29,7 @@ from lesson_engine.sql.syntax.expressions import (
     IsDistinct,
     Node,
     Operator,
+    Star,
     Subquery,
     TypeName,
     children,
@@ -46,7 +47,8 @@ class RowExpression:
     """An expression over one row of a table. `place` is as the server's errors word it."""
 
     def __init__(self, work: Work, table: Table, node: Expression, place: str) -> None:
-        for part in walk(node):
+        parts = list(walk(node))
+        for part in parts:
             if isinstance(part, Subquery):
                 raise SqlError("0A000", f"cannot use subquery in {place}", position=part.position)
             if isinstance(part, ColumnRef) and part.name in SYSTEM_COLUMNS:
@@ -54,7 +56,8 @@ class RowExpression:
         work.backend.spend(2 * len(table.columns))
         planner = work.planner()
         scope = Scope(planner, planner.root)
-        item = planner.item(table.name, tuple((column.name, column.type) for column in table.columns))
+        reads_columns = any(isinstance(part, ColumnRef | Star) for part in parts)
+        item = planner.item(table.name, tuple((one.name, one.type) for one in table.columns if reads_columns))
         scope.add(item)
         self.bound, self.is_opaque = Bound(UNKNOWN, partial(_refuse, place)), True
         with putting_off(work, place, f"of {table.name}"):

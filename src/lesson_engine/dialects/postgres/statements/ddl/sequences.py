@@ -121,11 +121,13 @@ def _configured(old: Sequence, options: Options, *, is_new: bool) -> tuple[Seque
             raise SqlError("22023", f"{word} ({bound}) is out of range for sequence data type {BY_NAME[type].display}")
     if minimum >= maximum:
         raise SqlError("22023", f"MINVALUE ({minimum}) must be less than MAXVALUE ({maximum})")
-    if number("cache", 1) != 1:
-        raise not_modelled("sequences with a CACHE other than 1")
+    if (cache := number("cache", old.cache)) < 1:
+        raise SqlError("22023", f"CACHE ({cache}) must be greater than zero")
     start = number("start", (minimum if increment > 0 else maximum) if is_new else old.start)
     cycle = given["cycle"] == "true" if "cycle" in given else old.cycle
-    new = replace(old, type=type, start=start, increment=increment, minimum=minimum, maximum=maximum, cycle=cycle)
+    new = replace(
+        old, type=type, start=start, increment=increment, minimum=minimum, maximum=maximum, cycle=cycle, cache=cache
+    )
     _check_bounds("START", start, new)
     if "restart" not in given:
         return new, None
