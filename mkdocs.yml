@@ -109,6 +109,7 @@ nav:
       - Visibility: engine/visibility.md
       - Deadlocks: engine/deadlocks.md
       - SERIALIZABLE: engine/serializable.md
+      - Routines: engine/routines.md
       - InnoDB: engine/innodb.md
       - SQL: engine/sql.md
       - The executor: engine/executor.md
@@ -120,6 +121,7 @@ nav:
       - Command line: reference/command-line.md
       - Python API: reference/python.md
       - SQL: reference/sql.md
+      - Functions and triggers: reference/routines.md
       - Partitions and views: reference/relations.md
       - MySQL: reference/mysql.md
       - Architecture: reference/architecture.md
