@@ -117,6 +117,7 @@ nav:
       - The search: engine/search.md
   - Reference:
       - Scripts: reference/scripts.md
+      - Schemas: reference/schemas.md
       - The sandbox: reference/sandbox.md
       - Command line: reference/command-line.md
       - Python API: reference/python.md

@@ -165,7 +165,10 @@ def value_for(work: Work, table: Table, column: Column, node: Expression, *, gen
         if not value.is_opaque and not is_immutable(work, table, value.stored):
             raise SqlError("42P17", "generation expression is not immutable")
     found = value.bound.type
-    if not value.assign(column.type):
+    fits = True
+    with putting_off(work, "DEFAULT expression", f"of {table.name}"):
+        fits = value.assign(column.type)
+    if not fits:
         message = (
             f'column "{column.name}" is of type {column.type.display} but default expression is of type {found.display}'
         )
