@@ -127,6 +127,8 @@ def _function(source: FunctionRef, scope: Scope) -> QueryPlan:
 
         return _function_plan(source, ((call.name, single.type),), one_row)
     arguments = [scope.bind(argument, clause) for argument in call.arguments]
+    if isinstance(own := scope.server_function(call, arguments), Invocation):
+        return _routine(source, own, scope)
     if not source.types:
         function = semantics.set_function(call.name, arguments)
     elif call.name in records.FUNCTIONS and not source.ordinality:
@@ -153,7 +155,8 @@ def _routine(source: FunctionRef, invocation: Invocation, scope: Scope) -> Query
     if source.types:
         types = (scope.semantics.resolve_type(name, scope) for name in source.types)
         result = record_of(tuple(zip(source.columns, types, strict=True)))
-    is_lateral = bool(scope.planner.tracking(lambda: scope.bind(source.call, "functions in FROM"))[1])
+    given = (*source.call.arguments, *(node for _, node in source.call.named))
+    is_lateral = bool(scope.planner.tracking(lambda: [scope.bind(node, "functions in FROM") for node in given])[1])
 
     def rows(run: Run) -> Iterator[Wait | Row]:
         if is_lateral or rows not in run.cache:

@@ -213,6 +213,15 @@ class UncertainLimit(Event):
 
 
 @dataclass(frozen=True, slots=True)
+class RowMoved(Event):
+    """The row that a statement asked for was updated into another partition."""
+
+    target: Target
+    writer: str
+    writer_step: int
+
+
+@dataclass(frozen=True, slots=True)
 class Notified(Event):
     sender: str
     channel: str

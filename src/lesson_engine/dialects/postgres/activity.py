@@ -41,6 +41,8 @@ class Bindings(Protocol):
     types: tuple[Type, ...]
     parameters: tuple[Value, ...]
     hidden: frozenset[str]
+    is_reused: bool
+    """Whether it has parameters, and is planned anew only for their sake."""
     key: Hashable
     """All that a plan depends on."""
 

@@ -61,6 +61,8 @@ class Backend:
         self.notices: list[Message] = []
         self.draws = 0
         self.mailbox = Mailbox()
+        self.custom_plans: Mapping[Statement, int] = {}
+        """How often it has planned each statement on a partitioned table for the values of its parameters."""
         self.known_bounds: frozenset[Hashable] = frozenset()
         """The partitions whose bounds it has looked up, as they were then."""
         self._overlay: tuple[Catalog, object, Catalog] | None = None

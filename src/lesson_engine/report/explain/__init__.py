@@ -77,6 +77,8 @@ class Explainer:
                 return cycles.pivot(self.facts, event)
             case events.RowRechecked():
                 return versions.second_check(self.facts, event)
+            case events.RowMoved():
+                return versions.row_moved(self.facts, event)
             case events.UpdateConflict():
                 return versions.update_conflict(self.facts, event)
             case events.KeyTaken() if row.step.error and row.step.error.code == event.code:

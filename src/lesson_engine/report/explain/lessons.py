@@ -7,6 +7,7 @@ LESSONS = {
     "Deadlocks": "row-locks/deadlocks/",
     "A job claim": "row-locks/job-claim/",
     "Foreign keys": "row-locks/foreign-keys/",
+    "Partitions": "row-locks/partitions/",
     "Table locks": "row-locks/table-locks/",
     "How long a lock lasts": "row-locks/how-long/",
     "Serialization failures": "isolation-levels/serialization-failure/",

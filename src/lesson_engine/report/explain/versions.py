@@ -1,6 +1,6 @@
 """What a statement made of a row that had changed since its snapshot."""
 
-from lesson_engine.model.events import RowRechecked, UpdateConflict
+from lesson_engine.model.events import RowMoved, RowRechecked, UpdateConflict
 from lesson_engine.report import wording
 from lesson_engine.report.explain.facts import Explanation, Facts
 
@@ -27,6 +27,14 @@ def second_check(facts: Facts, event: RowRechecked) -> Explanation:
         )
     text = f"{writer} changed {place}, so {event.session} checks the new version again. {verdict}"
     return Explanation(text, "The second check")
+
+
+def row_moved(facts: Facts, event: RowMoved) -> Explanation:
+    return Explanation(
+        f"{facts.statement(event.writer, event.writer_step)} moved {wording.places([event.target])} to another "
+        f"partition. {event.session} cannot follow it there, so even at READ COMMITTED it must retry its transaction.",
+        "Partitions",
+    )
 
 
 def update_conflict(facts: Facts, event: UpdateConflict) -> Explanation:

@@ -27,7 +27,7 @@ DATABASE = Account(
 )
 BACKEND = Account(
     """name settings lasting_settings prepared last_values transaction activity stack closed waiting pending draws
-    mailbox known_bounds""",
+    mailbox known_bounds custom_plans""",
     temporary="it only names a schema, and the catalog is covered",
     database="it is the server itself",
     pid=FOR_VIEWS,

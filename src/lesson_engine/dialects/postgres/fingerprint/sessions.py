@@ -40,7 +40,7 @@ def memory(backend: Backend) -> Hashable:
         ),
         _settings(backend.settings),
         _settings(backend.lasting_settings),
-        (tuple(backend.prepared.items()), backend.known_bounds),
+        (tuple(backend.prepared.items()), backend.known_bounds, tuple(backend.custom_plans.items())),
         (backend.mailbox.channels, backend.mailbox.queued, backend.mailbox.sent),
         backend.transaction and _transaction(backend.transaction),
         BACKEND.unlisted(backend),

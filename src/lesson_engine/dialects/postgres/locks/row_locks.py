@@ -37,7 +37,7 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.shapes import TableShape
 from lesson_engine.dialects.postgres.storage.heap import PAGE, UNTOUCHED, Locker, Xmax
 from lesson_engine.dialects.postgres.storage.version import Version
-from lesson_engine.model.events import Cause, Holder
+from lesson_engine.model.events import Cause, Holder, RowMoved
 from lesson_engine.model.server import PAUSE
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
@@ -242,7 +242,10 @@ class RowLock:
                 yield from self._wait_for(writer)  # Then look at the same version again.
             else:
                 self.version = newer
-        if self.marks.on(self.version).moved:  # The trail ends here, and to call the row deleted would be a lie.
+        last = self.marks.on(self.version)
+        if last.moved and last.writer:  # The trail ends here, and to call the row deleted would be a lie.
+            mover = self.marks.transactions.session(last.writer.xid)
+            self.backend.emit(RowMoved, self.want.target(), mover, last.writer.step)
             message = "tuple to be locked was already moved to another partition due to concurrent update"
             raise SqlError("40001", message)
         return "deleted"

@@ -14,13 +14,14 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE, ROW_EXCLUSIVE, ROW_SHARE, LockMode
 from lesson_engine.dialects.postgres.locks.tables import (
     attached_children,
+    descendants,
     lock_descendants,
     lock_if_there,
     lock_relation,
 )
 from lesson_engine.dialects.postgres.partitions.bounds import learn_bounds
 from lesson_engine.dialects.postgres.partitions.layout import Layout, layout_of
-from lesson_engine.dialects.postgres.partitions.pruning import surviving
+from lesson_engine.dialects.postgres.partitions.pruning import Known, surviving
 from lesson_engine.dialects.postgres.planning.alternatives import other_path
 from lesson_engine.dialects.postgres.planning.paths import Methods, choose, finds_nothing, is_small
 from lesson_engine.dialects.postgres.planning.scans import scan_node
@@ -33,6 +34,7 @@ from lesson_engine.model.events import Cause
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.sql.bound import Task, Wait, on_own_frame
 from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.syntax.expressions import Statement
 
 
 @dataclass(slots=True)
@@ -44,8 +46,30 @@ class Member:
     below: list[Member] = field(default_factory=list)
 
 
+CUSTOM_PLANS = 5
+FEW_PARTITIONS = 8
+
+
+def known_to_planner(backend: Backend, statement: Statement, parents: Sequence[Item]) -> Known:
+    """A statement with parameters is planned five times for their values. The sixth time, the server tries a plan that
+    would serve any values, which locks every partition. It keeps that plan if running it is cheaper than planning."""
+    mode, count = backend.settings["plan_cache_mode"], backend.custom_plans.get(statement, 0)
+    if mode != "auto":
+        return "constants" if mode == "force_generic_plan" else "parameters"
+    if count < CUSTOM_PLANS:
+        backend.custom_plans = {**backend.custom_plans, statement: count + 1}
+        return "parameters"
+    if count > CUSTOM_PLANS:
+        return "parameters"
+    tables = [one for item in parents for one in descendants(backend, item.table.table) if not one.partition_key]
+    is_cheap = len(tables) <= FEW_PARTITIONS and all(is_small(backend.database.heap(one)) for one in tables)
+    if not is_cheap:  # It is planned for its values again, for good.
+        backend.custom_plans = {**backend.custom_plans, statement: count + 1}
+    return "constants"
+
+
 def with_families(
-    plan: QueryPlan, parents: Sequence[Item], backend: Backend, run: Run, cause: Cause
+    plan: QueryPlan, parents: Sequence[Item], backend: Backend, run: Run, cause: Cause, known: Known
 ) -> Task[QueryPlan]:
     """Locks the descendants that the plan needs, for one execution. `run` has only the statement's parameters."""
     # A foreign key must not find a parent row in a partition that is being detached, however old the transaction.
@@ -54,7 +78,7 @@ def with_families(
     found = {}
     for item in parents:
         mode = ROW_EXCLUSIVE if item.is_target else ROW_SHARE if item.locking else ACCESS_SHARE
-        found[item.slot, Member] = yield from _Expansion(backend, item, mode, cause, run, snapshot).members()
+        found[item.slot, Member] = yield from _Expansion(backend, item, mode, cause, run, snapshot, known).members()
 
     def rows(run: Run) -> Iterator[Wait | Row]:
         run.cache.update(found.items())
@@ -73,6 +97,7 @@ class _Expansion:
     cause: Cause
     run: Run
     snapshot: Snapshot
+    known: Known
 
     def members(self) -> Task[Member]:
         shape: TableShape = self.item.table
@@ -93,7 +118,7 @@ class _Expansion:
         if not self.backend.settings["enable_partition_pruning"]:
             conditions.clear()
         self.backend.spend(len(layout.partitions))
-        for partition in surviving(layout, self.item, list(conditions), self.run, planning=True):
+        for partition in surviving(layout, self.item, list(conditions), self.run, self.known):
             if locked := (yield from lock_if_there(self.backend, partition, self.mode, self.cause)):
                 below = yield from self._with_indexes(locked)
                 member.below.append((yield from self._partitions(below)) if locked.partition_key else Member(below))
@@ -126,7 +151,7 @@ def scan_family(request: ScanRequest, methods: Methods, choice: PlanChoice | Non
         if member.layout is None:
             yield member.shape
         elif len(below) > 1 and run.backend.settings["enable_partition_pruning"]:
-            left = {one.oid for one in surviving(member.layout, item, conditions, run, planning=False)}
+            left = {one.oid for one in surviving(member.layout, item, conditions, run, "everything")}
             below = [one for one in below if one.shape.table.oid in left]
         for one in below:
             yield from leaves(one, run)

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from lesson_engine.dialects.postgres.partitions.layout import Layout, bounds_of
 from lesson_engine.dialects.postgres.planning.implication import normal_form, uncast
@@ -31,6 +31,8 @@ from lesson_engine.sql.types import BOOL, Type, array_of
 NULL, UNLISTED = "null", "unlisted"
 Cell = int | str
 """A listed value or a stretch by its number, or a hash partition by its oid."""
+Known = Literal["constants", "parameters", "everything"]
+"""What has a value: in a generic plan, in a plan for one execution, and as the statement runs."""
 _SIGNS = {"=": {0}, "<>": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
 _MOMENTS = {"date", "timestamp", "timestamptz"}
 
@@ -44,10 +46,10 @@ class Test(NamedTuple):
     sign: Callable[[Value], int] = bool
 
 
-def surviving(layout: Layout, item: Item, conditions: Sequence[Condition], run: Run, *, planning: bool) -> list[Table]:
+def surviving(layout: Layout, item: Item, conditions: Sequence[Condition], run: Run, known: Known) -> list[Table]:
     if not conditions or not layout.partitions:
         return layout.partitions
-    pruner = _Pruner(layout, item, conditions[0].scope, run, planning)
+    pruner = _Pruner(layout, item, conditions[0].scope, run, known)
     cells = pruner.keep(normal_form(And(tuple(_with_implied(conditions)))))
     owners = {pruner.owners[cell] for cell in cells}
     return [partition for partition in layout.partitions if partition in owners]
@@ -69,8 +71,9 @@ def _with_implied(conditions: Sequence[Condition]) -> Iterator[Expression]:
 
 
 class _Pruner:
-    def __init__(self, layout: Layout, item: Item, scope: Scope, run: Run, planning: bool) -> None:
-        self.layout, self.item, self.scope, self.run, self.planning = layout, item, scope, run, planning
+    def __init__(self, layout: Layout, item: Item, scope: Scope, run: Run, known: Known) -> None:
+        self.layout, self.item, self.scope, self.run = layout, item, scope, run
+        self.planning, self.has_parameters = known != "everything", known != "constants"
         self.keys = [uncast(key) for key in layout.key.keys]
         self.listed = [(value, one) for one in layout.bounded for value in bounds_of(one).values if value is not None]
         self.stretches = _stretches(layout) if layout.key.strategy == "range" else []
@@ -149,9 +152,11 @@ class _Pruner:
 
     def _is_constant(self, node: Expression) -> bool:
         """Or would be, with the value of each parameter in its place."""
-        if isinstance(node, syntax.Parameter | syntax.ColumnRef) or is_folded(self.scope.bind(node, "WHERE")):
+        if isinstance(node, syntax.Parameter):
+            return self.has_parameters
+        if is_folded(self.scope.bind(node, "WHERE")):
             return True
-        has_parameter = any(isinstance(part, syntax.Parameter | syntax.ColumnRef) for part in walk(node))
+        has_parameter = any(isinstance(part, syntax.Parameter) for part in walk(node))
         return has_parameter and all(self._is_constant(one) for one in children(node) if isinstance(one, Expression))
 
     def _sign(self, kind: Type, given: Type, value: Value) -> Callable[[Value], int]:

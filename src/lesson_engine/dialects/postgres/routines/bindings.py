@@ -31,6 +31,7 @@ class Bindings:
     ) -> None:
         self.piece, self.tables = piece, tables
         self.types, self.parameters = tuple(types), (*values, tables)
+        self.is_reused = piece is not None and bool(piece.used)
         self.hidden = frozenset(tables)
         self.precedence: Precedence = piece.namespace.precedence if piece else "column"
         read = tuple([types[number] for number in piece.used]) if piece else self.types

@@ -52,7 +52,8 @@ class Destination:
         """The table that a new row belongs in, and the row once it has been through that one's triggers and checks."""
         shape = (yield from self._router.partition_for(row)) if self.named.table.partition_key else self.named
         writer, values = self._writer(shape), shape.row_from(self.named, row)
-        if triggers := writer.triggers if writer.triggers and writer.triggers.has("BEFORE", "INSERT") else None:
+        triggers = writer.triggers if writer.triggers and writer.triggers.has("BEFORE", "INSERT") else None
+        if triggers:
             if (changed := (yield from triggers.for_row("BEFORE", "INSERT", None, values))) is None:
                 return writer, None
             if shape.table.bounds and changed != values:

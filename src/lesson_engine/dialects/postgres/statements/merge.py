@@ -103,7 +103,8 @@ class MergePlan:
             values = (yield from assignments.apply(self.target.row_of(run, old), run)) if assignments else None
             verdict, row, new = yield from destination.change(old, values)
             if verdict == "ok" or row is None:
-                yield from self._emit(run, action, old, new if assignments else None) if new else ()
+                if new is not None:  # Or a trigger skipped the row.
+                    yield from self._emit(run, action, old, new if assignments else None)
                 break
             if verdict != "self-modified":
                 row.mode = row.shape.update_mode(self.target.assigned)

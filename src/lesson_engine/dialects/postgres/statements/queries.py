@@ -93,10 +93,13 @@ def plan_statement(
     if backend.catalog is not access.catalog:
         return (yield from plan_statement(backend, statement, types, cause, values=values))
     if planned.parents:
-        from lesson_engine.dialects.postgres.partitions.families import with_families
+        from lesson_engine.dialects.postgres.partitions import families
 
         run = Run(backend, planned.slots, bindings.parameters if bindings else values)
-        return replace(planned, plan=(yield from with_families(planned.plan, planned.parents, backend, run, cause)))
+        is_reused = bindings.is_reused if bindings else bool(values)
+        known = families.known_to_planner(backend, statement, planned.parents) if is_reused else "parameters"
+        plan = yield from families.with_families(planned.plan, planned.parents, backend, run, cause, known)
+        return replace(planned, plan=plan)
     return planned
 
 

@@ -52,7 +52,8 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
             values = (yield from assignments.apply(run.rows[slot], run)) if assignments else None
             verdict, row, new = yield from destination.change(old, values)
             if verdict == "ok" or row is None:
-                yield from returning.emit(run, old, new if assignments else None) if new else ()
+                if new is not None:  # Or a trigger skipped the row.
+                    yield from returning.emit(run, old, new if assignments else None)
                 return
             if verdict != "self-modified":
                 verdict = yield from catch_up(row, verdict)

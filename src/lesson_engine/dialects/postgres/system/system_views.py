@@ -15,21 +15,17 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.heap import PAGE
 from lesson_engine.dialects.postgres.storage.index import WHOLE
-from lesson_engine.dialects.postgres.system import definitions, stored_code
-from lesson_engine.dialects.postgres.system.definitions import queried_catalog
+from lesson_engine.dialects.postgres.system import classes, definitions, stored_code
 from lesson_engine.executor.plan import LACKING, Relation, Row
 from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.bound import on_own_frame
-from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import ALWAYS_NULL, BOOL, BY_NAME, INT8, Type
 
 Record = dict[str, Any]
 """A row by column name. Columns that it leaves out are null."""
 
-SUPERUSER_OID = 10
 QUERY_CHARACTERS = 1023
-_KINDS = {catalog.Table: "r", catalog.View: "v", catalog.Index: "i", catalog.Sequence: "S"}
 
 
 def _tag_columns(tag: Tag) -> Record:
@@ -129,7 +125,7 @@ def _present_activity(reader: Backend) -> Iterator[Record]:
             "datid": database.OID,
             "datname": database.NAME,
             "pid": backend.pid,
-            "usesysid": SUPERUSER_OID,
+            "usesysid": classes.SUPERUSER_OID,
             "usename": database.USER,
             "application_name": backend.settings["application_name"],
             "client_port": -1,
@@ -168,77 +164,11 @@ def _table_statistics(reader: Backend) -> Iterator[Record]:
         yield {"relid": table.oid, "schemaname": table.schema, "relname": table.name} | counts
 
 
-def _classes(reader: Backend) -> Iterator[Record]:
-    seen = queried_catalog(reader, "table", "view", "foreign table")
-    namespaces = {schema.name: schema.oid for schema in seen.every(catalog.Schema)}
-    for found in seen.every(catalog.Definition):
-        if type(found) in _KINDS:
-            heap = reader.database.files.get(found.file) if isinstance(found, catalog.Table) else None
-            frozen = heap.frozen_before if heap else 0
-            names = {"oid": found.oid, "relname": found.name, "relnamespace": namespaces.get(found.schema)}
-            yield names | {"relowner": SUPERUSER_OID, "relfrozenxid": frozen} | _kind_columns(seen, found)
-
-
-class _NodeTree:
-    """A script may ask only whether there is one."""
-
-    def __str__(self) -> str:
-        raise not_modelled("the text of pg_class.relpartbound")
-
-
-def _kind_columns(seen: catalog.Catalog, found: catalog.Definition) -> Record:
-    record: Record = {"relkind": _KINDS[type(found)], "relispartition": False, "relispopulated": True}
-    if isinstance(found, catalog.Table):
-        record |= {
-            "relkind": "p" if found.partition_key else "m" if found.view else "r",
-            "relispopulated": found.populated,
-        }
-        record |= {"relispartition": found.bounds is not None, "relpartbound": found.bounds and _NodeTree()}
-    elif isinstance(found, catalog.Index):
-        record |= {
-            "relkind": "I" if seen.table(found.table).partition_key else "i",
-            "relispartition": bool(found.origin),
-        }
-    return record
-
-
-def _inherits(reader: Backend) -> Iterator[Record]:
-    for found in queried_catalog(reader).every(catalog.Definition):
-        if isinstance(found, catalog.Table):
-            for number, parent in enumerate(found.parents, 1):
-                yield {
-                    "inhrelid": found.oid,
-                    "inhparent": parent,
-                    "inhseqno": number,
-                    "inhdetachpending": bool(found.detached_by),
-                }
-        elif isinstance(found, catalog.Index) and found.origin:
-            yield {"inhrelid": found.oid, "inhparent": found.origin, "inhseqno": 1, "inhdetachpending": False}
-
-
 def _prepared_transactions(reader: Backend) -> Iterator[Record]:
     for backend in reader.database.backends.values():
         if not backend.pid:
             times = {"transaction": backend.current.xid, "prepared": backend.activity.connected}
             yield times | {"gid": backend.current.prepared_as, "owner": database.USER, "database": database.NAME}
-
-
-def _indexes(reader: Backend) -> Iterator[Record]:
-    for index in queried_catalog(reader).every(catalog.Index):
-        yield {
-            "indexrelid": index.oid,
-            "indrelid": index.table,
-            "indisunique": index.unique,
-            "indisprimary": index.primary,
-            "indisexclusion": bool(index.exclusion),
-            "indimmediate": not index.deferrable,
-            "indisvalid": index.valid,
-            "indisready": index.ready,
-        }
-
-
-def _namespaces(reader: Backend) -> Iterator[Record]:
-    return ({"oid": schema.oid, "nspname": schema.name} for schema in queried_catalog(reader).every(catalog.Schema))
 
 
 _VIEWS: dict[str, tuple[Callable[[Backend], Iterable[Record]], str]] = {
@@ -272,33 +202,17 @@ _VIEWS: dict[str, tuple[Callable[[Backend], Iterable[Record]], str]] = {
         analyze_count:int8 autoanalyze_count:int8
         total_vacuum_time total_autovacuum_time total_analyze_time total_autoanalyze_time""",
     ),
-    "pg_class": (
-        _classes,
-        """oid:oid relname:name relnamespace:oid reltype reloftype relowner:oid relam relfilenode reltablespace relpages
-        reltuples relallvisible relallfrozen reltoastrelid relhasindex relisshared relpersistence relkind:char relnatts
-        relchecks relhasrules relhastriggers relhassubclass relrowsecurity relforcerowsecurity relispopulated:bool
-        relreplident relispartition:bool relrewrite relfrozenxid:xid relminmxid relacl reloptions
-        relpartbound:pg_node_tree""",
-    ),
-    "pg_index": (
-        _indexes,
-        """indexrelid:oid indrelid:oid indnatts indnkeyatts indisunique:bool indnullsnotdistinct indisprimary:bool
-        indisexclusion:bool indimmediate:bool indisclustered indisvalid:bool indcheckxmin indisready:bool indislive
-        indisreplident indkey indcollation indclass indoption indexprs indpred""",
-    ),
-    "pg_inherits": (_inherits, "inhrelid:oid inhparent:oid inhseqno:int4 inhdetachpending:bool"),
     "pg_prepared_xacts": (
         _prepared_transactions,
         "transaction:xid gid:text prepared:timestamptz owner:name database:name",
     ),
-    "pg_namespace": (_namespaces, "oid:oid nspname:name nspowner nspacl"),
     "pg_database": (
         _databases,
         """oid:oid datname:name datdba encoding datlocprovider datistemplate datallowconn dathasloginevt datconnlimit
         datfrozenxid datminmxid dattablespace datcollate datctype datlocale daticurules datcollversion datacl""",
     ),
 }
-_VIEWS |= definitions.VIEWS | stored_code.VIEWS
+_VIEWS |= classes.VIEWS | definitions.VIEWS | stored_code.VIEWS
 _VIEWS["pg_stat_all_tables"] = _VIEWS["pg_stat_user_tables"]
 
 

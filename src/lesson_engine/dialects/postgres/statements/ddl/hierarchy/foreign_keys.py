@@ -67,7 +67,8 @@ def _copy_for_referencing(work: Work, key: ForeignKey, partition: Table) -> Task
             # Adopting it saves a scan. But its triggers on the other table go, and that shuts out even readers there.
             yield from work.lock(work.catalog.table(key.parent), "ACCESS EXCLUSIVE")
             for surplus in work.catalog.copies(own):
-                yield from _drop_copy(work, surplus) if surplus.side == "referenced" else ()
+                if surplus.side == "referenced":
+                    yield from _drop_copy(work, surplus)
             work.put(replace(own, origin=key.oid, side="referencing", valid=own.valid or key.valid))
             return
     yield from work.lock(work.catalog.table(key.parent), "ACCESS SHARE")

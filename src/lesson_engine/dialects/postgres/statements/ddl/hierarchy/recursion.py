@@ -8,7 +8,7 @@ from lesson_engine.dialects.postgres.locks.modes import LockMode
 from lesson_engine.dialects.postgres.locks.tables import attached_children, lock_descendants
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
 from lesson_engine.dialects.postgres.statements.ddl.hierarchy.inheritance import inherited_column
-from lesson_engine.dialects.postgres.statements.ddl.tables import alter_columns
+from lesson_engine.dialects.postgres.statements.ddl.tables import alter_columns, retyping
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Check, Column, Table
 from lesson_engine.sql.bound import Task
@@ -152,7 +152,7 @@ def _follow_columns(work: Work, before: Table, parent: Table, child: Table, acti
         ):
             raise not_modelled("this change to a column that a table inherits from several parents")
         case syntax.SetType():
-            yield from alter_columns.set_type(work, child, action)
+            yield from retyping.set_type(work, child, action)
         case syntax.Rename("column", str(old), new):
             alter_columns.rename_column(work, child, old, new)
 

@@ -5,15 +5,19 @@ from dataclasses import replace
 from lesson_engine.dialects.postgres.opaque.kept import guard
 from lesson_engine.dialects.postgres.planning.implication import uncast
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
-from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
+from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in
 from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
 from lesson_engine.dialects.postgres.statements.ddl.objects import require_object
-from lesson_engine.dialects.postgres.statements.ddl.tables import alter_columns, columns, constraints, foreign_keys
+from lesson_engine.dialects.postgres.statements.ddl.tables import (
+    alter_columns,
+    alter_constraints,
+    columns,
+    constraints,
+    foreign_keys,
+    retyping,
+)
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import (
-    Check,
-    Column,
-    ForeignKey,
     Index,
     Relation,
     Table,
@@ -184,7 +188,7 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
         case syntax.SetDefault():
             yield from alter_columns.set_default(work, table, action)
         case syntax.SetNotNull(name, True) if column_of(table, name).not_null:
-            _mark_valid(work, table, column_of(table, name).not_null_name)
+            alter_constraints.mark_valid(work, table, column_of(table, name).not_null_name)
         case syntax.SetNotNull(name, True):
             constraints.add_not_nulls(work, table, [syntax.NotNull(name)])
         case syntax.SetNotNull(name):
@@ -192,19 +196,19 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
         case syntax.SetType():
             if work.backend.name:
                 guard(work.catalog, table.oid, "reshape")
-            yield from alter_columns.set_type(work, table, action)
+            yield from retyping.set_type(work, table, action)
         case syntax.SetIdentity():
             yield from alter_columns.set_identity(work, table, action)
         case syntax.AlterIdentity():
             yield from alter_columns.alter_identity(work, table, action)
         case syntax.AddConstraint(constraint):
-            yield from _add_constraint(work, table, constraint, only)
+            yield from alter_constraints.add(work, table, constraint, only)
         case syntax.DropConstraint():
-            yield from _drop_constraint(work, table, action)
+            yield from alter_constraints.drop(work, table, action)
         case syntax.ValidateConstraint(name):
-            _mark_valid(work, table, name)
+            alter_constraints.mark_valid(work, table, name)
         case syntax.AlterConstraint():
-            yield from _alter_constraint(work, table, action)
+            yield from alter_constraints.alter(work, table, action)
         case syntax.Rename():
             yield from _rename(work, table, action)
         case syntax.Attach() | syntax.Detach() | syntax.Inherit():
@@ -224,32 +228,6 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
     return []
 
 
-def _with_copies(work: Work, key: ForeignKey) -> list[ForeignKey]:
-    return [key, *(one for copy in work.catalog.copies(key) for one in _with_copies(work, copy))]
-
-
-def _alter_constraint(work: Work, table: Table, action: syntax.AlterConstraint) -> Task[None]:
-    key, subject = _constraint(work, table, action.name), f'constraint "{action.name}" of relation "{table.name}"'
-    if not isinstance(key, ForeignKey):
-        message = (
-            f"cannot alter enforceability of {subject}"
-            if action.deferrable is None
-            else f"{subject} is not a foreign key constraint"
-        )
-        raise SqlError("42809", message)
-    if key.origin:
-        raise not_modelled("altering a partition's copy of a foreign key, which PostgreSQL rejects too")
-    for one in _with_copies(work, key):
-        if action.deferrable is not None:
-            one = replace(one, deferrable=action.deferrable, deferred=action.deferred)
-        if action.enforced not in (None, one.enforced):  # Its triggers are made, or dropped.
-            yield from work.lock(
-                work.catalog.table(one.parent), "SHARE ROW EXCLUSIVE" if action.enforced else "ACCESS EXCLUSIVE"
-            )
-            one = replace(one, enforced=not one.enforced, valid=not one.enforced)
-        work.put(one)
-
-
 def _name_index(work: Work, table: Table, name: str, mode: str) -> Task[None]:
     index = work.catalog.relation(table.schema, name)
     if index is None:
@@ -257,69 +235,6 @@ def _name_index(work: Work, table: Table, name: str, mode: str) -> Task[None]:
     if not isinstance(index, Index) or index.table != table.oid:
         raise not_modelled(f"this statement on {name}, which is not an index of {table.name}")
     yield from work.lock(index, mode)
-
-
-def _add_constraint(work: Work, table: Table, constraint: syntax.Constraint, only: bool) -> Task[None]:
-    match constraint:
-        case syntax.Check():
-            constraints.add_check(work, table, constraint)
-        case syntax.NotNull():
-            constraints.add_not_nulls(work, table, [constraint])
-        case syntax.ForeignKey():
-            yield from foreign_keys.add_foreign_key(work, table, constraint)
-        case syntax.Key() | syntax.Exclusion():
-            required = columns.implied_not_nulls([constraint])
-            constraints.forbid_unvalidated(table, [one.column for one in required])
-            constraints.add_not_nulls(work, table, required)
-            yield from constraints.add_indexed(work, work.catalog.table(table.oid), constraint, only=only)
-
-
-def _find_constraint(work: Work, table: Table, name: str) -> Check | Column | Index | ForeignKey | None:
-    """A column stands for its NOT NULL constraint."""
-    named: list[Check | Index | ForeignKey] = [*table.checks, *work.catalog.foreign_keys(table.oid)]
-    named += [index for index in work.catalog.indexes(table.oid) if index.constraint]
-    column = next((column for column in table.columns if column.not_null_name == name), None)
-    return column or next((found for found in named if found.name == name), None)
-
-
-def _constraint(work: Work, table: Table, name: str) -> Check | Column | Index | ForeignKey:
-    found = _find_constraint(work, table, name)
-    if found is None:
-        raise SqlError("42704", f'constraint "{name}" of relation "{table.name}" does not exist')
-    return found
-
-
-def _drop_constraint(work: Work, table: Table, action: syntax.DropConstraint) -> Task[None]:
-    if action.if_exists and not _find_constraint(work, table, action.name):
-        work.notice(f'constraint "{action.name}" of relation "{table.name}" does not exist, skipping')
-        return
-    match found := _constraint(work, table, action.name):
-        case Check():
-            work.put(replace(table, checks=tuple(check for check in table.checks if check is not found)))
-        case Column():
-            alter_columns.drop_not_null(work, table, found.name, by_name=True)
-        case _:
-            yield from dependencies.drop(work, [found], action.cascade, as_constraint=True)
-
-
-def _mark_valid(work: Work, table: Table, name: str) -> None:
-    match found := _constraint(work, table, name):
-        case Check(enforced=False) | ForeignKey(enforced=False):
-            raise SqlError("55000", "cannot validate NOT ENFORCED constraint")
-        case Check():
-            work.put(_with_check(table, found, replace(found, valid=True)))
-        case Column():
-            work.put(with_column(table, found.name, replace(found, not_null_valid=True)))
-        case ForeignKey():
-            for key in _with_copies(work, found):
-                work.put(replace(key, valid=True))
-        case Index():
-            detail = "This operation is not supported for this type of constraint."
-            raise SqlError("42809", f'cannot validate constraint "{name}" of relation "{table.name}"', detail=detail)
-
-
-def _with_check(table: Table, old: Check, new: Check) -> Table:
-    return replace(table, checks=tuple(new if check is old else check for check in table.checks))
 
 
 def _rename(work: Work, relation: Relation, action: syntax.Rename) -> Task[None]:
@@ -333,17 +248,4 @@ def _rename(work: Work, relation: Relation, action: syntax.Rename) -> Task[None]
         raise not_modelled("this change to an index or a sequence")
     if action.what == "column":
         return alter_columns.rename_column(work, relation, action.old, action.new)
-    found = _find_constraint(work, relation, action.old)
-    if isinstance(found, Index):
-        yield from work.lock(found, "SHARE UPDATE EXCLUSIVE")
-        yield from work.claim(found.schema, action.new)
-    if found is None:
-        raise SqlError("42704", f'constraint "{action.old}" for table "{relation.name}" does not exist')
-    name = constraints.constraint_name(work, relation, action.new, [], "")
-    match found:
-        case Check():
-            work.put(_with_check(relation, found, replace(found, name=name)))
-        case Column():
-            work.put(with_column(relation, found.name, replace(found, not_null_name=name)))
-        case _:
-            work.put(replace(found, name=name))
+    yield from alter_constraints.rename(work, relation, action.old, action.new)
