@@ -73,3 +73,10 @@ def test_a_long_loop_shows_its_start_and_its_end():
 def test_a_pause_before_an_inner_statement_names_it():
     script = NESTED.replace("A: SELECT work", "A: \\pause lock 4\nA: SELECT work")
     assert "paused before the function work, line 3" in transcript_text(run_script(script))
+
+
+def test_a_loop_s_wait_for_its_table_names_the_loop():
+    loop = "B: DO $$ DECLARE r record; BEGIN\nFOR r IN SELECT * FROM t LOOP END LOOP; END $$;"
+    waiter = steps(f"{TABLE}A: BEGIN;\nA: LOCK t;\n{loop}\nA: COMMIT;")[2]
+    assert "B (inside the DO block, line 2) needs ACCESS SHARE" in waiter["explanation"]
+    assert sum(one["rows"] for one in waiter["inner"]) == 2

@@ -179,8 +179,7 @@ class Access:
         if isinstance(node, ProcedureChoice) or (isinstance(node, Call) and self._may_be_routine(node)):
             from lesson_engine.dialects.postgres.routines import calls
 
-            if bound := calls.bind(node, scope, self):
-                return bound
+            return calls.bind(node, scope, self)
         if (
             isinstance(node, Call)
             and (opaque := maker_of(self.catalog, node.name))

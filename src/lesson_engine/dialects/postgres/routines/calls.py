@@ -29,18 +29,19 @@ from lesson_engine.sql.types import RECORD, VOID, Type
 _CHOICE = Type("procedure call", "procedure call", "P")
 
 
-def bind(node: Expression, scope: Scope, access: Access) -> Bound | None:
-    if isinstance(node, ProcedureChoice):
-        procedure = choose(node.call, scope, access, "procedure")
-        assert procedure is not None
-        runs = [argument.run for argument in procedure.arguments]
-        return Bound(_CHOICE, lambda frame: (procedure, [run(frame) for run in runs]), has_effects=True)
-    assert isinstance(node, Call)
-    if (chosen := choose(node, scope, access)) is None:
-        return None
-    if node.star or node.distinct or node.order_by or node.filter:
-        raise not_modelled(f"{node.name}() as an aggregate", node.position)
-    scope.planner.costs[node.name] = chosen.routine.cost
+def bind(node: Expression, scope: Scope, access: Access) -> Bound:
+    call = node.call if isinstance(node, ProcedureChoice) else node
+    assert isinstance(call, Call)
+    given = [scope.bind(argument) for argument in (*call.arguments, *(argument for _, argument in call.named))]
+    chosen = choose(call, given, access, "function" if call is node else "procedure")
+    if chosen is None:
+        return scope.server_function(call, given) or scope.semantics.function(call.name, given)
+    if call is not node:
+        runs = [argument.run for argument in chosen.arguments]
+        return Bound(_CHOICE, lambda frame: (chosen, [run(frame) for run in runs]), has_effects=True)
+    if call.star or call.distinct or call.order_by or call.filter:
+        raise not_modelled(f"{call.name}() as an aggregate", call.position)
+    scope.planner.costs[call.name] = chosen.routine.cost
     return _invocation(chosen)
 
 

@@ -59,10 +59,14 @@ class Cursor(Suspended):
     def is_past_end(self) -> bool:
         return self.position > len(self.fetched)
 
+    def has_read(self, count: int) -> bool:
+        """Whether the next so many rows need no more of the query."""
+        return self.source is None or self.position + count <= len(self.fetched)
+
     def close(self) -> None:
         self.run.backend.stack.cursors.pop(self.name, None)
 
-    def _reach(self, count: int | None) -> Task[None]:
+    def read_to(self, count: int | None) -> Task[None]:
         """Runs the query on until it has given so many rows. A statement that writes runs to its end at once."""
         count = count if isinstance(self.statement, Query) and not self.planned.has_writers else None
         with self.run.backend.stack.push() as running:
@@ -78,7 +82,7 @@ class Cursor(Suspended):
                     keep(self.fetched, _Fetched(row, tuple(self.run.rows[item.slot + 1] for item in self.items)))
 
     def hold(self) -> Task[None]:
-        yield from self._reach(None)
+        yield from self.read_to(None)
         self.level, self.snapshot, self.view, self.tables = 0, None, None, frozenset()
 
     def fetch(self, direction: Direction, count: int | None) -> Task[list[Row]]:
@@ -104,7 +108,7 @@ class Cursor(Suspended):
     def _forward(self, count: int | None) -> Task[list[Row]]:
         start = self.position
         end = None if count is None else start + count
-        yield from self._reach(end)
+        yield from self.read_to(end)
         self.position = len(self.fetched) + 1 if end is None or end > len(self.fetched) else end
         return [one.row for one in self.fetched[start:end]]
 

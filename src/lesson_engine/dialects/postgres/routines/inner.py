@@ -22,6 +22,7 @@ from lesson_engine.model.events import Caller, InnerBegan, InnerEnded, SnapshotT
 from lesson_engine.model.server import PAUSE
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
+from lesson_engine.sql.parser.stored.cursors import Direction
 from lesson_engine.sql.syntax.definitions import CreateTableAs
 from lesson_engine.sql.syntax.expressions import Statement
 from lesson_engine.sql.syntax.queries import Query
@@ -75,12 +76,25 @@ class Activation:
             yield from self.as_inner(inner, lambda: self._run(inner.statement, most), lambda answer: answer.processed)
         )
 
-    def open(self, inner: Inner, name: str | None = None, scroll: bool | None = False) -> Task[cursors.Cursor]:
+    def open(
+        self, inner: Inner, name: str | None = None, scroll: bool | None = False, ahead: int = 0
+    ) -> Task[cursors.Cursor]:
+        """A loop reads its first rows `ahead`, as a part of the same inner statement."""
+
         def opened() -> Task[cursors.Cursor]:
             planned, run = yield from self._start(inner.statement)
-            return cursors.Cursor(name, inner.statement, planned, run, scroll)
+            cursor = cursors.Cursor(name, inner.statement, planned, run, scroll)
+            if ahead:
+                yield from cursor.read_to(ahead)
+            return cursor
 
-        return (yield from self.as_inner(inner, opened, lambda cursor: 0))
+        return (yield from self.as_inner(inner, opened, lambda cursor: len(cursor.fetched)))
+
+    def fetch(self, cursor: cursors.Cursor, inner: Inner, direction: Direction, count: int | None) -> Task[list[Row]]:
+        """Rows that the cursor has read already take no lock, and are no event."""
+        if direction == "forward" and count and cursor.has_read(count):
+            inner = inner._replace(shown="")
+        return self.as_inner(inner, lambda: cursor.fetch(direction, count), len)
 
     def as_inner(self, inner: Inner, work: Callable[[], Task[T]], count: Callable[[T], int]) -> Task[T]:
         """Does the work as a statement on top of the stack, between the events that tell of it."""

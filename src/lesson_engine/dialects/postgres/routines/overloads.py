@@ -10,7 +10,6 @@ from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.routines import Routine
 from lesson_engine.executor.plan import Columns
 from lesson_engine.executor.planner import Planner
-from lesson_engine.executor.scope import Scope
 from lesson_engine.sql import resolution, signatures
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.closures import constant, lenient
@@ -47,11 +46,10 @@ class _Candidate(NamedTuple):
     gathers: bool
 
 
-def choose(call: Call, scope: Scope, access: Access, kind: str = "function") -> Chosen | None:
-    """None if one of the server's own functions fits best."""
+def choose(call: Call, given: Sequence[Bound], access: Access, kind: str = "function") -> Chosen | None:
+    """`given` are the call's arguments. None if one of the server's own functions fits them best."""
     if call.schema not in (None, "pg_catalog") and not access.names.has_schema(call.schema or ""):
         raise SqlError("3F000", f'schema "{call.schema}" does not exist')
-    given = [scope.bind(node) for node in (*call.arguments, *(node for _, node in call.named))]
     types = [argument.type for argument in given]
     offers: dict[tuple[str, ...], list[_Candidate]] = {}
     for routine in access.names.every(Routine, Name(call.name, call.schema)):

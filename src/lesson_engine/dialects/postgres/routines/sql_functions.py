@@ -72,9 +72,9 @@ def _row_by_row(activation: Activation, inner: Inner, result: Type) -> Iterator[
         for row in answer.rows:
             yield ((yield from _value(activation, row, answer.columns or (), result)),)
         return
-    cursor = yield from activation.open(inner._replace(shown=""))
+    cursor = yield from activation.open(inner, ahead=1)
     check_result(cursor.columns, result)
-    while rows := (yield from activation.as_inner(inner, lambda: cursor.fetch("forward", 1), len)):
+    while rows := (yield from activation.fetch(cursor, inner, "forward", 1)):
         yield ((yield from _value(activation, rows[0], cursor.columns, result)),)
     cursor.close()
 

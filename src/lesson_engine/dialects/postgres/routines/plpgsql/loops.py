@@ -26,7 +26,9 @@ def rounds_of(frame: Statements, loop: s.Loop) -> Rounds:
         case s.ForEach():
             yield from _elements(frame, loop)
         case s.ForQuery():
-            cursor, inner = yield from frame.open_query(loop.source, shown=False)
+            cursor, inner = yield from frame.open_query(
+                loop.source, ahead=FIRST_FETCH if frame.activation.atomic else 1
+            )
             yield from _rows_of(frame, cursor, inner, loop.targets, in_batches=frame.activation.atomic)
         case s.ForCursor():
             name = frame.values[loop.opening.cursor]
@@ -72,7 +74,7 @@ def _rows_of(
 ) -> Rounds:
     cursor.in_loop = True
     try:
-        rows = yield from frame.fetch_rows(cursor, inner, "forward", FIRST_FETCH if in_batches else 1)
+        rows = yield from frame.activation.fetch(cursor, inner, "forward", FIRST_FETCH if in_batches else 1)
         if not rows:
             yield from frame.assign_row(targets, None, cursor.columns)
         while rows:
@@ -81,6 +83,6 @@ def _rows_of(
                 yield None
             if cursor.is_past_end:
                 break
-            rows = yield from frame.fetch_rows(cursor, inner, "forward", LATER_FETCHES if in_batches else 1)
+            rows = yield from frame.activation.fetch(cursor, inner, "forward", LATER_FETCHES if in_batches else 1)
     finally:
         cursor.close()

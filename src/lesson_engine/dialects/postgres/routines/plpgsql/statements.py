@@ -12,10 +12,8 @@ from lesson_engine.dialects.postgres.routines.plpgsql.variables import Variables
 from lesson_engine.dialects.postgres.routines.sql_functions import TRANSACTION_COMMANDS
 from lesson_engine.dialects.postgres.session import TAGS, run_statement
 from lesson_engine.dialects.postgres.statements import control
-from lesson_engine.executor.plan import Row
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.parser.stored.cursors import Direction
 from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Parameter
 from lesson_engine.sql.syntax.queries import Query
 from lesson_engine.sql.syntax.routines import CallProcedure
@@ -119,13 +117,13 @@ class Statements(Variables):
     # Cursors.
 
     def open_query(
-        self, source: s.Source, name: str | None = None, scroll: bool | None = False, *, shown: bool = True
+        self, source: s.Source, name: str | None = None, scroll: bool | None = False, *, ahead: int = 0
     ) -> Task[tuple[cursors.Cursor, Inner]]:
         statements = yield from self.statements(source)
         if len(statements) != 1 or type(statements[0].statement) not in TAGS:
             raise not_modelled("a cursor or a loop over anything but one query")
         inner = statements[0]
-        cursor = yield from self.activation.open(inner if shown else inner._replace(shown=""), name, scroll)
+        cursor = yield from self.activation.open(inner, name, scroll, ahead)
         if not cursor.columns and not isinstance(inner.statement, Query):
             raise SqlError("42P11", f"cannot open {type(inner.statement).__name__.upper()} query as cursor")
         return cursor, inner
@@ -148,18 +146,13 @@ class Statements(Variables):
             raise SqlError("22004", f'cursor variable "{self.program.variables[number].name}" is null')
         return cursors.find(self.backend, name)
 
-    def fetch_rows(
-        self, cursor: cursors.Cursor, inner: Inner, direction: Direction, count: int | None
-    ) -> Task[list[Row]]:
-        return (yield from self.activation.as_inner(inner, lambda: cursor.fetch(direction, count), len))
-
     def fetch(self, step: s.Fetch) -> Task[None]:
         cursor, count = self.cursor(step.cursor), step.count
         if isinstance(count, Embedded) and (count := (yield from self.value_as(count, INT4))) is None:
             raise SqlError("22004", "relative or absolute cursor position is null")
         assert not isinstance(count, Embedded)
         shown = f"{'FETCH' if step.into else 'MOVE'} {self.program.variables[step.cursor].name}"
-        rows = yield from self.fetch_rows(
+        rows = yield from self.activation.fetch(
             cursor, Inner(cursor.statement, None, step.line, shown), step.direction, count
         )
         if step.into:

@@ -10,7 +10,7 @@ from lesson_engine.dialects.postgres.locks.manager import Tag
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.routines.declared import TRIGGER
-from lesson_engine.dialects.postgres.routines.triggers.firing import BUILT_IN, when_condition
+from lesson_engine.dialects.postgres.routines.triggers.firing import when_condition
 from lesson_engine.dialects.postgres.statements.ddl import dependencies
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Extension, Table, View
@@ -134,7 +134,7 @@ def _function(work: Work, name: Name) -> int | str:
             if routine.returns.name.name != TRIGGER.name:
                 raise SqlError("42P17", f"function {name} must return type trigger")
             return routine.oid
-    if name.name in BUILT_IN or signatures.overloads("function", name.name) or any(work.catalog.every(Extension)):
+    if signatures.overloads("function", name.name) or any(work.catalog.every(Extension)):
         return name.name
     raise SqlError("42883", f"function {name}() does not exist")
 

@@ -18,6 +18,7 @@ from lesson_engine.dialects.postgres.routines import calls
 from lesson_engine.dialects.postgres.routines.bindings import TransitionTable
 from lesson_engine.dialects.postgres.routines.inner import Activation
 from lesson_engine.dialects.postgres.routines.plpgsql import interpreter
+from lesson_engine.dialects.postgres.statements.writes import identical
 from lesson_engine.dialects.postgres.storage.catalog import Table, View
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger, is_enabled, triggers_on
@@ -33,7 +34,6 @@ from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
 from lesson_engine.sql.syntax.routines import Operation, Timing
 from lesson_engine.sql.types import INT4, NAME, OID, TEXT, Type, array_of, composite_type
 
-BUILT_IN = ("suppress_redundant_updates_trigger",)
 TRIGGER_WORK = 20
 
 
@@ -161,18 +161,11 @@ def call(
     batch: Batch | None = None,
 ) -> Task[Row | None]:
     backend.spend(TRIGGER_WORK)
-    routine, firing = (
-        backend.catalog.definitions.get(trigger.function) if isinstance(trigger.function, int) else None,
-        trigger.firing,
-    )
-    if not isinstance(routine, Routine):
-        if trigger.function not in BUILT_IN or (firing.timing, operation, firing.each_row) != (
-            "BEFORE",
-            "UPDATE",
-            True,
-        ):
-            raise not_modelled(f"{trigger.function}(), which the trigger {trigger.name} on {table.name} runs")
-        return None if repr(old) == repr(new) else new
+    firing = trigger.firing
+    if isinstance(trigger.function, str):
+        return _built_in(trigger, table, old, new)
+    routine = backend.catalog.definitions[trigger.function]
+    assert isinstance(routine, Routine)
     row, tables = composite_type(table.name, tuple((one.name, one.type) for one in table.columns)), {}
     for name, rows in ((firing.old_table, batch.old), (firing.new_table, batch.new)) if batch else ():
         if name:
@@ -190,3 +183,10 @@ def call(
         [(returned,)] = yield from gather(interpreter.run_routine(activation, routine, types, values, row))
     result: Row | None = returned
     return result
+
+
+def _built_in(trigger: Trigger, table: Table | View, old: Row | None, new: Row | None) -> Row | None:
+    is_before_update = trigger.firing.timing == "BEFORE" and old and new
+    if trigger.function != "suppress_redundant_updates_trigger" or not is_before_update:
+        raise not_modelled(f"{trigger.function}(), which the trigger {trigger.name} on {table.name} runs")
+    return None if identical(old, new) else new
