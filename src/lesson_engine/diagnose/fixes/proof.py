@@ -9,6 +9,7 @@ from itertools import islice, permutations
 from lesson_engine.diagnose.fixes.proposals import Proposal, Proposals
 from lesson_engine.diagnose.plan import Line, Plan, cycle_of, is_framing
 from lesson_engine.diagnose.schema.tables import Schema
+from lesson_engine.diagnose.search.matching import DUPLICATE_CODES
 from lesson_engine.diagnose.sql.tokens import verb
 from lesson_engine.explore.outcomes import Exploration, Grain, Outcome, Seen
 from lesson_engine.explore.search import explore
@@ -71,6 +72,8 @@ class Prover:
         self._tried = {plan}
 
     def fixes(self, tick: Callable[[float], None]) -> Iterator[Proved]:
+        if not self._errors <= {ALREADY_ABORTED, *DUPLICATE_CODES} or self._work_wanted is None:
+            return  # Transactions that fail on the invented rows do no work to compare a fix with.
         proposals = Proposals(self.plan, self.schema)
         kinds, found = proposals.by_kind(), 0
         for number, kind in enumerate(kinds):

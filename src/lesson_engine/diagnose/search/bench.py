@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 from lesson_engine.diagnose.plan import Plan
 from lesson_engine.diagnose.reading.deadlock import Deadlock
 from lesson_engine.diagnose.schema.tables import Schema
-from lesson_engine.diagnose.search.matching import differences
+from lesson_engine.diagnose.search.matching import DUPLICATE_CODES, differences
+from lesson_engine.explore.outcomes import DEADLOCK_CODES
+from lesson_engine.report.wording import ALREADY_ABORTED
 from lesson_engine.script.transcript import Transcript
 
-TRIALS = 500
+BUDGET = 3_500
+"""Statements that the candidates may run between them."""
 _REFUSALS = 25
 """After this many in a row, the fault is not with the guesses."""
 _CHECKS_DROPPED = 6
@@ -47,15 +50,15 @@ class Bench:
 
     @property
     def is_spent(self) -> bool:
-        return self.spent >= TRIALS or self._refused >= _REFUSALS
+        return self.spent >= BUDGET or self._refused >= _REFUSALS
 
     def is_new(self, plan: Plan) -> bool:
         return plan not in self._seen
 
     def trial(self, plan: Plan, schema: Schema) -> Trial:
         self._seen.add(plan)
-        self.spent += 1
-        self.tick(self.spent / TRIALS)
+        self.spent += len(plan.rows) + len(plan.lines)
+        self.tick(min(self.spent / BUDGET, 1))
         while True:
             loosened = replace(plan, rows=(*self.dropped_checks.values(), *plan.rows))
             run = loosened.run()
@@ -97,7 +100,7 @@ def _obstacle(plan: Plan, run: Transcript) -> str:
         (
             f"A statement fails: {one.message}."
             for one in errors
-            if one.code.startswith(("42", "22", "105", "11", "13"))
+            if one.code not in (*DEADLOCK_CODES, *DUPLICATE_CODES, ALREADY_ABORTED)
         ),
         "",
     )

@@ -14,6 +14,9 @@ from lesson_engine.model.events import Target
 from lesson_engine.script.transcript import Transcript
 
 
+DUPLICATE_CODES = frozenset({"23505", "23P01", "1062"})
+
+
 class _Mismatch(Exception):
     """This is some other deadlock."""
 
@@ -32,7 +35,8 @@ def differences(plan: Plan, run: Transcript, deadlock: Deadlock, schema: Schema)
     waits = [cycle[name] for name in deadlock.names]
     try:
         compare = _postgres if deadlock.dialect == "postgres" else _innodb
-        return [*compare(deadlock, waits, run, schema), *_errors(run, max(wait.edge.step for wait in waits))]
+        _require_no_errors(run, max(wait.edge.step for wait in waits))
+        return list(compare(deadlock, waits, run, schema))
     except _Mismatch:
         return None
 
@@ -57,10 +61,10 @@ def _require(holds: object) -> None:
         raise _Mismatch
 
 
-def _errors(run: Transcript, last: int) -> Iterator[str]:
+def _require_no_errors(run: Transcript, last: int) -> None:
     for step in run.steps[:last]:
         if step.error and step.error.code not in DEADLOCK_CODES and (step.ended_after or 0) < last:
-            yield f"{step.session} also gets an error that the report does not show: {step.error.message}"
+            _require(step.error.code in DUPLICATE_CODES)  # Applications catch that one, and carry on.
 
 
 def _postgres(deadlock: Deadlock, waits: Sequence[Wait], run: Transcript, schema: Schema) -> Iterator[str]:
