@@ -162,7 +162,7 @@ class Inference:
                 and waiter.wants
                 and waiter.wants.kind == "transaction"
             ):
-                written = list(own.columns if own.adds else own.sets)
+                written = list(own.listed or own.sets)
                 sketch.keys["unique"] = Key(
                     "", tuple(_in_name(relation.removeprefix(sketch.name), written) or written[:1]), True
                 )
@@ -171,7 +171,7 @@ class Inference:
         inserted = (one for one in self.sketches.values() if one.inserted and one.name != parent)
         child = next(inserted, None) or self._sketch(f"{parent}_child")
         if child:
-            child.touches.append(Touch(child.name, "insert", columns={"id": []}))
+            child.touches.append(Touch(child.name, "insert", listed=("id",)))
         return child
 
     def _refer(
@@ -215,7 +215,7 @@ class Inference:
 
 def _name_positions(sketch: Sketch) -> None:
     """An INSERT with no list of columns fixes their order. A value with no name there is a column named elsewhere."""
-    listed = next((list(touch.columns) for touch in sketch.touches if touch.is_positional), [])
+    listed = next((list(touch.listed) for touch in sketch.touches if touch.is_positional), [])
     spare = [name for name in sketch.values if name not in listed]
     for name in listed:
         kind = sketch.kind(name)

@@ -261,7 +261,7 @@ class _Rows:
             if (
                 column.filled in ("by default", "always")
                 and low
-                and any(column.name not in one.columns for one in inserts)
+                and any(column.name not in one.listed for one in inserts)
             ):
                 names = (values.literal(Column("", "text"), name, "postgres") for name in (table.spelt, column.name))
                 yield f"SELECT setval(pg_get_serial_sequence({', '.join(names)}), {max(low)})"

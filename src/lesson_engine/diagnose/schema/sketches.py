@@ -81,7 +81,7 @@ class Sketch:
 
     @property
     def inserted(self) -> list[str]:
-        return list(dict.fromkeys(name for touch in self.touches if touch.adds for name in touch.columns))
+        return list(dict.fromkeys(name for touch in self.touches for name in touch.listed))
 
     def spelt(self, dialect: Dialect) -> str:
         return ".".join(identifier(part, dialect) for part in [self.schema, self.name] if part not in ("", "public"))

@@ -218,7 +218,7 @@ def with_generated_ids(party: Party, schema: Schema) -> Party:
             if (
                 key
                 and key.filled == "by default"
-                and key.name not in touch.columns
+                and key.name not in touch.listed
                 and ids
                 and opening.start < rows[0][0]
             ):

@@ -145,6 +145,7 @@ class Analysis:
         target = self._table(table, action, scope)
         target.is_positional = not columns
         columns = columns or self._columns_of(target.table) or list(result.columns)
+        target.listed = tuple(columns)
         target.rows = self._renamed(result, columns).rows
         for column in columns:
             target.columns[column] = [row[column] for row in target.rows if column in row]

@@ -52,6 +52,8 @@ class Touch:
     columns: dict[str, list[Given]] = field(default_factory=dict)
     """Every column that it names, with the values that it compares or combines with each."""
     joins: list[tuple[str, Touch, str]] = field(default_factory=list)
+    listed: tuple[str, ...] = ()
+    """The columns that an INSERT fills."""
     is_positional: bool = False
     """Whether it is an INSERT with no list of columns."""
     conflict: tuple[str, ...] = ()
