@@ -1,7 +1,10 @@
-/** Fetches the editor and the views. If that fails, says so in `host`: a browser retries a module only on a reload. */
-export async function loadWorkbench(host: HTMLElement) {
+/** Fetches the editor and the views. */
+export const loadWorkbench = (host: HTMLElement) => loaded(host, import("../workbench/mount.tsx"));
+
+/** If the module does not arrive, says so in `host`: a browser retries a module only on a reload. */
+export async function loaded<Module>(host: HTMLElement, module: Promise<Module>): Promise<Module | undefined> {
   try {
-    return await import("../workbench/mount.tsx");
+    return await module;
   } catch {
     const message = Object.assign(document.createElement("p"), {
       role: "alert",

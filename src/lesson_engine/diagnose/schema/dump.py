@@ -24,7 +24,7 @@ _SUBJECTS = (
     rf"use\s+{NAME}",
 )
 _ALWAYS_KEPT = re.compile(r"create\s+extension|do\s", re.IGNORECASE)
-_CHANGES_NO_LOCK = re.compile(r"alter\s[^(]*\s(owner\s+to|(dis|en)able\s+keys)\b|alter\s+default", re.IGNORECASE)
+_CHANGES_NO_LOCK = re.compile(r"alter\s.*\s(owner\s+to\s+\S+|(dis|en)able\s+keys)$|alter\s+default", re.IGNORECASE)
 _TABLE_START = re.compile(rf"CREATE\s+TABLE{_IF}\s+{NAME}\s*\(", re.IGNORECASE)
 _TABLE_OPTIONS = re.compile(r"(?:[ \t]+(?:DEFAULT )?[A-Z_]+=\w+)*")
 _CLIENT_FRAME = re.compile(r"Create Table[: ]|\|\s*CREATE TABLE")
