@@ -20,7 +20,6 @@ TRIALS = 600
 T = TypeVar("T")
 Test = Callable[[Plan], bool]
 
-_ONE_BY_ONE = 16
 _DEFINES = re.compile(r"(?i)(create|alter)\s(?!.*\bas\s+select\b)", re.DOTALL)
 
 
@@ -99,12 +98,15 @@ def _first(plan: Plan, smaller: Sequence[Plan], test: Test) -> Plan:
 def _thinned(items: Sequence[T], test: Callable[[list[T]], bool]) -> list[T]:
     """Drops runs of items and then single ones, from the end, so that of two that would do the earlier stays."""
     kept = list(items)
-    size = len(kept) // 2 if len(kept) > _ONE_BY_ONE else 1
+    size = len(kept)
+    tried: list[list[T]] = []
     while size:
         for end in range(len(kept), 0, -size):
             fewer = kept[: max(end - size, 0)] + kept[end:]
-            kept = fewer if test(fewer) else kept
-        size //= 2
+            if fewer not in tried and test(fewer):
+                kept = fewer
+            tried.append(fewer)
+        size = min(size // 2, len(kept))
     return kept
 
 
@@ -146,9 +148,9 @@ def _with_fewer_rows(plan: Plan, at: int, test: Test) -> Plan:
         changed = [edited(sql, [(spans[0][0], spans[-1][1], rows)])] if kept else []
         return replace(plan, rows=(*plan.rows[:at], *changed, *plan.rows[at + 1 :]))
 
-    if test(keeping([])):
-        return keeping([])
-    return keeping(_thinned(spans, lambda kept: bool(kept) and test(keeping(kept)))) if len(spans) > 1 else plan
+    if not spans:
+        return _first(plan, [keeping([])], test)
+    return keeping(_thinned(spans, lambda kept: test(keeping(kept))))
 
 
 def _without_tables(plan: Plan, test: Test) -> Plan:

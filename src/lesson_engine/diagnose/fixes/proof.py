@@ -21,6 +21,8 @@ BUDGET = 3_000
 """For the search of one proposal, in the units of `explore`."""
 _EXTRA_BUDGET = 600
 """For a search at row grain that the deadlock did not need."""
+_ROW_GRAIN_COSTS = 8
+"""About how many times as much, so that a search which would not end is not begun."""
 MOST_FIXES = 3
 _SERIAL_ORDERS = 6
 
@@ -55,7 +57,7 @@ def _search(script: str, dialect: Dialect, schema: str, grain: Grain, budget: in
 def search_for_deadlock(script: str, dialect: Dialect, schema: str, needs_row_grain: bool) -> Exploration | None:
     """A complete search that found none, at row grain if that is affordable. None if there is no such proof."""
     found = _search(script, dialect, schema, "row" if needs_row_grain else "statement")
-    if found.complete and not needs_row_grain and not _fails(found):
+    if found.complete and not needs_row_grain and not _fails(found) and found.spent * _ROW_GRAIN_COSTS < _EXTRA_BUDGET:
         finer = _search(script, dialect, schema, "row", _EXTRA_BUDGET)
         found = finer if finer.complete or _fails(finer) else found
     return found if found.complete and not _fails(found) else None

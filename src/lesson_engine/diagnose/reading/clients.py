@@ -12,6 +12,7 @@ _QUOTATIONS = {
     "Doctrine": rf"while executing '{_SQL}'(?: with params (?P<values>\[[^\n]*\]))?:",
     "Hibernate and Spring": rf"(?:SQL |\] )\[{_SQL}\](?:;|\s*(?:\n|$))",
     "Node": rf"\b(?:sql|query): (?P<quote>['\"`]){_SQL}(?P=quote),?\s*(?:\n|$|}})",
+    "Perl": rf'\[for Statement "{_SQL}"(?: with ParamValues|\])',
     "Rails": rf"(?:restarting transaction|\n): {_SQL}\)?(?:\n|$)",
 }
 

@@ -11,7 +11,7 @@ EDGE = re.compile(
 )
 _STATEMENT = re.compile(r"Process (\d{1,10}): ")
 _LABEL = re.compile(r"\b(ERROR|FATAL|WARNING|NOTICE|LOG|DETAIL|HINT|QUERY|CONTEXT|LOCATION|STATEMENT|Hint|Where):\s")
-_NEW_ENTRY = re.compile(rf"\n\s*```|\n[ \t]*\n(?!\t)|\n(?=\[?{pasted.TIME})")
+_NEW_ENTRY = re.compile(rf"\n\s*```|\n[ \t]*\n(?!\t)|\n(?=\[?{pasted.TIME}|[\w-]+ +\| )")
 _ACTION = re.compile(
     r"while (updating|deleting|locking|inserting index|rechecking updated|locking updated version|"
     r"checking uniqueness of|checking exclusion constraint on)(?: tuple)? "
@@ -115,7 +115,7 @@ def _dedented(text: str) -> str:
 
 def _victim(waiter: Waiter, parts: dict[str, str], before: str, rest: str) -> Waiter:
     """The victim's statement is also given on its own, and there it is not cut to track_activity_query_size."""
-    described = parts.get("CONTEXT") or parts.get("Where") or ""
+    described = parts.get("CONTEXT") or parts.get("Where") or ("" if parts else rest[:500])
     whole, statement = parts.get("STATEMENT", ""), waiter.statement
     if len(whole) > len(statement) and whole.split()[:2] == (statement or whole).split()[:2]:
         statement = whole

@@ -14,7 +14,7 @@ from lesson_engine.diagnose.sql.touches import Given, Touch
 
 _FOREIGN_KEY = re.compile(rf"(?i)foreign\s+key\s*\(([^)]+)\)\s*references\s+{NAME}\s*\(([^)]+)\)")
 _KEY_CHECK = re.compile(
-    rf"(SELECT 1|DELETE|UPDATE)(?: FROM)? (?:ONLY )?{NAME}.* WHERE (?:\(?(?!\$){NAME} OPERATOR|.*=\) {NAME})"
+    rf"(SELECT 1|DELETE|UPDATE)(?: FROM)? (?:ONLY )?{NAME}.* WHERE (?:\(?(?!\$){NAME}(?:::\S+)? OPERATOR|.*=\) {NAME})"
 )
 """The statement by which PostgreSQL enforces a foreign key. It has the parent's column first, or the child's last."""
 _UNIQUE_NAME = re.compile(r"(?i)uniq|(^|_)u[qkx]|^uk")
@@ -89,7 +89,7 @@ class Inference:
         # A secondary index's record ends with the primary key.
         own = max(len(columns) - (len(sketch.primary) or 1), 1)
         likely = [*_in_name(lock.index, sketch.values), *sketch.searched, *sketch.inserted]
-        likely = [name for name in likely if name != "id" and name not in sketch.primary]
+        likely = [name for name in likely if not re.fullmatch(r"id|column\d+", name) and name not in sketch.primary]
         names = self._named(sketch, columns[:own], likely, lock.index) or tuple(
             _in_name(lock.index, sketch.values) or likely[:1]
         )
@@ -119,6 +119,7 @@ class Inference:
                 for name, values in sketch.values.items()
                 if texts & {one.text for one in values if not one.is_operand}
             ]
+            matching = [name for name in matching if not re.fullmatch(r"column\d+", name)]
             usable = [name for name in matching if name in likely or len(min(filter(None, texts), key=len)) > 2]
             names[at] = next(
                 (name for name in [*likely, *usable] if name in usable and name not in [*names, *taken]), ""
@@ -216,10 +217,11 @@ class Inference:
 def _name_positions(sketch: Sketch) -> None:
     """An INSERT with no list of columns fixes their order. A value with no name there is a column named elsewhere."""
     listed = next((list(touch.listed) for touch in sketch.touches if touch.is_positional), [])
-    spare = [name for name in sketch.values if name not in listed]
+    keyed = [*sketch.primary, *(name for key in sketch.keys.values() for name in key.columns)]
+    spare = [name for name in dict.fromkeys([*keyed, *sketch.values]) if name not in listed]
     for name in listed:
         kind = sketch.kind(name)
-        fitting = [other for other in spare if _may_be(sketch.values[other], kind)]
+        fitting = [other for other in spare if _may_be(sketch.values.setdefault(other, []), kind)]
         if re.fullmatch(r"column\d+", name) and fitting:
             spare.remove(fitting[0])
             sketch.values[fitting[0]] += sketch.values.pop(name)

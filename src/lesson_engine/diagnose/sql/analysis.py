@@ -15,6 +15,8 @@ from lesson_engine.sql.syntax import queries as q
 
 Scope = dict[str, Touch]
 _CLOCKS = {"now", "current_timestamp", "current_date", "localtimestamp", "clock_timestamp", "utc_timestamp", "curdate"}
+_SOME_TEXT = Given("string", "text", is_operand=True)
+"""It shows only that a column holds text."""
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
 
 
@@ -45,6 +47,8 @@ class Analysis:
                 return self._variables.get(f"{table}.{name}".lower() if table else name)
             case e.Call("uuid_to_bin" | "unhex", (argument,)) if (inner := self.value(argument)) and inner.known:
                 return Given("binary", inner.text.replace("-", "").lower())
+            case e.Call("lower" | "upper", (argument,)):
+                return self.value(argument)
             case e.Call(name) if name in _CLOCKS:
                 return Given("now")
             case e.Operator("+" | "-", left) if (inner := self.value(left)) and inner.kind == "now":
@@ -224,7 +228,7 @@ class Analysis:
                 if column and result.joins:
                     self._join(column, result.joins[0][1:])
             case e.Operator(name, left, right):
-                self._compare(name, left, right, scope)
+                self._compare("=" if name in ("~", "~*") else name, left, right, scope)
             case e.Between(operand, low, _, False):
                 self._compare(">=", operand, low, scope)
                 self._compare("<=", operand, node.high, scope)
@@ -306,15 +310,22 @@ class Analysis:
         for node in (inner for root in nodes if root for inner in e.walk(root, subqueries=False)):
             if column := self._column(node, scope):
                 column[0].mention(column[1])
+                if isinstance(node, e.Call):
+                    column[0].mention(column[1], _SOME_TEXT)
             elif isinstance(node, e.Subquery):
                 self._subquery(node.query, scope)
             elif isinstance(node, e.Operator) and (column := self._column(node.left, scope)):
                 operand = self.value(node.right)
+                if node.name in ("~", "~*", "~~", "~~*", "||"):
+                    column[0].mention(column[1], _SOME_TEXT)
                 if operand and node.name in ("+", "-", "*", "/"):
                     operand = Given("now") if operand.cast == "interval" else replace(operand, is_operand=True)
                 column[0].mention(column[1], operand)
 
     def _column(self, node: e.Node | None, scope: Scope) -> tuple[Touch, str] | None:
+        match node:
+            case e.Call("lower" | "upper", (inner,)) | e.Cast(inner):
+                node = inner
         if not isinstance(node, e.ColumnRef) or self.value(node) or not scope:
             return None
         if node.table:

@@ -1,0 +1,12 @@
+CREATE TABLE boards (id int PRIMARY KEY, edits int NOT NULL);
+CREATE TABLE cards (id int PRIMARY KEY, board_id int NOT NULL REFERENCES boards ON DELETE CASCADE, place int NOT NULL);
+INSERT INTO boards VALUES (610, 0);
+INSERT INTO cards VALUES (1, 610, 1);
+A: BEGIN;
+B: BEGIN;
+A: SELECT id FROM boards WHERE id = 610 FOR UPDATE;
+B: UPDATE cards SET place = 2 WHERE id = 1;
+B: UPDATE boards SET edits = edits + 1 WHERE id = 610;
+A: DELETE FROM boards WHERE id = 610;
+A: ROLLBACK;
+B: COMMIT;

@@ -1,0 +1,10 @@
+CREATE TABLE carts (id int AUTO_INCREMENT PRIMARY KEY, shopper int NOT NULL, items int NOT NULL, UNIQUE KEY uq_shopper (shopper));
+INSERT INTO carts VALUES (1, 900, 1);
+A: BEGIN;
+B: BEGIN;
+A: SELECT items FROM carts WHERE shopper = 415 FOR UPDATE;
+B: SELECT items FROM carts WHERE shopper = 416 FOR UPDATE;
+A: INSERT INTO carts (shopper, items) VALUES (415, 1);
+B: INSERT INTO carts (shopper, items) VALUES (416, 1);
+B: ROLLBACK;
+A: COMMIT;

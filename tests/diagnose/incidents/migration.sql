@@ -1,0 +1,10 @@
+CREATE TABLE riders (id int PRIMARY KEY, trips int NOT NULL);
+CREATE TABLE rides (id int PRIMARY KEY, rider_id int, km int);
+INSERT INTO riders VALUES (1, 0);
+A: BEGIN;
+A: UPDATE riders SET trips = trips + 1 WHERE id = 1;
+B: BEGIN;
+B: ALTER TABLE rides ADD FOREIGN KEY (rider_id) REFERENCES riders (id);
+A: INSERT INTO rides (id, rider_id, km) VALUES (1, 1, 12);
+A: ROLLBACK;
+B: COMMIT;

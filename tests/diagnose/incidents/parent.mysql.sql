@@ -1,0 +1,11 @@
+CREATE TABLE posts (id bigint PRIMARY KEY, title varchar(40) NOT NULL, price decimal(12,2) NOT NULL, made datetime NOT NULL, likes int NOT NULL);
+CREATE TABLE votes (id bigint AUTO_INCREMENT PRIMARY KEY, post_id bigint NOT NULL, FOREIGN KEY (post_id) REFERENCES posts (id));
+INSERT INTO posts VALUES (70214, 'Spring sale', -1234.56, '2026-03-04 05:06:07', 0);
+A: BEGIN;
+B: BEGIN;
+A: INSERT INTO votes (post_id) VALUES (70214);
+B: INSERT INTO votes (post_id) VALUES (70214);
+A: UPDATE posts SET likes = likes + 1 WHERE id = 70214;
+B: UPDATE posts SET likes = likes + 1 WHERE id = 70214;
+B: ROLLBACK;
+A: COMMIT;
