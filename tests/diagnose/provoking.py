@@ -19,6 +19,7 @@ POSTGRES_LOG = "current_setting('data_directory') || '/../log'"
 """Where tests/servers.py sends it."""
 
 
+
 @dataclass(frozen=True)
 class Incident:
     report: str
@@ -49,14 +50,27 @@ def provoke(dsn, database, script):
     return Incident(report, log, schema_of(script, database.dialect)) if deadlocked and report else None
 
 
+def _of_the_sessions(log, session):
+    """Only those that began a transaction or waited. The rest is verify's own work, such as creating a role."""
+    entries = [(re.search(session, entry), entry) for entry in re.split(r"(?m)^(?=\d{4}-)", log)]
+    own = {found[1] for found, entry in entries if found and re.search("BEGIN;?$|BEGIN I|START TRANS|waiting for", entry)}
+    own |= {found[1] for found, entry in entries if found and re.search(r"Query\t(UPDATE|DELETE|REPLACE|INSERT)", entry)}
+    return "".join(entry for found, entry in entries if found and found[1] in own)
+
+
 def _postgres(dsn, database, script, parsed):
     import psycopg
 
-    logging = "".join(f"{session}: SET log_statement = 'all';\n" for session in parsed.sessions)
+    logging = "".join(f"{session}: SET log_min_messages = warning;\n" for session in parsed.sessions)
     with psycopg.connect(dsn, autocommit=True) as admin:
         [start] = admin.execute(f"SELECT size FROM pg_stat_file({POSTGRES_LOG})").fetchone()
-        run = run_on(database, script[: parsed.body] + logging + script[parsed.body :])
+        admin.execute("ALTER SYSTEM SET log_statement = 'all'").execute("SELECT pg_reload_conf()")
+        try:
+            run = run_on(database, script[: parsed.body] + logging + script[parsed.body :])
+        finally:
+            admin.execute("ALTER SYSTEM RESET log_statement").execute("SELECT pg_reload_conf()")
         [log] = admin.execute(f"SELECT pg_read_file({POSTGRES_LOG}, %s, 10000000)", [start]).fetchone()
+    log = _of_the_sessions(log, r"\[(\d+)\]")
     lines = log.splitlines(keepends=True)
     first = next((at for at, line in enumerate(lines) if "ERROR:  deadlock detected" in line), len(lines))
     last = next((at for at in range(first, len(lines)) if "STATEMENT:  " in lines[at]), first)
@@ -86,10 +100,9 @@ def _mysql(dsn, database, script, parsed):
             with open(ask("SELECT @@general_log_file")[0][0], encoding="utf-8") as file:
                 file.read()
                 run = run_on(database, script)
-                entries = re.split(r"(?m)^(?=\d{4}-)", file.read())
+                log = _of_the_sessions(file.read(), r"\t *(\d+) ")
         finally:
             ask("SET GLOBAL general_log = OFF")
-        log = "".join(entry for entry in entries if "performance_schema" not in entry)  # That is verify, watching.
         return run, "" if latest() == before else f"LATEST DETECTED DEADLOCK{latest()}", log
 
 

@@ -101,9 +101,7 @@ class Proposals:
             names = ", then ".join("the advisory lock" if name == ADVISORY else name for name in tables)
             title = f"Take the locks in one order: {names}" if len(tables) > 1 else f"Go through {names} in one order"
             plan = self._changed(partial(self._reordered, tables=tables))
-            if len(tables) == 1 and any(
-                not use.is_exclusive for line in plan.lines for use in self.usage.contested_by(line)
-            ):
+            if len(tables) == 1 and self.usage.has_upgrade:
                 title = f"Write the row of {names} before anything takes a shared lock on it"
             yield Proposal(title, why, plan)
             if any(key.deferred for name in tables if name != ADVISORY for key in self.schema.tables[name].keys):

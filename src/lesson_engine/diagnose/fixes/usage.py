@@ -52,6 +52,12 @@ class Usage:
     def tables(self) -> list[str]:
         return list(dict.fromkeys(thing.table for thing in self.contested))
 
+    @property
+    def has_upgrade(self) -> bool:
+        """Whether a session takes both a shared and an exclusive lock on something contested."""
+        held = {(line.session, use.thing, use.is_exclusive) for line in self.uses for use in self.contested_by(line)}
+        return any((session, thing, True) in held for session, thing, is_exclusive in held if not is_exclusive)
+
     def of(self, session: str) -> list[Use]:
         return [use for line in self.plan.of(session) for use in self.uses.get(line, [])]
 
