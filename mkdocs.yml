@@ -93,7 +93,7 @@ nav:
           - errors/mysql-deadlock-found.md
           - errors/mysql-lock-wait-timeout.md
       - Who blocks whom: who-blocks-whom.md
-      - Reproduce a deadlock: deadlock-report.md
+      - Diagnose a deadlock: deadlock-report.md
       - Migrations that stall: migrations.md
       - Application recipes: recipes/index.md
   - Try and revise:
@@ -121,6 +121,7 @@ nav:
       - The sandbox: reference/sandbox.md
       - Command line: reference/command-line.md
       - Python API: reference/python.md
+      - Diagnosing a deadlock: reference/diagnose.md
       - SQL: reference/sql.md
       - Functions and triggers: reference/routines.md
       - Partitions and views: reference/relations.md

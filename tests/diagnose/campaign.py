@@ -49,7 +49,10 @@ def main():
     parser.add_argument("--count", type=int, default=50, help="how many deadlocks")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     arguments = parser.parse_args()
-    generator, dialect = importlib.import_module(f"tests.generators.{arguments.generator}"), DIALECTS[arguments.generator]
+    generator, dialect = (
+        importlib.import_module(f"tests.generators.{arguments.generator}"),
+        DIALECTS[arguments.generator],
+    )
     totals = {given: Counter() for given in ("schema and log", "schema", "report alone")}
     provoked = 0
     with real_server(dialect) as dsn, scratch_database(dsn) as database:

@@ -19,7 +19,6 @@ POSTGRES_LOG = "current_setting('data_directory') || '/../log'"
 """Where tests/servers.py sends it."""
 
 
-
 @dataclass(frozen=True)
 class Incident:
     report: str
@@ -53,8 +52,12 @@ def provoke(dsn, database, script):
 def _of_the_sessions(log, session):
     """Only those that began a transaction or waited. The rest is verify's own work, such as creating a role."""
     entries = [(re.search(session, entry), entry) for entry in re.split(r"(?m)^(?=\d{4}-)", log)]
-    own = {found[1] for found, entry in entries if found and re.search("BEGIN;?$|BEGIN I|START TRANS|waiting for", entry)}
-    own |= {found[1] for found, entry in entries if found and re.search(r"Query\t(UPDATE|DELETE|REPLACE|INSERT)", entry)}
+    own = {
+        found[1] for found, entry in entries if found and re.search("BEGIN;?$|BEGIN I|START TRANS|waiting for", entry)
+    }
+    own |= {
+        found[1] for found, entry in entries if found and re.search(r"Query\t(UPDATE|DELETE|REPLACE|INSERT)", entry)
+    }
     return "".join(entry for found, entry in entries if found and found[1] in own)
 
 

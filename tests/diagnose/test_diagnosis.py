@@ -98,7 +98,9 @@ def test_a_clients_error_alone_says_what_to_fetch_and_with_a_log_is_enough():
     assert diagnose(error, [incident.log], incident.schema).findings == diagnosed("transfer").findings
 
 
-@pytest.mark.parametrize("tail", ["\n\t\\echo x", " -- note\n\t--> error", "; Z: DROP TABLE purses", " AND holder = :name"])
+@pytest.mark.parametrize(
+    "tail", ["\n\t\\echo x", " -- note\n\t--> error", "; Z: DROP TABLE purses", " AND holder = :name"]
+)
 def test_a_reports_text_never_becomes_a_command_of_the_script(tail):
     found = diagnose(recorded("transfer").report.replace("WHERE id = 4711", f"WHERE id = 4711{tail}"))
     run = run_script(found.script or "SELECT 1")
@@ -113,7 +115,9 @@ def test_a_decoded_key_stays_one_literal():
     assert run_script(f"{script}A: SELECT title FROM posts;", "mysql").steps[-1].rows == ((hostile.decode(),),)
 
 
-@pytest.mark.parametrize(("name", "secrets"), [("transfer", ["4711", "9302", "ada@"]), ("parent", ["70214", "Spring", "1234"])])
+@pytest.mark.parametrize(
+    ("name", "secrets"), [("transfer", ["4711", "9302", "ada@"]), ("parent", ["70214", "Spring", "1234"])]
+)
 def test_masking_leaves_no_real_value_and_the_script_still_deadlocks(name, secrets):
     real = from_json(Diagnosis, json.loads(json.dumps(asdict(diagnosed(name)))))
     masked = masking.masked(real, masking.stand_ins(real))

@@ -32,7 +32,8 @@ def only(text):
 
 def gist(text):
     return [
-        (one.id, " ".join(one.statement.split()), one.wants, one.holds, one.context.relation) for one in only(text).waiters
+        (one.id, " ".join(one.statement.split()), one.wants, one.holds, one.context.relation)
+        for one in only(text).waiters
     ]
 
 
@@ -43,13 +44,17 @@ def fields(report):
 
 def as_json(report):
     named = fields(report)
-    return json.dumps({"pid": int(PREFIX.match(report)[2]), "error_severity": "ERROR", "message": named.pop("error"), **named})
+    return json.dumps(
+        {"pid": int(PREFIX.match(report)[2]), "error_severity": "ERROR", "message": named.pop("error"), **named}
+    )
 
 
 def as_csv(report):
     named, (time, pid), out = fields(report), PREFIX.match(report).groups(), io.StringIO()
     head = [time, "app", "db", pid, "", "", 1, "", "", "", 0, "ERROR", "40P01"]
-    csv.writer(out).writerow([*head, named["error"], named["detail"], named["hint"], "", "", named["context"], named["statement"]])
+    csv.writer(out).writerow(
+        [*head, named["error"], named["detail"], named["hint"], "", "", named["context"], named["statement"]]
+    )
     return out.getvalue()
 
 
@@ -86,7 +91,9 @@ def test_postgres_report_reads_the_same_however_it_was_pasted(mangle):
     ]
 
 
-@pytest.mark.parametrize("mangle", [*MANGLINGS.values(), lambda text: text.replace("*", "")], ids=[*MANGLINGS, "no asterisks"])
+@pytest.mark.parametrize(
+    "mangle", [*MANGLINGS.values(), lambda text: text.replace("*", "")], ids=[*MANGLINGS, "no asterisks"]
+)
 def test_innodb_report_reads_the_same_however_it_was_pasted(mangle):
     assert gist(mangle(INNODB)) == gist(INNODB)
     assert {(one.wants.mode, one.holds[0].mode) for one in only(INNODB).waiters} == {("X,REC_NOT_GAP", "S,REC_NOT_GAP")}
@@ -103,7 +110,13 @@ def test_records_are_decoded_with_the_table_and_without():
     [schema] = schemas(deadlock, read_definitions(recorded("parent").schema, "mysql"), ["", ""], [], [])
     lock = deadlock.waiters[0].wants
     row = row_of(schema.tables["posts"], lock, lock.records[0], key_only=False)
-    assert row == {"id": "70214", "title": "Spring sale", "price": "-1234.56", "made": "2026-03-04 05:06:07", "likes": "0"}
+    assert row == {
+        "id": "70214",
+        "title": "Spring sale",
+        "price": "-1234.56",
+        "made": "2026-03-04 05:06:07",
+        "likes": "0",
+    }
     assert "`id = 70214`" in report_words.members(deadlock, schema)[0].waits
     assert "`(70214)`" in report_words.members(deadlock, Schema("mysql"))[0].waits
 
@@ -115,10 +128,16 @@ FOUND = "Deadlock found when trying to get lock; try restarting transaction"
 @pytest.mark.parametrize(
     ("error", "statement"),
     [
-        (f"{CLIENT}[SQL: DELETE FROM t WHERE a = %(a)s]\n[parameters: {{'a': \"x'y\"}}]\n", "DELETE FROM t WHERE a = 'x''y'"),
+        (
+            f"{CLIENT}[SQL: DELETE FROM t WHERE a = %(a)s]\n[parameters: {{'a': \"x'y\"}}]\n",
+            "DELETE FROM t WHERE a = 'x''y'",
+        ),
         (f"PG::TRDeadlockDetected: ERROR:  {CLIENT}: DELETE FROM t WHERE a = 1\n", "DELETE FROM t WHERE a = 1"),
         (f"Mysql2::Error: {FOUND}: DELETE FROM `t`\n  from app.rb:3", "DELETE FROM `t`"),
-        (f"SQLSTATE[40001]: 1213 {FOUND} (Connection: mysql, SQL: delete from `t` where (a = 1))", "delete from `t` where (a = 1)"),
+        (
+            f"SQLSTATE[40001]: 1213 {FOUND} (Connection: mysql, SQL: delete from `t` where (a = 1))",
+            "delete from `t` where (a = 1)",
+        ),
         (f"Error: {FOUND}\n  code: 'ER_LOCK_DEADLOCK',\n  sql: 'DELETE FROM t',\n", "DELETE FROM t"),
         (f"django.db.utils.OperationalError: (1213, '{FOUND}')", ""),
     ],
@@ -129,7 +148,9 @@ def test_a_client_quotes_only_its_own_statement(error, statement):
 
 
 def test_repeats_are_grouped_and_the_commonest_comes_first():
-    repeats = "".join(re.sub(r"transaction (\d+)", rf"transaction {n}\1", POSTGRES).replace("4711", str(n)) for n in range(1, 4))
+    repeats = "".join(
+        re.sub(r"transaction (\d+)", rf"transaction {n}\1", POSTGRES).replace("4711", str(n)) for n in range(1, 4)
+    )
     groups = find_deadlocks(recorded("cascade").report + repeats).groups
     assert [group.count for group in groups] == [3, 1]
     assert any(one.statement.endswith("id = 3") for one in groups[0].deadlock.waiters)
@@ -157,10 +178,12 @@ def test_a_log_past_the_limit_is_refused():
 LOGS = {
     "PostgreSQL": "2026-03-04 05:06:07.100 UTC [7] LOG:  execute s1: UPDATE t SET a = $1 WHERE b = $2\n"
     "2026-03-04 05:06:07.100 UTC [7] DETAIL:  Parameters: $1 = 'it''s', $2 = NULL\n",
-    "Django": "DEBUG [7] django.db.backends (0.002) UPDATE t SET a = 'it''s' WHERE b = NULL; args=(\"it's\", None); alias=default\n",
+    "Django": "DEBUG [7] django.db.backends (0.002) UPDATE t SET a = 'it''s' WHERE b = NULL"
+    '; args=("it\'s", None); alias=default\n',
     "SQLAlchemy": "2026-03-04 05:06:07,100 INFO [7] sqlalchemy.engine.Engine UPDATE t SET a = %s WHERE b = %s\n"
-    "2026-03-04 05:06:07,100 INFO [7] sqlalchemy.engine.Engine [generated in 0.0001s] (\"it's\", None)\n",
-    "Rails": '[7]   \x1b[1m\x1b[36mT Update (0.4ms)\x1b[0m  \x1b[1mUPDATE t SET a = $1 WHERE b = $2\x1b[0m  [["a", "it\'s"], ["b", nil]]\n',
+    '2026-03-04 05:06:07,100 INFO [7] sqlalchemy.engine.Engine [generated in 0.0001s] ("it\'s", None)\n',
+    "Rails": "[7]   \x1b[1m\x1b[36mT Update (0.4ms)\x1b[0m  \x1b[1mUPDATE t SET a = $1 WHERE b = $2\x1b[0m"
+    '  [["a", "it\'s"], ["b", nil]]\n',
 }
 
 
@@ -179,7 +202,25 @@ def test_django_logs_a_statement_when_it_ends_so_its_duration_places_it():
 
 
 def damaged(text, chance):
-    scraps = ["'", '"', "`", "\\", "\0", "\n", "(", ")", "{", "$1", "/*", "--", ";", "é", "9" * 30, "Process 1: ", "*** "]
+    scraps = [
+        "'",
+        '"',
+        "`",
+        "\\",
+        "\0",
+        "\n",
+        "(",
+        ")",
+        "{",
+        "$1",
+        "/*",
+        "--",
+        ";",
+        "é",
+        "9" * 30,
+        "Process 1: ",
+        "*** ",
+    ]
     for _ in range(chance.randint(1, 5)):
         start = chance.randrange(len(text) + 1)
         end = min(start + chance.choice([0, 1, 3, 40, 400]), len(text))

@@ -25,7 +25,11 @@ function Ring({ members }: { members: Member[] }) {
         return (
           <g key={name} class={classOf(name)}>
             <path class="dg-arc" d={`M${point(start)} A${RADIUS},${RADIUS} 0 0 1 ${point(end - 0.08)}`} />
-            <path class="dg-head" d="M0,0 l-6,11 h12 z" transform={`translate(${point(end)}) rotate(${(end * 180) / Math.PI - 4})`} />
+            <path
+              class="dg-head"
+              d="M0,0 l-6,11 h12 z"
+              transform={`translate(${point(end)}) rotate(${(end * 180) / Math.PI - 4})`}
+            />
             {ring.length <= 3 && (
               <text class="dg-edge" x={labelX} y={labelY}>
                 {ring.length > 2 ? edge : `${name} waits${edge && ` for ${edge}`}`}

@@ -78,17 +78,34 @@ function Diagnose() {
       >
         <Source
           label="The deadlock"
-          hint={"Paste PostgreSQL's log, SHOW ENGINE INNODB STATUS or your application's traceback.\nCut or whole, with any log prefix."}
+          hint={
+            "Paste PostgreSQL's log, SHOW ENGINE INNODB STATUS or your application's traceback.\nCut or whole, with any log prefix."
+          }
           rows={work.answer ? 4 : 8}
           {...source("report")}
         />
-        <details class="dg-extras" ref={extras} open={extrasOpen} onToggle={(event) => setExtrasOpen(event.currentTarget.open)}>
+        <details
+          class="dg-extras"
+          ref={extras}
+          open={extrasOpen}
+          onToggle={(event) => setExtrasOpen(event.currentTarget.open)}
+        >
           <summary>
             Schema and statement log <span>Optional. They turn guesses into findings.</span>
           </summary>
           <div>
-            <Source label="Schema" hint="pg_dump --schema-only, mysqldump --no-data or SHOW CREATE TABLE" rows={4} {...source("schema")} />
-            <Source label="Statement log" hint="The server's, or that of Django, SQLAlchemy or Rails" rows={4} {...source("log")} />
+            <Source
+              label="Schema"
+              hint="pg_dump --schema-only, mysqldump --no-data or SHOW CREATE TABLE"
+              rows={4}
+              {...source("schema")}
+            />
+            <Source
+              label="Statement log"
+              hint="The server's, or that of Django, SQLAlchemy or Rails"
+              rows={4}
+              {...source("log")}
+            />
           </div>
         </details>
         <div class="dg-actions">
@@ -133,14 +150,18 @@ function Standing({ work: { status, progress, answer }, stale }: { work: Work; s
   const [loading, setLoading] = useState<Status>();
   useEffect(() => engine.watch(setLoading), []);
   if (status === "stopped") return <p class="dg-standing">Stopped.{answer && " Below is what had been found."}</p>;
-  if (status === "done" && stale) return <p class="dg-standing">The text has changed. Press Diagnose to bring this up to date.</p>;
+  if (status === "done" && stale)
+    return <p class="dg-standing">The text has changed. Press Diagnose to bring this up to date.</p>;
   if (status !== "running") return null;
   const stage = progress && STAGES[progress.stage];
   const isLoading = loading?.phase === "loading";
   return (
     <p class="dg-standing">
       <span>{isLoading ? "Loading the engine…" : (stage?.text ?? "Reading the report…")}</span>
-      <progress aria-label="Progress" value={stage ? stage.from + stage.share * progress.done : 0.1 * (loading?.fraction ?? 0)} />
+      <progress
+        aria-label="Progress"
+        value={stage ? stage.from + stage.share * progress.done : 0.1 * (loading?.fraction ?? 0)}
+      />
     </p>
   );
 }

@@ -7,7 +7,11 @@ export function ReportOffer({ text, schema = "" }: { text: string; schema?: stri
   return (
     <p class="sb-notice" role="status">
       <span>This is a deadlock report, not a script. It can be turned into one, with a fix.</span>
-      <a class="le-button primary" href={`${siteUrl}deadlock-report/`} onClick={() => keepTexts({ report: text, schema, log: "" })}>
+      <a
+        class="le-button primary"
+        href={`${siteUrl}deadlock-report/`}
+        onClick={() => keepTexts({ report: text, schema, log: "" })}
+      >
         Diagnose it
       </a>
     </p>

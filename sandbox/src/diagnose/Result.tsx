@@ -21,9 +21,16 @@ function Section({ id, title, children }: { id: string; title: string; children:
 function Verdict({ found: { script, guesses, fixes, retry }, status }: { found: Diagnosis; status: Work["status"] }) {
   const marks = [
     script && { to: "script", tone: "is-ok", text: "Reproduced" },
-    script && { to: "cause", ...(guesses.length ? { tone: "is-guess", text: "The cause is a guess" } : { tone: "is-ok", text: "Cause found" }) },
+    script && {
+      to: "cause",
+      ...(guesses.length ? { tone: "is-guess", text: "The cause is a guess" } : { tone: "is-ok", text: "Cause found" }),
+    },
     !script && status === "done" && { to: "fetch", tone: "is-wait", text: "Not reproduced" },
-    fixes.length > 0 && { to: "fixes", tone: "is-ok", text: fixes.length > 1 ? `${fixes.length} proved fixes` : "1 proved fix" },
+    fixes.length > 0 && {
+      to: "fixes",
+      tone: "is-ok",
+      text: fixes.length > 1 ? `${fixes.length} proved fixes` : "1 proved fix",
+    },
     script && retry && !fixes.length && { to: "fixes", tone: "is-wait", text: "No fix proved: retry" },
   ];
   return (
@@ -31,7 +38,12 @@ function Verdict({ found: { script, guesses, fixes, retry }, status }: { found: 
       {marks.map(
         (mark) =>
           mark && (
-            <button key={mark.to} type="button" class={`dg-badge ${mark.tone}`} onClick={() => document.getElementById(`dg-${mark.to}`)?.scrollIntoView()}>
+            <button
+              key={mark.to}
+              type="button"
+              class={`dg-badge ${mark.tone}`}
+              onClick={() => document.getElementById(`dg-${mark.to}`)?.scrollIntoView()}
+            >
               {mark.text}
             </button>
           ),
@@ -44,7 +56,10 @@ export function Result({ answer, status, onAddMore }: { answer: Answer; status: 
   const { masking, setChoice } = useMasking(answer);
   const shown = masking.masked ?? answer;
   const found = shown.diagnosis;
-  const context = useMemo(() => ({ sessions: found.members.map(({ name }) => name), html: new Map(shown.highlighted) }), [shown]);
+  const context = useMemo(
+    () => ({ sessions: found.members.map(({ name }) => name), html: new Map(shown.highlighted) }),
+    [shown],
+  );
   const { count = 1, time = "" } = found.choices[found.picked] ?? {};
   const caveats = (
     <ul class="dg-caveats">
@@ -61,7 +76,9 @@ export function Result({ answer, status, onAddMore }: { answer: Answer; status: 
       <article class="dg-result" aria-busy={status === "running"}>
         <header>
           <h2>{found.headline}</h2>
-          <p class="dg-quiet">{[time, count > 1 && `the latest of ${count.toLocaleString("en")} like it`].filter(Boolean).join(", ")}</p>
+          <p class="dg-quiet">
+            {[time, count > 1 && `the latest of ${count.toLocaleString("en")} like it`].filter(Boolean).join(", ")}
+          </p>
           <Verdict {...{ found, status }} />
         </header>
         <Section id="dg-report" title="What the report says">

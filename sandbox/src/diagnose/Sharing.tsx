@@ -42,7 +42,10 @@ export function Sharing({ shown, running, masking: { wanted, busy, masked, error
   // Until the values are replaced, nothing that still has them may be taken for a masked copy.
   const held = running || (wanted && !masked);
   const replace = (changed: string, value: string) =>
-    setChoice({ wanted, replacements: masked?.replacements.map(([real, old]) => [real, real === changed ? value : old]) });
+    setChoice({
+      wanted,
+      replacements: masked?.replacements.map(([real, old]) => [real, real === changed ? value : old]),
+    });
   return (
     <div class="dg-sharing">
       <fieldset class="dg-row" disabled={running}>
@@ -64,14 +67,18 @@ export function Sharing({ shown, running, masking: { wanted, busy, masked, error
       {masked && (
         <details>
           <summary>
-            Values replaced: {masked.replacements.length}. Names, times, small numbers and short codes are kept, so read it
-            before you share it.
+            Values replaced: {masked.replacements.length}. Names, times, small numbers and short codes are kept, so read
+            it before you share it.
           </summary>
           <div class="dg-replacements">
             {masked.replacements.map(([real, standIn]) => (
               <label key={real}>
                 <code>{real}</code>
-                <input value={standIn} spellcheck={false} onChange={(event) => replace(real, event.currentTarget.value)} />
+                <input
+                  value={standIn}
+                  spellcheck={false}
+                  onChange={(event) => replace(real, event.currentTarget.value)}
+                />
               </label>
             ))}
           </div>

@@ -22,7 +22,11 @@ export function Source({ label, hint, text, rows, onChange, onError }: Props) {
   function open(file: File | undefined): void {
     if (!file) return;
     if (file.size > LOG_BYTES) onError(`${file.name} is larger than 64 MB. Cut it to the minutes that matter.`);
-    else file.text().then((opened) => onChange(opened, true), () => onError(`${file.name} could not be read.`));
+    else
+      file.text().then(
+        (opened) => onChange(opened, true),
+        () => onError(`${file.name} could not be read.`),
+      );
   }
 
   function paste(event: ClipboardEvent & { currentTarget: HTMLTextAreaElement }): void {
@@ -44,7 +48,12 @@ export function Source({ label, hint, text, rows, onChange, onError }: Props) {
     <div class="dg-source">
       <div class="dg-source-head">
         <label for={id}>{label}</label>
-        <button type="button" class="sb-link" aria-label={`Open a file: ${label}`} onClick={() => chooser.current?.click()}>
+        <button
+          type="button"
+          class="sb-link"
+          aria-label={`Open a file: ${label}`}
+          onClick={() => chooser.current?.click()}
+        >
           Open a file
         </button>
       </div>

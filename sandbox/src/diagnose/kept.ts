@@ -7,7 +7,8 @@ export interface Texts {
 }
 
 const KEY = "lessons.report.v1";
-const SIGNS = /waits for \w+ on [^;]+; blocked by process|\(1\) TRANSACTION:|Deadlock found when trying|deadlock detected/;
+const SIGNS =
+  /waits for \w+ on [^;]+; blocked by process|\(1\) TRANSACTION:|Deadlock found when trying|deadlock detected/;
 
 export const NO_TEXTS: Texts = { report: "", schema: "", log: "" };
 

@@ -25,8 +25,8 @@ export function Cause({ found: { findings, guesses } }: { found: Diagnosis }) {
       )}
       {guesses.length > 0 && (
         <p>
-          A report does not show the statements that took the locks. These guesses give the same locks as yours, so check
-          which one your code does.
+          A report does not show the statements that took the locks. These guesses give the same locks as yours, so
+          check which one your code does.
         </p>
       )}
       <div class="dg-guesses">
@@ -57,7 +57,9 @@ function GuessCard({ claim, leads }: Guess) {
       {leads.slice(0, 1).map(lead)}
       {others.length > 0 && (
         <details>
-          <summary>{others.length > 1 ? `${others.length} other statements fit` : "One other statement fits"} as well</summary>
+          <summary>
+            {others.length > 1 ? `${others.length} other statements fit` : "One other statement fits"} as well
+          </summary>
           {others.map(lead)}
         </details>
       )}

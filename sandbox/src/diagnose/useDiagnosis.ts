@@ -25,7 +25,10 @@ export function useDiagnosis() {
       setWork(({ answer }) => ({ status: "running", progress, answer: progress.answer ?? answer }));
     try {
       const values = { ...texts, pick, root: siteUrl };
-      setWork({ status: "done", answer: await engine.call<Answer, Progress>("diagnose", values, { signal, onProgress }) });
+      setWork({
+        status: "done",
+        answer: await engine.call<Answer, Progress>("diagnose", values, { signal, onProgress }),
+      });
     } catch (error) {
       if (!signal.aborted) setWork({ status: "failed", error: (error as Error).message });
     }

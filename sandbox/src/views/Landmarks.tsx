@@ -1,7 +1,13 @@
 /** Shortcuts to a run's waits and errors, which in a script of any length lie below the first screen. */
 import type { Landmark } from "../engine/answers.ts";
 
-export function Landmarks({ landmarks, goTo }: { landmarks: Landmark[]; goTo(frame: number, row: number): void }) {
+interface Props {
+  landmarks: Landmark[];
+  goTo(frame: number, row: number): void;
+  onShrink?(): void;
+}
+
+export function Landmarks({ landmarks, goTo, onShrink }: Props) {
   if (landmarks.length === 0) return null;
   return (
     <fieldset class="sb-landmarks" aria-label="Go to">
@@ -13,6 +19,16 @@ export function Landmarks({ landmarks, goTo }: { landmarks: Landmark[]; goTo(fra
           <span>Step {step}</span> {text}
         </button>
       ))}
+      {onShrink && landmarks.some(({ tone }) => tone === "bad") && (
+        <button
+          type="button"
+          class="sb-link"
+          title="Keep only the steps, rows and tables that the failure needs"
+          onClick={onShrink}
+        >
+          Shrink
+        </button>
+      )}
     </fieldset>
   );
 }

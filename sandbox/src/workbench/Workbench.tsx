@@ -1,5 +1,6 @@
 /** The sandbox's one screen: the script, what it does, and on demand the server's state at any step. */
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { ReportOffer } from "../diagnose/Offer.tsx";
 import type { Mistake } from "../editor/editor.ts";
 import { engine } from "../engine/client.ts";
 import { warmSnippet } from "../snippet/run.ts";
@@ -41,6 +42,12 @@ interface Origin {
   label: string;
   document: Document;
   job: Job;
+}
+
+interface Rewritten {
+  script: string;
+  step?: number;
+  summary?: string;
 }
 
 const NO_MISTAKES: Mistake[] = [];
@@ -119,10 +126,10 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
     setOrigin(undefined);
   }
 
-  async function rewrite(name: string, values: object): Promise<{ script: string; step?: number }> {
+  async function rewrite(name: string, values: object): Promise<Rewritten> {
     const before = current();
     const { script, dialect } = before;
-    const after = await engine.call<{ script: string; step?: number }>(name, { script, dialect, ...values });
+    const after = await engine.call<Rewritten>(name, { script, dialect, ...values });
     if (current() !== before) throw new Error("The script changed meanwhile. Try again.");
     return after;
   }
@@ -131,6 +138,16 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
     const { script, step } = await rewrite(name, values);
     edit({ script });
     perform({ step });
+  }
+
+  /** The smaller script opens as a new one, so the reader's own stays among the drafts. */
+  function shrink(): void {
+    setNotice({ text: "Shrinking…" });
+    rewrite("shrink", { schema: source.schema }).then(({ script, summary = "" }) => {
+      if (script !== source.script)
+        choose(fromPreset({ ...source, script, title: `${titleOf(source, document.original)}, shrunk` }));
+      setNotice({ text: summary });
+    }, complain);
   }
 
   async function clearSteps(): Promise<void> {
@@ -165,6 +182,7 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
         onNotice={setNotice}
       />
       <NoticeLine notice={notice} unsaved={document.unsaved} onClose={() => setNotice(undefined)} />
+      {isSql && <ReportOffer text={source.script} schema={source.schema} />}
       <div class="sb-panes">
         <div class="sb-sources" key={opened}>
           {isSql && (kind !== "example" || source.schema) && (
@@ -196,7 +214,7 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
             </p>
           )}
           {run && shown.task.view === "timeline" && kind !== "example" && (
-            <Landmarks landmarks={run.landmarks} goTo={goTo} />
+            <Landmarks landmarks={run.landmarks} goTo={goTo} onShrink={!stale ? shrink : undefined} />
           )}
           <ResultPane {...{ job, shown, stale, frame, aim, goTo, move, perform, openVariant }} />
           {run && shown.task.view === "live" && (

@@ -19,6 +19,9 @@ CALLS = {
     "opening": "stage.scenes.opening",
     "scene": "stage.scenes.scene_after",
     "review": "reviewing.reviewed",
+    "diagnose": "diagnosing.diagnose",
+    "mask": "diagnosing.mask",
+    "shrink": "diagnosing.shrink",
     "levels": "variants.levels",
     "databases": "variants.databases",
 }

@@ -139,7 +139,11 @@ class Proposals:
             elif blocks and loose == [line] and verb(line.sql, self.dialect) == "release":
                 blocks[-1][1].append(loose.pop())
         # The code may act on what it read, so no work on another table may overtake a read.
-        reads = [at for at, (_, lines) in enumerate(blocks) if any(verb(one.sql, self.dialect) == "select" and self.schema.touches(one.sql) for one in lines)]
+        reads = [
+            at
+            for at, (_, lines) in enumerate(blocks)
+            if any(verb(one.sql, self.dialect) == "select" and self.schema.touches(one.sql) for one in lines)
+        ]
         if not any(later[0][0] < blocks[at][0][0] for at in reads for later in blocks[at + 1 :]):
             blocks.sort(key=lambda block: block[0])
         return [*opening, *(line for _, lines in blocks for line in lines), *loose, *closing]

@@ -25,7 +25,8 @@ _STATE = re.compile(r"(?:for )?update\s+(?=/\*|insert|replace|update)", re.IGNOR
 _NAME = r"`[^`\n]{1,64}`|\"[^\"\n]{1,64}\"|[\w$]{1,64}"
 _LOCK = re.compile(
     rf"(?:index\s+(?P<index>{_NAME})\s+of|TABLE LOCK)\s+table\s+(?:(?:{_NAME})[./])?(?P<table>{_NAME})"
-    r"(?:\s+/\*[^*]{0,200}\*/)?(?:\s+trx\s+id\s+(?P<owner>(?:0 )?\w+))?[\s.…]+lock[_ ]mode\s+(?P<mode>AUTO-INC|IX|IS|X|S)"
+    r"(?:\s+/\*[^*]{0,200}\*/)?(?:\s+trx\s+id\s+(?P<owner>(?:0 )?\w+))?"
+    r"[\s.…]+lock[_ ]mode\s+(?P<mode>AUTO-INC|IX|IS|X|S)"
     r"(?P<extent>(?:\s+(?:locks\s+gap\s+before\s+rec|locks\s+rec\s+but\s+not\s+gap|insert\s+intention|waiting))*)"
 )
 _FIELD = re.compile(

@@ -80,7 +80,9 @@ def _could_hold_by_itself(holder: Party, reported: Waiter, wanted: list[Want], s
                 or (reported.wants and reported.wants.index not in ("", "PRIMARY"))
             )
             is_same_row = bool(row) and all(want.row.get(name, one) == one for name, one in row.items())
-            is_many = len(touch.rows) > 1 or (not touch.adds and not table.key_in(row) and (not row or is_same_row or schema.dialect == "mysql"))
+            is_many = len(touch.rows) > 1 or (
+                not touch.adds and not table.key_in(row) and (not row or is_same_row or schema.dialect == "mysql")
+            )
             if is_many or touch.stored or (has_more_to_do and (is_same_row or want.kind == "table")):
                 return True
     return False

@@ -13,7 +13,6 @@ from lesson_engine.explore.outcomes import DEADLOCK_CODES
 from lesson_engine.model.events import Target
 from lesson_engine.script.transcript import Transcript
 
-
 DUPLICATE_CODES = frozenset({"23505", "23P01", "1062"})
 
 
