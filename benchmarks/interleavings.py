@@ -26,6 +26,7 @@ from pathlib import Path
 import psycopg
 from psycopg.conninfo import make_conninfo
 
+from lesson_engine import explore_script
 from lesson_engine.dialects import Dialect
 from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Grain
 from lesson_engine.explore.search import Search
@@ -154,10 +155,11 @@ def reach_benchmark() -> None:
         }
         print(f"{count} sessions of 4 steps, at most {math.factorial(4 * count) // 24**count:,} orders")
         for name, sessions in workloads.items():
-            seconds, printed = timed([ENGINE, "explore", "--json", "-"], as_script(sessions))
-            found = json.loads(printed)
-            ending = "complete" if found["complete"] else "out of budget"
-            counts = f"{found['orders']:,} orders, {len(found['outcomes']):,} outcomes"
+            start = time.process_time()
+            found = explore_script(as_script(sessions))
+            seconds, ending = time.process_time() - start, "complete" if found.complete else "out of budget"
+            counts = f"{found.states:,} states, {found.spent:,} spent, {found.orders:,} orders"
+            counts += f", {len(found.outcomes):,} outcomes"
             print(f"  {name}: {ending} after {seconds:.1f} s, {counts}", flush=True)
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from lesson_engine.script.isolation import run_spec
+from lesson_engine.script.specs.isolation import run_spec
 from lesson_engine.sql.errors import Refusal
 
 SPECS = sorted(Path(__file__).with_name("specs").glob("*.spec"))

@@ -95,18 +95,18 @@ function Details({ details }: { details: string[] }) {
   if (details.length === 0) return null;
   const shown = unfolded || details.length <= DETAILS + 1 ? details : details.slice(0, DETAILS);
   return (
-    <ul class="sb-details">
-      {shown.map((detail) => (
-        <li key={detail}>{detail}</li>
-      ))}
+    <div class="sb-details">
+      <ul>
+        {shown.map((detail) => (
+          <li key={detail}>{detail}</li>
+        ))}
+      </ul>
       {shown.length < details.length && (
-        <li>
-          <button type="button" class="le-button" onClick={() => setUnfolded(true)}>
-            Show {details.length - shown.length} more
-          </button>
-        </li>
+        <button type="button" class="le-button" onClick={() => setUnfolded(true)}>
+          Show {details.length - shown.length} more
+        </button>
       )}
-    </ul>
+    </div>
   );
 }
 
@@ -125,7 +125,7 @@ function OutcomeCard(props: { number: number; outcome: Outcome; sessions: string
           (outcome.judged ? (
             <span class="sb-mark is-good">✓ Check passed</span>
           ) : (
-            <span class="sb-mark">No error, nothing judged</span>
+            <span class="sb-mark sb-quiet">No error</span>
           ))}
         <span class="sb-quiet">{outcome.orders}</span>
         <button type="button" class="le-button" aria-label={`Open in the timeline: outcome ${number}`} onClick={open}>

@@ -59,7 +59,7 @@ def _show_transcript(name: str, transcript: Transcript, as_json: bool, schema: s
 
 
 def _run_spec(name: str, options: argparse.Namespace) -> int:
-    from lesson_engine.script.isolation import run_spec
+    from lesson_engine.script.specs.isolation import run_spec
 
     if options.json:
         refused = Refused("A .spec file prints what isolationtester would; run it without --json.", 1)

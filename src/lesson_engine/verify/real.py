@@ -35,6 +35,8 @@ class Standing:
     kind: Literal["lock", "sleep"]
     blockers: tuple[str, ...] = ()
     timer: str | None = None
+    by_default: bool = False
+    """Whether that timer is the server's default, and not one that the script set."""
 
 
 class Connection(Protocol):
@@ -121,7 +123,8 @@ class RealServer:
     def timers(self) -> Sequence[Timer]:
         running = {name: standing.timer for name, standing in self.picture.standings.items() if standing.timer}
         every = {**self.picture.idle_timers, **running}
-        return [Timer(self.now + 1, session, name, self._pass_time) for session, name in every.items()]
+        defaults = {name for name, standing in self.picture.standings.items() if standing.by_default}
+        return [Timer(self.now + 1, name, timer, self._pass_time, name in defaults) for name, timer in every.items()]
 
     def inspect(self) -> NoReturn:
         raise ServerTrouble("A real server's state cannot be read whole.")

@@ -16,8 +16,8 @@ from lesson_engine import dialects
 from lesson_engine.model.searchable import Searchable
 from lesson_engine.model.server import PREPARED, START_OF_TIME, Message, Options, Result
 from lesson_engine.script.scheduler import Call, Scheduler
-from lesson_engine.script.shortcuts import SawIds, Shortcuts
-from lesson_engine.script.spec import Block, Entry, Spec, read_spec
+from lesson_engine.script.specs.shortcuts import SawIds, Shortcuts
+from lesson_engine.script.specs.spec import Block, Entry, Spec, read_spec
 from lesson_engine.script.steps import SETUP_SESSION
 from lesson_engine.sql.errors import Refusal
 
