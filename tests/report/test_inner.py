@@ -45,6 +45,11 @@ def test_each_lock_is_traced_to_the_innermost_statement_that_took_it():
     assert {"target": "t id=1", "mode": "FOR UPDATE", "outcome": "granted"} in work["inner"][1]["locks"]
 
 
+def test_the_second_check_names_the_inner_statement_that_changed_the_row():
+    deleter = steps(NESTED + "A: COMMIT;")[3]
+    assert "step 2 (inside the function work, line 3) changed t id=2" in deleter["explanation"]
+
+
 def test_the_victim_s_inner_statement_fails():
     assert [one["status"] for one in steps(COUNTER)[5]["inner"]] == ["failed"]
 

@@ -78,16 +78,21 @@ class Insides:
 
     def taker(self, holder: Holder, target: Target) -> InnerStatement | None:
         """The inner statement that took the holder's lock, if that is certain."""
-        if holder.step not in self.by_step:
+        takers = self._takers_in(holder.step)
+        if (target, holder.mode) in takers:
+            return takers[target, holder.mode]
+        if target.kind != "key" and holder.cause != "insert":
             return None
-        if holder.step not in self._takers:
-            self._takers[holder.step] = self._first_takers(holder.step)
-        takers = self._takers[holder.step]
-        row, table = Target("row", target.table, target.key), Target("table", target.table)
-        for key in ((target, holder.mode), (row, "written"), (table, "written")):
-            if key in takers and (key[1] == holder.mode or target.kind == "key" or holder.cause == "insert"):
-                return takers[key]
-        return None
+        # A new row is locked by being written. A key need not be the one that names the row.
+        return self.writer(holder.step, target) or takers.get((Target("table", target.table), "written"))
+
+    def writer(self, step: int, row: Target) -> InnerStatement | None:
+        return self._takers_in(step).get((Target("row", row.table, row.key), "written"))
+
+    def _takers_in(self, step: int) -> dict[tuple[Target, str], InnerStatement | None]:
+        if step not in self._takers:
+            self._takers[step] = self._first_takers(step) if step in self.by_step else {}
+        return self._takers[step]
 
     def _first_takers(self, step: int) -> dict[tuple[Target, str], InnerStatement | None]:
         """A lock that may have been given back and taken again elsewhere has no one taker."""

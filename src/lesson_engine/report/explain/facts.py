@@ -51,6 +51,11 @@ class Facts:
         taker = self.insides.taker(holder, target)
         return self.statement(holder.session, holder.step) + (f" (inside {taker.place})" if taker else "")
 
+    def writer(self, session: str, step: int, row: Target) -> str:
+        """As `holder`, for the statement that changed a row."""
+        taker = self.insides.writer(step, row)
+        return self.statement(session, step) + (f" (inside {taker.place})" if taker else "")
+
     def asker(self, request: LockRequest) -> str:
         """The session and its place in stored code, which need not be said twice if a holder stood there too."""
         if (inner := self.insides.of(request)) is None:

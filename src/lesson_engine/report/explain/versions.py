@@ -15,7 +15,7 @@ _NO_LONGER_MATCHES = {
 
 
 def second_check(facts: Facts, event: RowRechecked) -> Explanation:
-    writer, place = facts.statement(event.writer, event.writer_step), wording.places([event.target])
+    writer, place = facts.writer(event.writer, event.writer_step, event.target), wording.places([event.target])
     if event.verdict == "deleted":
         what = "goes on as if it had found no such row" if event.setting == "merge" else "drops the row"
         return Explanation(f"{writer} deleted {place}, so {event.session} {what}.", "The second check")
@@ -30,8 +30,9 @@ def second_check(facts: Facts, event: RowRechecked) -> Explanation:
 
 
 def row_moved(facts: Facts, event: RowMoved) -> Explanation:
+    writer = facts.writer(event.writer, event.writer_step, event.target)
     return Explanation(
-        f"{facts.statement(event.writer, event.writer_step)} moved {wording.places([event.target])} to another "
+        f"{writer} moved {wording.places([event.target])} to another "
         f"partition. {event.session} cannot follow it there, so even at READ COMMITTED it must retry its transaction.",
         "Partitions",
     )
@@ -39,7 +40,7 @@ def row_moved(facts: Facts, event: RowMoved) -> Explanation:
 
 def update_conflict(facts: Facts, event: UpdateConflict) -> Explanation:
     return Explanation(
-        f"{facts.statement(event.writer, event.writer_step)} changed {wording.places([event.target])}, and "
+        f"{facts.writer(event.writer, event.writer_step, event.target)} changed {wording.places([event.target])}, and "
         f"{event.writer} committed after {event.session} took its snapshot in step {event.snapshot_step}. At this "
         f"level {event.session} may not move on to the newer version, so it must retry its whole transaction.",
         "Serialization failures",
