@@ -21,30 +21,67 @@ def press(box, name):
 
 
 def opened(page, site_url, name):
-    page.goto(f"{site_url}row-locks/#exercise-{name}")
+    page.goto(f"{site_url}row-locks/#exercise-{name}", wait_until="commit")
+    page.wait_for_url(f"**/row-locks/*/#exercise-{name}")
     box = page.locator(f"lesson-exercise:has(#exercise-{name})")
     return box, load_exercise((EXERCISES / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def test_a_prediction_is_graded_kept_exported_and_cleared(page, site_url):
+def answer(box, choice):
+    box.get_by_role("radio").nth(choice).press("Space")
+    press(box, "Check my answer")
+    return box.locator(".exercise-verdict")
+
+
+def test_a_wrong_prediction_is_answered_and_comes_back_until_it_is_known(page, site_url, axe):
     box, exercise = opened(page, site_url, "second-check")
     right = right_choice(exercise)
-    for choice, verdict in ((right - 1, "Not yet."), (right, "Right.")):
-        box.get_by_role("radio").nth(choice).press("Space")
-        press(box, "Check my answer")
-        expect(box.locator(".exercise-verdict")).to_contain_text(verdict)
-    expect(box.locator(".tl")).to_be_visible()
+    verdict = answer(box, 0)
+    expect(verdict).to_contain_text(f"Not quite. What happens: {exercise.choices[right].text}")
+    expect(verdict).to_contain_text(" ".join(exercise.choices[0].tempting.split()))
+    expect(answer(box, right)).to_contain_text("Right.")
+    assert axe(page) == []
+    box.get_by_role("radio").nth(0).check()
+    expect(verdict).to_be_empty()
+
+    page.goto(f"{site_url}missed/")
+    expect(box.locator(".st-line[data-asked]")).to_be_visible()
+    expect(box.get_by_role("radio", checked=True)).to_have_count(0)
+    expect(answer(box, right)).to_contain_text("Right.")
     page.reload()
-    progress = page.locator("lesson-progress").first
-    expect(progress).to_contain_text(re.compile(r"^1 of \d+ solved"))
-    with page.expect_download() as download:
+    expect(page.locator("lesson-review")).to_contain_text("Nothing to review")
+
+
+def test_progress_is_shown_exported_cleared_in_every_tab_and_imported(page, site_url):
+    box, exercise = opened(page, site_url, "second-check")
+    right = right_choice(exercise)
+    answer(box, right)
+    course = page.context.new_page()
+    course.goto(f"{site_url}course/")
+    progress = course.locator("lesson-progress")
+    expect(progress).to_contain_text(re.compile(r"^1 of \d+ exercises solved"))
+    expect(course.get_by_role("link", name="Continue")).to_have_attribute("href", re.compile("/row-locks/."))
+    with course.expect_download() as download:
         press(progress, "Export progress")
     saved = {"row-locks/second-check": {"answer": str(right), "solved": True}}
-    assert json.loads(download.value.path().read_text()) == {"version": 1, "exercises": saved}
-    page.once("dialog", lambda dialog: dialog.accept())
+    assert json.loads(download.value.path().read_text())["exercises"] == saved
+    course.once("dialog", lambda dialog: dialog.accept())
     press(progress, "Clear progress")
-    expect(progress).to_contain_text(re.compile("^0 of"))
     expect(box.get_by_role("radio", checked=True)).to_have_count(0)
+    chooser = progress.locator("input[type=file]")
+    chooser.set_input_files({"name": "x.json", "mimeType": "application/json", "buffer": b"[1"})
+    expect(progress.get_by_role("status")).to_contain_text("not a file of exported progress")
+    chooser.set_input_files(download.value.path())
+    expect(progress).to_contain_text(re.compile("^1 of"))
+    expect(box.get_by_role("radio").nth(right)).to_be_checked()
+
+
+def test_progress_of_the_first_release_still_counts(page, site_url):
+    exercises = {"row-locks/build-the-deadlock": {"answer": "B B A A B A A B", "solved": True}}
+    page.add_init_script(f"localStorage.setItem({KEY!r}, {json.dumps({'version': 1, 'exercises': exercises})!r})")
+    box, _ = opened(page, site_url, "build-the-deadlock")
+    expect(box.get_by_role("group", name="Session A")).to_contain_text("deadlock detected")
+    expect(page.locator(".side [aria-current]")).to_contain_text("(done)")
 
 
 @pytest.mark.parametrize(("stored", "is_kept"), [('{"version":2}', True), ("{damaged", False)])
@@ -57,19 +94,23 @@ def test_progress_of_a_later_version_is_left_alone(page, site_url, stored, is_ke
     assert (page.evaluate(f"localStorage.getItem({KEY!r})") == stored) == is_kept
 
 
-def test_steps_are_ordered_by_keyboard_until_the_rule_breaks(lasting_page, site_url):
-    box, exercise = opened(lasting_page, site_url, "build-the-deadlock")
-    press(box, "Check my answer")
-    expect(box.locator(".exercise-verdict")).to_contain_text("Not yet.")
-    steps = box.locator(".exercise-step")
-    for place, session in enumerate(exercise.solution.split()):
-        now = steps.evaluate_all("(all) => all.map((step) => step.dataset.session)").index(session, place)
-        steps.nth(now).get_by_role("button", name="Move earlier").focus()
-        for _ in range(now - place):
-            lasting_page.keyboard.press("Enter")
-    press(box, "Check my answer")
-    expect(box.locator(".exercise-verdict")).to_contain_text("Right.")
-    expect(box.locator(".exercise-evidence")).to_contain_text("deadlock detected")
+def test_a_break_it_is_solved_by_playing_and_not_by_being_shown(page, site_url):
+    box, _ = opened(page, site_url, "build-the-deadlock")
+
+    def play(order):
+        press(box, "Restart")
+        for name in order:
+            box.get_by_role("group", name=f"Session {name}").get_by_role("button").press("Enter")
+
+    play("AAAABBBB")
+    expect(box.locator(".st-moral")).to_contain_text("No deadlock in that order.")
+    press(box, "Show me")
+    expect(box.locator(".st-moral")).to_contain_text("There it is.")
+    expect(box.get_by_text("Solved")).to_be_hidden()
+    play("BBAABA")
+    expect(box.get_by_text("Solved")).to_be_visible()
+    page.reload()
+    expect(box.locator(".st-moral")).to_contain_text("You did it.")
 
 
 def test_a_fix_fails_with_its_schedule_and_then_passes(lasting_page, site_url, axe):
@@ -83,6 +124,9 @@ def test_a_fix_fails_with_its_schedule_and_then_passes(lasting_page, site_url, a
     lasting_page.keyboard.press("ControlOrMeta+Enter")
     expect(box.locator(".exercise-verdict")).to_contain_text("Right.")
     assert axe(lasting_page) == []
+    expect(box.get_by_role("textbox", name="Your steps")).to_be_in_viewport()
+    lasting_page.keyboard.insert_text(" ")
+    expect(box.locator(".exercise-verdict")).to_be_empty()
     lasting_page.reload()
     expect(box.locator(".exercise-yours")).to_contain_text(exercise.solution.strip())
 

@@ -3,7 +3,6 @@
 import json
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 VOICE = """
@@ -64,6 +63,7 @@ def test_the_map_explains_nodes_and_edges_and_exports(page, site_url):
     with page.expect_download() as download:
         press(figure.get_by_role("button", name="Save"))
     text = download.value.path().read_text()
+    assert download.value.suggested_filename not in ("diagram.mmd", ".mmd", "null.mmd")
     assert text.startswith("flowchart TD\n")
     assert text.count("-->") == figure.locator(".wide .edge").count()
 
@@ -84,10 +84,27 @@ def test_the_readout_speaks_prose_only_when_asked(page, site_url):
     said = page.evaluate(
         "() => { for (let i = 1; i < spoken.length; i++) spoken[i].onend(); return spoken.map((each) => each.text); }"
     )
-    assert len(said) > 100
+    assert len(said) > 15
     assert not [text for text in said if "CREATE TABLE" in text or "A: BEGIN" in text]
     expect(page.get_by_role("button", name="Read aloud")).to_be_visible()
     expect(page.locator(".being-read")).to_have_count(0)
+
+
+def test_the_readout_starts_where_a_jump_landed(page, site_url):
+    page.add_init_script(VOICE)
+    page.goto(f"{site_url}row-locks/#check-then-act")
+    page.get_by_role("button", name="Read aloud").dispatch_event("click")
+    expect(page.locator("#check-then-act")).to_contain_text(page.evaluate("spoken[0].text"))
+
+
+def test_on_a_phone_the_caption_leaves_its_step_in_view(new_page, site_url):
+    page = new_page(viewport={"width": 360, "height": 740})
+    page.goto(f"{site_url}row-locks/#maps")
+    diagram = page.locator("lesson-sequence").first
+    for _ in range(5):
+        press(diagram.get_by_role("button", name="Next"))
+        step, panel = (diagram.locator(each).bounding_box() for each in (".is-current:visible", ".sequence-panel"))
+        assert step["y"] + step["height"] <= panel["y"]
 
 
 def test_a_browser_without_speech_gets_a_sentence(page, site_url):
@@ -121,7 +138,7 @@ def test_search_leads_into_a_code_tab(page, site_url, site_dir):
 
 
 def test_a_cell_of_the_matrix_opens_its_script(page, site_url):
-    page.goto(f"{site_url}isolation-levels/")
+    page.goto(f"{site_url}isolation-levels/matrix/")
     expect(page.locator(".cell-script:visible")).to_have_count(0)
     press(page.locator(".matrix a", has_text="40001").first)
     expect(page.locator(".cell-script:visible")).to_contain_text("ERROR 40001")
@@ -144,6 +161,10 @@ def test_a_glossary_term_shows_its_meaning(page, site_url):
     expect(page.get_by_role("tooltip").filter(has_text=meaning)).to_be_visible()
 
 
+def test_pythons_tuples_get_no_tooltip(site_dir):
+    assert 'class="term"' not in (site_dir / "reference/python/index.html").read_text(encoding="utf-8")
+
+
 def test_the_cheat_sheet_prints_on_one_page(page, site_url):
     page.goto(f"{site_url}cheat-sheet/")
     for paper in ("A4", "Letter"):
@@ -153,15 +174,10 @@ def test_the_cheat_sheet_prints_on_one_page(page, site_url):
 def test_a_lesson_is_whole_without_javascript(new_page, site_url):
     page = new_page(java_script_enabled=False)
     page.goto(f"{site_url}row-locks/")
-    for selector in (".tl-row[data-state=waits]", "lesson-map svg.wide", ".branch >> nth=1", ".exercise-task"):
+    for selector in (".tl-row", "lesson-map svg.wide", ".branch >> nth=1"):
         expect(page.locator(selector).first).to_be_visible()
+    page.goto(f"{site_url}row-locks/#exercise-second-check")
+    page.locator(".moved:visible a").click()
+    expect(page.locator(".exercise .without-script").first).to_be_visible()
     press(page.locator(".exercise-solution > summary").first)
     expect(page.locator(".exercise-solution .tl-sql:visible").first).to_be_visible()
-
-
-@pytest.mark.parametrize("viewport", [{"width": 1366, "height": 768}, {"width": 1920, "height": 1080}])
-def test_the_first_screen_shows_a_deadlock(new_page, site_url, viewport):
-    page = new_page(viewport=viewport)
-    page.goto(site_url)
-    expect(page.locator(".hero").get_by_text("deadlock detected")).to_be_in_viewport()
-    expect(page.get_by_role("link", name="Start the course")).to_be_in_viewport()

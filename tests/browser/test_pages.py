@@ -7,11 +7,17 @@ from urllib.parse import urljoin, urlsplit
 
 import pytest
 
+from lesson_engine.site.course.words import LIMIT
 from lesson_engine.site.library import address_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = sorted(address_of(path.relative_to(DOCS).as_posix()) for path in DOCS.rglob("[!_]*.md"))
 PHONE = {"width": 360, "height": 740}
+WORDS_SHOWN = r"""[...document.querySelectorAll("lesson-page, .part-panel")].map(
+    (page) => page.innerText.split(/\s+/).filter((word) => /\w/.test(word)).length)"""
+OVERFLOWING_LABELS = """[...document.querySelectorAll("lesson-map .node text")].filter(
+    (text) => text.getBBox().width > text.parentElement.querySelector("rect").getBBox().width
+).map((text) => text.textContent)"""
 
 
 def test_no_link_is_dead_and_no_id_is_used_twice(site_dir):
@@ -39,11 +45,13 @@ def test_the_page_passes_axe_and_fits_a_phone(lasting_page, site_url, axe, addre
     lasting_page.goto(site_url + address)
     show_every_tab(lasting_page)
     violations = axe(lasting_page)
+    assert max(lasting_page.evaluate(WORDS_SHOWN), default=0) <= LIMIT
     lasting_page.set_viewport_size(PHONE)
+    assert lasting_page.evaluate(OVERFLOWING_LABELS) == []
     assert (violations, lasting_page.evaluate("document.documentElement.scrollWidth")) == ([], PHONE["width"])
 
 
-@pytest.mark.parametrize("address", ["", "isolation-levels/", "contention/"])
+@pytest.mark.parametrize("address", ["", "course/", "isolation-levels/", "contention/"])
 def test_a_phone_in_the_dark_passes_axe(new_page, site_url, axe, address):
     page = new_page(color_scheme="dark", reduced_motion="reduce", viewport=PHONE)
     page.goto(site_url + address)

@@ -24,6 +24,7 @@ def test_a_lesson_loads_little_until_an_example_is_edited(page, site_url, site_d
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.insert_text("SELECT 6 * 7;")
     page.get_by_role("button", name="Run", exact=True).click()
+    page.get_by_role("button", name="Timeline").click()
     expect(page.get_by_role("region", name="Transcript").get_by_role("cell")).to_have_text("42")
 
 

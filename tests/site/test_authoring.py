@@ -63,6 +63,9 @@ def test_true_claims_pass_and_never_reach_the_reader(docs):
         (example("A: SELECT 1;\nCheck: SELECT true;", "explore: breaks\n"), "the search gives: safe"),
         (example("A: SELECT 1;", "dialekt: mysql\n"), "unknown key dialekt"),
         (example("A: SELECT 1;") * 2, "is used at index.md:1 and index.md:8"),
+        (example("A: SELECT 1;", "stage: rows\ngoal: deadlock\n"), "does not reach the goal"),
+        (example("A: SELECT 1;", "stage: rows\nrule: It holds\n"), "needs a Check"),
+        (example("A: SELECT 1;", "ask: Why?\n"), "nothing without `stage`"),
         ("```example\nuse: other\n```\n", "no example has the id"),
         ("```snippet\nid: s\ntitle: S\nprints: [granted]\n---\nprint('skipped')\n```\n", "does not print 'granted'"),
     ],
@@ -128,6 +131,16 @@ def test_the_page_checker_names_file_and_line(docs):
     done = subprocess.run([sys.executable, "-m", "lesson_engine.site", docs], capture_output=True, text=True)
     assert done.returncode == 1
     assert "docs/index.md:3: one: declared `waits`" in done.stdout
+
+
+@pytest.mark.parametrize(("fold", "problems"), [("", 1), ('??? deep-dive "More"\n\n    ', 0)])
+def test_a_lesson_may_show_only_so_many_words(docs, fold, problems):
+    (docs / "part").mkdir()
+    (docs / "part/index.md").write_text("---\npart: 1\nsummary: S\nlessons: [long]\n---\n# Part\n")
+    (docs / "part/long.md").write_text(f"---\nsummary: S\n---\n# Long\n\n{fold}{'word ' * 1500}\n")
+    command = [sys.executable, "-m", "lesson_engine.site", docs / "part/long.md"]
+    done = subprocess.run(command, capture_output=True, text=True, cwd=ROOT)
+    assert (done.returncode, done.stdout.count("the limit is 1,500")) == (problems, problems)
 
 
 def test_a_false_claim_fails_the_build(docs):

@@ -60,8 +60,9 @@ export function followAddress(): void {
       const link = target instanceof Element ? target.closest("a:not([role=tab])") : null;
       if (!(link instanceof HTMLAnchorElement)) return;
       // A link to the address that is already showing makes no new entry, though the reader may have closed the fold since.
-      if (link.href === location.href) history.replaceState(null, "");
-      else keepPlace();
+      if (link.href !== location.href) return keepPlace();
+      history.replaceState(null, "");
+      arrive(undefined);
     },
     true,
   );

@@ -22,6 +22,8 @@ def example_block(block: Block, context: Context) -> str:
     if isinstance(block.header, dict) and "use" in block.header:
         header = fields(block.header, "use", "folded")
         example = replace(library.example(header["use"]), folded=bool(header.get("folded")))
+        if library.course.part_of(context.page) is None:
+            example = replace(example, stage={})  # Whoever looks up an error wants the answer, and no puzzle.
         return figure(example, context, anchor=f"{example.anchor}-again-{block.line}")
     example = read_example(block, library.docs)
     if len(definitions := library.definitions.get(example.id, [])) > 1:
