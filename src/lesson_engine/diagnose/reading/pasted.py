@@ -1,6 +1,7 @@
 """Undoes what terminals, log shippers and issue trackers do to a log on its way to the reader."""
 
 import csv
+import html
 import json
 import re
 from contextlib import suppress
@@ -9,7 +10,6 @@ TIME = r"\d{4}-\d\d-\d\d[ T] ?\d\d?:\d\d:\d\d"
 
 _COLOUR = re.compile(r"(?:\x1b|\\e|\\u001b)?\[\d{1,2}(?:;\d{1,2}){0,3}m")
 _ESCAPES = {"\\n": "\n", "\\t": "\t", "\\r": "", '\\"': '"', "\\\\": "\\"}
-_ENTITIES = {"&quot;": '"', "&#39;": "'", "&#039;": "'", "&lt;": "<", "&gt;": ">", "&amp;": "&"}
 _ESCAPED_REPORT = re.compile(r"\\n(?:\\t|\s)?(?:DETAIL:|Process \d|\*\*\* )")
 _CSV_RECORD = re.compile(rf"^{TIME}[^,\n]{{0,20}},", re.MULTILINE)
 _CSV_COLUMNS = {"timestamp": 0, "pid": 3, "error_severity": 11, "message": 13, "detail": 14, "context": 18}
@@ -28,8 +28,8 @@ def plain(text: str) -> str:
     """The text as a server's stderr or a terminal would have shown it."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ").replace("\ufeff", "").replace("\0", "")
     text = _COLOUR.sub("", text).replace("#012", "\n").replace("#011", "\t")
-    if "&quot;" in text or "&#39;" in text:
-        text = re.sub("|".join(_ENTITIES), lambda entity: _ENTITIES[entity[0]], text)
+    if re.search("&(quot|#0?39|#x27);", text):
+        text = html.unescape(text)
     return "\n".join(map(_plain_line, _from_csv(text).split("\n")))
 
 

@@ -110,7 +110,7 @@ def _up_to_label(text: str) -> str:
 
 
 def _dedented(text: str) -> str:
-    return text.replace("\n\t", "\n").strip()
+    return text.replace("\n\t", "\n").strip().removesuffix(";")
 
 
 def _victim(waiter: Waiter, parts: dict[str, str], before: str, rest: str) -> Waiter:
