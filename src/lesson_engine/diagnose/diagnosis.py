@@ -165,13 +165,16 @@ class _Work:
         run = run_script(plan.text, plan.dialect)
         if differences(plan, run, self.deadlock, trial.schema) is None:
             raise Refusal("A fault in lesson-engine made the script differ from its trial; please report it.")
-        title, path = report_words.lesson(run_words.topic_of(plan, run), self.deadlock)
+        guesses = run_words.guesses(found, plan, run)
+        # The lesson stands with what the report says, so a guess must not choose it.
+        topic = report_words.topic_of(self.deadlock) if guesses else run_words.topic_of(plan, run)
+        title, path = report_words.lesson(topic, self.deadlock)
         self.result = replace(
             self.result,
             lesson_title=title,
             lesson_path=path,
             findings=run_words.findings(plan, run) if all(one.is_logged or one.before for one in found.parties) else (),
-            guesses=run_words.guesses(found, plan, run),
+            guesses=guesses,
             caveats=(*run_words.caveats(found, plan, self.deadlock), *self.result.caveats),
             script=plan.text,
             steps=run_words.shown_steps(plan, run),
