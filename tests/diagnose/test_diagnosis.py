@@ -48,7 +48,7 @@ def test_with_a_log_nothing_is_guessed(name, finding, fix):
     [
         ("transfer", "", ["same", "same"]),
         ("new-keys", "", ["same", "same"]),
-        ("cascade", "", ["update"]),
+        ("cascade", "schema", ["update"]),
         ("migration", "", ["table write"]),
         ("parent", "schema", ["child", "child"]),
         ("gap", "", ["gap read", "gap read"]),

@@ -65,7 +65,7 @@ function Diagnose() {
   const error = problem || work.error;
 
   return (
-    <div class="dg-root">
+    <div id="diagnose" class="dg-root">
       <form
         class="dg-inputs"
         onFocusIn={() => engine.warm()}

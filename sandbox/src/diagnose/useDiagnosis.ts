@@ -30,7 +30,7 @@ export function useDiagnosis() {
         answer: await engine.call<Answer, Progress>("diagnose", values, { signal, onProgress }),
       });
     } catch (error) {
-      if (!signal.aborted) setWork({ status: "failed", error: (error as Error).message });
+      if (!signal.aborted) setWork(({ answer }) => ({ status: "failed", answer, error: (error as Error).message }));
     }
   }
 

@@ -74,7 +74,8 @@ class Prover:
         self._tried = {plan}
 
     def fixes(self, tick: Callable[[float], None]) -> Iterator[Proved]:
-        if not self._errors <= {ALREADY_ABORTED, *DUPLICATE_CODES} or self._work_wanted is None:
+        errors = {step.error.code for step in self._serial[0][1].steps if step.error}
+        if not errors <= {ALREADY_ABORTED, *DUPLICATE_CODES} or self._work_wanted is None:
             return  # Transactions that fail on the invented rows do no work to compare a fix with.
         proposals = Proposals(self.plan, self.schema)
         kinds, found = proposals.by_kind(), 0

@@ -54,7 +54,7 @@ def load(statements: Sequence[str], dialect: Dialect, preferred: Sequence[str] =
         parents[partition] = parent
         if parent in tables and first and first.lower() != "minvalue":
             tables[parent] = _with_partition_key(tables[parent], statements, first)
-    for partition, parent in parents.items():
+    for partition, parent in list(parents.items()):
         parents |= {key.name: parent for key in tables[partition].keys} if partition in tables else {}
         tables.pop(partition, None)
     return Schema(dialect, tuple(statements), tables, read_stored(statements, dialect), parents)
