@@ -49,7 +49,7 @@ def test_an_opened_dump_stays_folded_and_serves_every_view(sandbox, axe):
     expect(page.get_by_role("region", name="Server state")).to_contain_text("customers")
     sandbox.press("Locks")
     for view, shown in (
-        ("Try every order", "No order gives an error"),
+        ("Try every order", "Outcome 2"),
         ("Isolation levels", "Ada"),
         ("Timeline", "Ada"),
     ):

@@ -330,14 +330,15 @@ class CloseChoice(Event):
     other: str
 
 
-Use = Literal["create", "lock", "search", "scan", "rewrite"]
+Use = Literal["create", "lock", "unlock", "search", "scan", "rewrite"]
 
 
 @dataclass(frozen=True, slots=True)
 class TableUsed(Event):
     """What a statement does to a table as a whole, for the review of a migration. `oid` outlasts a change of name.
 
-    A `lock` is reported even if the transaction holds it already. A `search` reads some range of an index.
+    A `lock` is reported even if the transaction holds it already, and `unlock` takes back one that was only for a
+    look-up. A `search` reads some range of an index.
     """
 
     table: str

@@ -78,6 +78,10 @@ class Domain:
     checks: tuple[tuple[str, Callable[[Bound], Bound]], ...] = ()
     default: Expression | None = None
 
+    @property
+    def has_constraints(self) -> bool:
+        return self.not_null or bool(self.checks)
+
 
 BOOL = Type("bool", "boolean", "B")
 INT2 = Type("int2", "smallint", "N")

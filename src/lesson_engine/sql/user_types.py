@@ -37,15 +37,13 @@ def in_domain(bound: Bound, type: Type, domain: Domain) -> Bound:
 
         return derive(type, run, [value, *(test for _, test in tests)], immutable=False)
 
-    return predicates.sharing(bound, build) if domain.not_null or domain.checks else retyped(bound, type)
+    return predicates.sharing(bound, build) if domain.has_constraints else retyped(bound, type)
 
 
 def has_hidden_domain(type: Type) -> bool:
     """Whether an element or a field has constraints, which only a conversion of each on its own would test."""
     parts = [type.item] if type.is_array else [field for _, field in type.fields]
-    return any(
-        (part.domain and (part.domain.not_null or part.domain.checks)) or has_hidden_domain(part) for part in parts
-    )
+    return any((part.domain and part.domain.has_constraints) or has_hidden_domain(part) for part in parts)
 
 
 def as_composite(row: Bound, type: Type, convert: Callable[[Bound, Type], Bound | None]) -> Bound:

@@ -120,6 +120,8 @@ class _Tables:
         for use in (use for use in uses if use.oid not in created):
             if use.use == "lock":
                 change.locks[use.table] = strongest(change.locks.get(use.table, use.mode), use.mode)
+            elif use.use == "unlock":
+                change.locks.pop(use.table, None)
             elif use.use != "search":
                 (change.scans if use.use == "scan" else change.rewrites).add(use.table)
             if use.oid in self.made:

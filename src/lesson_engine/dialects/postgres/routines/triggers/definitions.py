@@ -209,4 +209,6 @@ def _exists(work: Work, target: syntax.TriggerName) -> Task[bool]:
         return True
     if not was_held:
         locks.release(me, tag, ACCESS_SHARE)
+    if isinstance(table, Table):
+        work.backend.use(table, "unlock")
     return False

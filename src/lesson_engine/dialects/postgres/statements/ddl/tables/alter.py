@@ -149,7 +149,7 @@ def _validate(
 ) -> Task[None]:
     """Checks the rows against whatever constraints are new since `before`."""
     table = work.catalog.table(before.oid)
-    known = {column.name for column in before.columns if column.not_null and column.not_null_valid} - retyped
+    known = {column.name for column in before.columns if column.not_null and column.not_null_valid}
     known |= _never_null(before, table) - retyped
     required = [c.name for c in table.columns if c.not_null and c.not_null_valid and c.name not in known]
     checks = [c for c in table.checks if c.valid and (c not in before.checks or retyped & {*columns_in(c.expression)})]

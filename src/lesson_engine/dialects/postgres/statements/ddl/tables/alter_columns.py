@@ -57,9 +57,11 @@ def add_column(work: Work, table: Table, action: syntax.AddColumn) -> Task[bool]
 def append_column(work: Work, table: Table, column: Column) -> Task[None]:
     wider = replace(table, columns=(*table.columns, column))
     yield from sequences.hold_for_default(work, column)
-    node = filler_of(work, column)
+    node, domain = filler_of(work, column), column.type.domain
+    if node == NULL and domain and domain.default:
+        node = domain.default
     value = value_for(work, table, column, node, generated=column.generated is not None)
-    if column.generated or calls_volatile(work, node):
+    if column.generated or calls_volatile(work, node) or (domain and domain.has_constraints):
         rows = []
         for row in work.rows(table):
             rows.append((*row, (yield from value.of(row))))

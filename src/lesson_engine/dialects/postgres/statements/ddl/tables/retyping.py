@@ -140,6 +140,9 @@ def _keeps_values(work: Work, column: Column, using: Expression, type: Type) -> 
 
 def _is_relabelling(old: Type, new: Type) -> bool:
     """Whether every stored value is already one of the new type. Time stamps qualify because the zone is UTC."""
+    if old != new and new.domain and new.domain.has_constraints:
+        return False
+    old, new = (one.domain.underlying if one.domain else one for one in (old, new))
     names = {old.name, new.name}
     if old == new or (old.name == "varchar" and new == TEXT):
         return True
