@@ -7,7 +7,7 @@ statement is a generator, and there are three rules, so that a script always giv
 2. Then each waiter whose wait is over runs for a stretch, in the order in which they began to wait.
 3. Time passes only when nothing can run, and then straight to the next timer.
 
-Say that A has locked a row, and C has a lock_timeout of one second.
+Say that all are in transactions, A has locked a row, and C has a lock_timeout of one second.
 
     sent        stretches                          waiting     clock
     B: UPDATE   B runs, and waits                  B           0 s
