@@ -17,6 +17,8 @@ from lesson_engine.dialects.innodb.locks.metadata import SNW
 from lesson_engine.dialects.innodb.server import Server
 from lesson_engine.model.server import Options
 from lesson_engine.sql.errors import Refusal
+from tests.generators import innodb_programs
+from tests.generators.innodb_programs import SLOTS
 
 LEVELS = ("REPEATABLE READ",) * 5 + ("READ COMMITTED",) * 3 + ("SERIALIZABLE", "READ UNCOMMITTED")
 WATCH = (
@@ -24,6 +26,7 @@ WATCH = (
     "FROM performance_schema.data_locks ORDER BY 1, 2, 3, 4, 5"
 )
 CHOICES = {
+    **innodb_programs.CHOICES,
     "id": (5, 10, 10, 15, 20, 20, 20, 25, 30, 30, 40, 45),
     "new": (5, 15, 15, 20, 25, 25, 45),
     "grp": (50, 100, 150, 200, 200, 300, 400, 500),
@@ -79,10 +82,6 @@ CHOICES = {
         *("{text} LIKE 'a%'", "{time} {op} '2024-02-01'", "qty IN (1, {n}, NULL)", "code IN ({text}, 'b')"),
     ),
 }
-SLOTS = (
-    "CREATE TABLE slots (id int PRIMARY KEY, grp int, qty int NOT NULL, KEY by_grp (grp))",
-    "INSERT INTO slots VALUES (10, 100, 1), (20, 200, 2), (30, 200, 3), (40, 400, 4)",
-)
 
 
 @dataclass(frozen=True)
@@ -238,6 +237,7 @@ THEMES = {
         ),
         ("goods",),
     ),
+    **{name: Theme(*parts) for name, parts in innodb_programs.THEMES.items()},
 }
 
 
@@ -255,6 +255,7 @@ class Drawing:
     def filled(self, template, depth=0):
         def choose(place):
             choices = [choice for choice in map(str, CHOICES[place[1]]) if depth < 3 or "{" not in choice]
+            choices = choices or [choice for choice in CHOICES[place[1]] if place[0] not in choice]
             return self.filled(self.random.choice(choices), depth + 1)
 
         return re.sub(r"\{(\w+)\}", choose, template)
@@ -262,6 +263,7 @@ class Drawing:
     def send(self, name, template):
         """The names of GET_LOCK belong to the whole server, so each seed has its own."""
         text = self.filled(template).replace("#", str(self.seed))
+        text = text.replace("ROW.", "OLD." if " DELETE ON " in text else "NEW.")
         self.lines.append(f"{name}: {text};\n" if name else f"{text};\n")
         self.advance(name, self.server.session(name).execute(text, len(self.lines)))
         while woken := next((other for other, (_, wait) in self.waiting.items() if wait.over()), None):

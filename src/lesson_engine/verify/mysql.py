@@ -1,4 +1,4 @@
-"""A scratch database on a real MySQL. PyMySQL blocks, so each statement runs in a thread of its own.
+"""A scratch database on a real MySQL.
 
 A statement is at rest when performance_schema shows it waiting. InnoDB looks for deadlocks in a background thread, so
 a cycle of waits is not rest: the victim is about to be chosen.
@@ -6,20 +6,18 @@ a cycle of waits is not rest: the victim is about to be chosen.
 
 import re
 import secrets
-import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 import pymysql
-from pymysql.constants import FIELD_TYPE, SERVER_STATUS
 
-from lesson_engine.model.server import Message, Result
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.verify.dsn import mysql_login
+from lesson_engine.verify.mysql_connection import Session
+from lesson_engine.verify.mysql_reach import NEEDS_AN_ACCOUNT, OWN_ROWS, Reach
 from lesson_engine.verify.real import PATIENCE, ServerTrouble, Standing
 
 SHORT_LOCK_WAIT = 3
@@ -30,11 +28,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 """Setting up TLS costs more than a whole script does, and guards nothing here."""
 
 HAS_TIMERS = re.compile(r"timeout|sleep|get_lock|max_execution_time", re.IGNORECASE)
-SETS_METADATA_TIMER = re.compile(r"\block_wait_timeout", re.IGNORECASE)
-SERVER_WIDE = re.compile(r"^\s*(use|kill|flush|(create|drop|alter)\s+(database|schema))\b|\b(global|persist)\b", re.I)
-LOCK_TABLES = re.compile(r"`?performance_schema`?\s*\.\s*`?(data_locks|metadata_locks)\b`?", re.IGNORECASE)
-TYPE_NAMES = {FIELD_TYPE.TIMESTAMP: "timestamp", FIELD_TYPE.DATETIME: "timestamp", FIELD_TYPE.DATE: "date"}
-TYPE_NAMES |= {FIELD_TYPE.LONGLONG: "int8", FIELD_TYPE.LONG: "int4", FIELD_TYPE.DOUBLE: "float8"}
+
 
 STATES = (
     "SELECT processlist_id, thread_id, processlist_state FROM performance_schema.threads WHERE processlist_id IN %s"
@@ -61,7 +55,7 @@ class MysqlDatabase:
 
     def __init__(self, dsn: str) -> None:
         self.name = f"lesson_engine_{secrets.token_hex(6)}"
-        self._sessions: dict[str, _Session] = {}
+        self._sessions: dict[str, Session] = {}
         self._script = ""
         self._cycle_since: float | None = None
         self._host, self._port, self._user, self._password = mysql_login(dsn)
@@ -71,24 +65,59 @@ class MysqlDatabase:
             self.version = str(self._ask("SELECT version()")[0][0]).partition("-")[0]
             if self._ask("SELECT @@performance_schema")[0][0] != "1":
                 raise ServerTrouble("This MySQL has performance_schema off, so its waits cannot be seen.")
-            others = [re.escape(name) for (name,) in self._ask("SHOW DATABASES") if name != "performance_schema"]
-        self._outside = re.compile(rf"(?<![\w$])({'|'.join(others)})`?(\s|/\*.*?\*/)*\.", re.IGNORECASE | re.DOTALL)
+            self._others = [name for (name,) in self._ask("SHOW DATABASES")]
+        self._reach = Reach(self.name, "", self._others)
+        self._login: tuple[str, str] | None = None
+        """That of the scratch account, if the script needs one."""
+        self._first_database: str | None = self.name
 
     def begin(self, script: str) -> None:
-        self._script = script
         with _reported():
-            self._ask(f"DROP DATABASE IF EXISTS {self.name}")
+            self._drop_all()
+            self._script, self._first_database = script, self.name
+            self._reach = Reach(self.name, script, self._others)
             self._ask(f"CREATE DATABASE {self.name} COLLATE utf8mb4_0900_ai_ci")
-            for table in {name.lower() for name in LOCK_TABLES.findall(script)}:
-                own = f"SELECT * FROM performance_schema.{table} WHERE object_schema = '{self.name}'"
-                self._ask(f"CREATE VIEW {self.name}.{table} AS {own}")
+            for table, own_rows in OWN_ROWS.items():
+                if table in script.lower():
+                    self._ask(f"CREATE VIEW {self.name}.{table} AS {own_rows.format(self.name)}")
+            if NEEDS_AN_ACCOUNT.search(script):
+                self._make_account()
 
-    def connect(self, name: str) -> "_Session":
+    def _make_account(self) -> None:
+        """It may do anything in the scratch databases, look at the server's activity, and KILL only its own."""
+        self._login = account, password = self._reach.account, f"Aa1-{secrets.token_hex(16)}"
+        try:
+            self._ask(f"CREATE USER {account} IDENTIFIED BY '{password}'")
+            for name in self._reach.databases.values():
+                exactly = name.replace("_", r"\_")
+                self._ask(f"GRANT ALL ON `{exactly}`.* TO {account}")
+            self._ask(f"GRANT PROCESS ON *.* TO {account}")
+            self._ask(f"GRANT SELECT ON performance_schema.* TO {account}")
+            self._ask(f"GRANT SELECT, EXECUTE ON sys.* TO {account}")
+        except pymysql.Error as error:
+            raise ServerTrouble(
+                "This script could reach outside the scratch database, so it needs an account of its own, which "
+                f"this login cannot make. MySQL: {error.args[-1]}"
+            ) from error
+
+    def _drop_all(self) -> None:
+        if self._login is not None:
+            self._ask(f"DROP USER IF EXISTS {self._login[0]}")
+            self._login = None
+        if len(self._reach.databases) > 1:
+            self._ask("SET foreign_key_checks = 0")
+        for name in self._reach.databases.values():
+            self._ask(f"DROP DATABASE IF EXISTS {name}")
+
+    def connect(self, name: str) -> Session:
+        if setup := self._sessions.get(""):
+            self._first_database = setup.last_database
+        own = self._user, self._password
         with _reported():
-            link = self._open(self.name)
+            link = self._open(self._first_database, self._login or own)
             if not HAS_TIMERS.search(self._script):
                 link.query(f"SET innodb_lock_wait_timeout = {SHORT_LOCK_WAIT}")
-        self._sessions[name] = _Session(link, self._outside)
+        self._sessions[name] = Session(link, self._reach, lambda: self._open(None, own), is_setup=not name)
         return self._sessions[name]
 
     def standings(self, names: Sequence[str]) -> Mapping[str, Standing]:
@@ -128,7 +157,7 @@ class MysqlDatabase:
             self._admin = self._open(None)
             with self._admin:
                 self.end()
-                self._ask(f"DROP DATABASE IF EXISTS {self.name}")
+                self._drop_all()
 
     def _deadlock_is_due(self, waits: Mapping[str, tuple[str, ...]]) -> bool:
         try:
@@ -139,20 +168,21 @@ class MysqlDatabase:
         self._cycle_since = None
         return False
 
-    def _open(self, database: str | None) -> "pymysql.Connection[Any]":
+    def _open(self, database: str | None, login: tuple[str, str | bytes] | None = None) -> "pymysql.Connection[Any]":
         """With no decoders, values arrive as the server's text."""
+        user, password = login or (self._user, self._password)
         return pymysql.connect(
             host=self._host,
             port=self._port,
-            user=self._user,
-            password=self._password,
+            user=user,
+            password=password,
             database=database,
             ssl_disabled=self._host in LOOPBACK,
             autocommit=True,
             conv={int: pymysql.converters.escape_int, list: pymysql.converters.escape_sequence},
             collation="utf8mb4_0900_ai_ci",
             init_command="SET time_zone = '+00:00'",
-            read_timeout=None if database else PATIENCE,
+            read_timeout=None if login else PATIENCE,
         )
 
     def _ask(self, text: str, values: Sequence[object] | None = None) -> Sequence[Sequence[Any]]:
@@ -160,82 +190,6 @@ class MysqlDatabase:
             cursor.execute(text, values)
             rows: Sequence[Sequence[Any]] = cursor.fetchall()
         return rows
-
-
-class _Session:
-    """`link` is a PyMySQL connection, whose published types leave out half of what it has."""
-
-    def __init__(self, link: Any, outside: re.Pattern[str]) -> None:
-        self.id: int = link.thread_id()
-        self.has_metadata_timer = False
-        self._link = link
-        self._outside = outside
-        self._results: list[Result] = []
-        self._done = threading.Event()
-        self._done.set()
-
-    def send(self, text: str) -> None:
-        if reach := SERVER_WIDE.search(text) or self._outside.search(text):
-            raise ServerTrouble(f'"{reach[0].strip()}" could reach outside the scratch database, so it is not sent.')
-        self.has_metadata_timer |= bool(SETS_METADATA_TIMER.search(text))
-        self._done.clear()
-        threading.Thread(target=self._run, args=[text], daemon=True).start()
-
-    def busy(self, seconds: float = 0) -> bool:
-        return not self._done.wait(seconds)
-
-    def results(self) -> list[Result]:
-        return self._results
-
-    def in_transaction(self) -> bool:
-        return bool(self._link.server_status & SERVER_STATUS.SERVER_STATUS_IN_TRANS)
-
-    def idle_timer(self) -> str | None:
-        return None
-
-    def close(self) -> None:
-        if not self.busy(PATIENCE) and self._link.open:
-            with suppress(pymysql.Error), self._link:
-                self._link.rollback()
-
-    def _run(self, text: str) -> None:
-        try:
-            answer = self._answer(LOCK_TABLES.sub(r"\1", text))
-            if answer.columns and LOCK_TABLES.search(text):
-                answer = replace(answer, columns=tuple(_as_typed(column, text) for column in answer.columns))
-            self._results = [answer]
-        except pymysql.Error as error:
-            number, message = error.args
-            self._results = [Result(error=Message("ERROR", str(number), message))]
-            with suppress(pymysql.Error):
-                self._link.ping(reconnect=False)
-        finally:
-            self._done.set()
-
-    def _answer(self, text: str) -> Result:
-        with self._link.cursor() as cursor:
-            cursor.execute(text)
-            notices = tuple(
-                Message("NOTICE" if level == "Note" else "WARNING", code, message)
-                for level, code, message in (self._link.show_warnings() if cursor.warning_count else ())
-            )
-            if not cursor.description:
-                return Result(rowcount=cursor.rowcount, notices=notices)
-            columns = tuple(column[0] for column in cursor.description)
-            types = tuple(TYPE_NAMES.get(column[1], "text") for column in cursor.description)
-            rows = tuple(tuple(map(_text, row)) for row in cursor.fetchall())
-            return Result(None, columns, types, rows, notices=notices)
-
-
-def _as_typed(column: str, statement: str) -> str:
-    """A view labels a column as it was defined, where the table that it stands for echoes the statement."""
-    selected = re.split(r"(?i)\bfrom\b", statement)[0]
-    typed = re.search(rf"\b{re.escape(column)}\b", selected, re.IGNORECASE)
-    return typed[0] if typed and column.isupper() else column
-
-
-def _text(value: str | bytes | None) -> str | None:
-    return value.decode(errors="replace") if isinstance(value, bytes) else value
 
 
 def _graph(edges: Sequence[Sequence[str]], name_of: Mapping[str, str]) -> dict[str, tuple[str, ...]]:

@@ -12,7 +12,7 @@ from lesson_engine.dialects.innodb.planning import forms, paths, ranges
 from lesson_engine.dialects.innodb.planning.costs import Path, Wish
 from lesson_engine.dialects.innodb.planning.merges import merged_rows
 from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES, function_named
-from lesson_engine.dialects.innodb.planning.views import query_of
+from lesson_engine.dialects.innodb.planning.views import passes_locks_on, query_of
 from lesson_engine.dialects.innodb.routines import entry
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
 from lesson_engine.dialects.innodb.storage.catalog import Row, View
@@ -55,8 +55,11 @@ class Block:
     is_query: bool = True
     semi_consistent: bool = False
     locking: Sequence[Locking] = ()
-    hashes: bool = True
-    depth: int = 0
+    writes: bool = False
+    """A join that writes has no hash joins, and tests nothing in an index before it fetches the row."""
+    groups: bool = False
+    is_outermost: bool = False
+    """If so, nothing needs an estimate of its rows."""
 
 
 class Access:
@@ -106,10 +109,10 @@ class Access:
         return Relation(columns, table, primary_key=table.clustered.layout.index.columns)
 
     def _view(self, ref: TableRef, view: View) -> Relation:
-        """A locking clause reaches into a view, though not into a derived table."""
+        """A locking clause can reach into a view, though never into a derived table."""
         query, alias = query_of(view), Name(ref.alias or ref.name.name)
         covering = tuple(replace(clause, of=()) for clause in self.block.locking if not clause.of or alias in clause.of)
-        query = replace(query, locking=query.locking or covering)
+        query = replace(query, locking=query.locking or (covering if passes_locks_on(view) else ()))
         plan = self.planner.query(query, self.planner.root)
         if view.width not in (None, len(plan.columns)):
             raise not_modelled("a view with * whose table has gained or lost a column since")
@@ -145,10 +148,10 @@ class Access:
         strength, cause = self._locking(item)
         if strength and (table.name, item.alias, True) in self.run.connection.locked_tables:
             strength = "X"  # LOCK TABLES … WRITE sets the mode of every locking read.
-        pushing = block.is_query and not (path.covering or path.tree.layout.is_clustered)
+        pushing = not block.writes and not (path.covering or path.tree.layout.is_clustered)
         pushing = pushing and "index_condition_pushdown" not in self.run.connection.settings.optimizer_switch
         pushing = pushing and (path.kind == "range" or (path.kind == "ref" and path.direction != "down"))
-        pushed = all_of([part.test for part in request.parts if pushing and _answers(path.tree, item, part)])
+        pushed = all_of([part.test for part in request.parts if pushing and answers(path.tree, item, part)])
         fields = path.tree.layout.searchable
         keyed = [found for found in ranges.comparisons(wish.condition) if found.position in fields]
         late = [found for found in keyed if found not in wish.known] if path.kind in ("const", "ref") else []
@@ -168,8 +171,10 @@ class Access:
                 self.note_close_choice(table.name, str(path), str(path.rival))
             search = Search(self.run, table, path.tree, strength, cause, policy, matches, covering=path.covering)
             search.pushed = passes_index if pushed else None
-            search.semi_consistent = block.semi_consistent and (request.order is None or path.direction is not None)
-            search.keeps_misses = block.is_query and path.kind == "const" and not joined
+            search.semi_consistent = (
+                block.semi_consistent and item.is_target and (request.order is None or path.direction is not None)
+            )
+            search.keeps_misses = wish.is_query and path.kind == "const" and not joined
             known = dict(wish.known)
             for found in late:
                 if found.value is not None:
@@ -190,14 +195,17 @@ class Access:
             condition = ranges.Junction(False, (*condition.terms, ranges.Comparison(keys[0][0], "is not null")))
             trees = [tree for tree in item.table.trees if keys[0][0] in tree.layout.fields]
             limit = 1
-            keys = keys if any(all(_answers(tree, item, part) for part in parts) for tree in trees) else None
+            keys = keys if any(all(answers(tree, item, part) for part in parts) for tree in trees) else None
         found = ranges.comparisons(condition)
         known = {one: one.value.value for one in found if one.value is not None and is_known(one.value)}
         off = self.run.connection.settings.optimizer_switch
         merges = {kind for kind, switch in _MERGES.items() if off.isdisjoint(("index_merge", switch))}
-        if self.cause == "delete" and not self.block.is_query:
+        is_query = self.block.is_query or not item.is_target
+        if self.cause == "delete" and not is_query:
             merges.discard("intersect")
-        return Wish(item, condition, known, keys, limit, self.block.is_query, () if keys and keys[0][1] else merges)
+        return Wish(
+            item, condition, known, keys, limit, is_query, self.block.groups, () if keys and keys[0][1] else merges
+        )
 
     def locks(self, item: Item) -> bool:
         return item.table is not None and self._locking(item)[0] is not None
@@ -233,7 +241,7 @@ class Access:
         return entry.bind_function(self.run, function, arguments) if function else None
 
 
-def _answers(tree: Tree, item: Item, condition: Condition) -> bool:
+def answers(tree: Tree, item: Item, condition: Condition) -> bool:
     """Whether the condition can be tested on the index's own columns."""
     if condition.volatile or condition.test.has_effects:
         return False
@@ -254,7 +262,11 @@ def _itinerary(path: Path, wish: Wish, known: dict[Any, Value]) -> list[tuple[Sp
     if isinstance(wish.condition, ranges.Junction) and ranges.NEVER in wish.condition.terms:
         return []
     layout, down = path.tree.layout, path.direction == "down"
-    spans = [Span()] if path.kind == "index" else ranges.spans(wish.condition, layout, known)
+    condition, is_lookup = wish.condition, path.kind in ("const", "ref")
+    if is_lookup and path.is_joined:  # It takes one value for each column, and no range.
+        fixed = ranges.equalities(condition)
+        condition = ranges.Junction(False, tuple(fixed[at] for at in layout.searchable[: path.key_parts]))
+    spans = [Span()] if path.kind == "index" else ranges.spans(condition, layout, known, is_lookup)
     if not down:
         return [(span, False) for span in spans]
     backward = path.kind == "ref" or any(at not in layout.declared for at, _ in wish.order or ())

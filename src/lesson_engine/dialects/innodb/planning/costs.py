@@ -66,6 +66,8 @@ class Wish:
     order: Sequence[tuple[int, bool]] | None
     limit: int | None
     is_query: bool
+    groups: bool = False
+    """Whether the order is wanted for GROUP BY, for which any index is worth scanning whole."""
     merges: Container[str] = ()
     """The kinds of index merge that the statement may use."""
 

@@ -78,6 +78,7 @@ def flattened(access: Access, group: Group, scope: Scope, *, reorders: bool = Tr
             nest = _as_nest(access, condition, reorders and "semijoin" not in off)
             if nest is None:
                 flat.conditions.append(condition)
+                _note_subqueries(access, condition)
             elif not nest.must_follow and _gives_one_row(nest):
                 pending.append(nest.group + Group([], nest.on))
             else:
@@ -97,6 +98,14 @@ def flattened(access: Access, group: Group, scope: Scope, *, reorders: bool = Tr
             nest.on, nest.links = _through(projection, nest.on), _through(projection, nest.links)
     flat.conditions += _implied(flat.conditions) if len(flat.parts) > 1 else []
     return flat
+
+
+def _note_subqueries(access: Access, condition: Condition) -> None:
+    """An IN that is no join is run once here. The server may look each row up in it instead."""
+    for node in syntax.walk(condition.node, subqueries=False) if access.run.unasked else ():
+        if isinstance(node, Subquery) and node.kind == "any" and isinstance(node.query, Query) and is_plain(node.query):
+            for ref in [one for one in syntax.walk(node.query) if isinstance(one, TableRef)][:1]:
+                access.note_close_choice(ref.name.name, "reading the subquery once", "looking each row up in it")
 
 
 def _opened(access: Access, query: Query, parent: Scope) -> tuple[Scope, Group, list[Expression]]:
@@ -159,7 +168,7 @@ def _as_nest(access: Access, condition: Condition, reorders: bool) -> Nest | Non
     scope, group, outputs = _opened(access, query, condition.scope)
     lefts = () if node.left is None else node.left.items if isinstance(node.left, syntax.Row) else (node.left,)
     pairs = list(zip(lefts, outputs, strict=False))
-    if negated and not all(_is_never_null(side) for pair in pairs for side in pair):
+    if negated and not all(is_never_null(side) for pair in pairs for side in pair):
         return None
     links = [part for left, right in pairs for part in split(Operator("=", left, right), scope, "WHERE")]
     inside, outside = slots_of(group), frozenset(item.slot for item in condition.scope.items)
@@ -183,7 +192,7 @@ def _is_link(condition: Condition, inside: frozenset[int]) -> bool:
     return sorted((bool(reads) and reads <= inside) - reads.isdisjoint(inside) for reads in sides) == [-1, 1]
 
 
-def _is_never_null(node: Expression) -> bool:
+def is_never_null(node: Expression) -> bool:
     if not isinstance(node, FieldRef) or node.field.item.table is None:
         return False
     return not node.field.item.table.definition.columns[node.field.position].nullable

@@ -1,9 +1,10 @@
 """Joins as MySQL carries them out, in the order that `ordering` chose."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
-from lesson_engine.dialects.innodb.planning.access import Access
+from lesson_engine.dialects.innodb.planning import stages
+from lesson_engine.dialects.innodb.planning.access import Access, answers
 from lesson_engine.dialects.innodb.planning.flattening import Flat, Nest, Projection, flattened
 from lesson_engine.dialects.innodb.planning.ordering import Ordering, Step
 from lesson_engine.executor import joins
@@ -14,22 +15,39 @@ from lesson_engine.executor.plan import (
     Item,
     Node,
     Order,
-    QueryPlan,
-    Row,
     Run,
     Scan,
     filtered,
     gather,
-    restore,
 )
 from lesson_engine.executor.scope import FieldRef, Scope, fields_of
 from lesson_engine.executor.sorting import Sorter
 from lesson_engine.executor.sources import Group, Leaf, leaves
 from lesson_engine.model.server import Wait
-from lesson_engine.sql.bound import evaluate_all
-from lesson_engine.sql.closures import constant
-from lesson_engine.sql.syntax.expressions import ColumnRef, SortKey
-from lesson_engine.sql.types import UNKNOWN
+from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, SortKey
+
+
+@dataclass(slots=True)
+class _Chain:
+    """A join as far as it has been built. `known` and `filled` are the slots that hold a row by then."""
+
+    known: frozenset[int]
+    waiting: list[Condition]
+    projections: list[Projection]
+    node: Node = one_row
+    filled: list[int] = field(default_factory=list)
+    ordered: bool = False
+    joined: bool = False
+
+    def add(self, part: Leaf | Nest, ordering: Ordering) -> None:
+        """Notes that the part has been read, and computes each merged view that needs nothing more."""
+        whole = part.group if isinstance(part, Nest) else part
+        self.known = ordering.filled(self.known | slots_of(whole))
+        self.filled += saved_slots(whole)
+        for projection in [one for one in self.projections if one.slots <= self.known]:
+            self.projections.remove(projection)
+            self.node = stages.projected(self.node, projection)
+            self.filled += [projection.item.slot, projection.item.slot + 1]
 
 
 class Joiner(joins.Joiner):
@@ -40,6 +58,8 @@ class Joiner(joins.Joiner):
         self.tables, self.scope = access, scope
         self.sorts = self.straight = False
         self.steps: list[Step] = []
+        self._rows_before = 1.0
+        """How many rows the nest that is being planned is expected to be joined to."""
 
     def group(self, group: Group, known: frozenset[int] = frozenset(), *, nullable: bool = False) -> Scan:
         return self.plan(flattened(self.tables, group, self.scope), known)
@@ -51,58 +71,62 @@ class Joiner(joins.Joiner):
         )
         self.slots |= ordering.own
         steps = self._steps(ordering, flat, known)
-        waiting, projections = list(flat.conditions), flat.projections[::-1]
-        node: Node = one_row
-        scans: list[Scan] = []
-        ordered, filled, is_first = False, list[int](), True
-
-        def due(*, volatile: bool) -> list[Condition]:
-            found = [one for one in self._testable(waiting, known) if volatile or not one.volatile]
-            waiting[:] = [one for one in waiting if one not in found]
-            return found
-
+        hashed = [step for step in steps[len(ordering.constants) + 1 :] if self._is_hashed(step)]
+        self.order = None if hashed else self.order  # A hash join keeps no order.
+        chain = _Chain(known, list(flat.conditions), flat.projections[::-1])
         for leaf in (leaf for part in flat.parts if isinstance(part, Nest) for leaf in _leaves(part)):
             if leaf.plan is not None and not leaf.reads and self.tables.estimate(leaf) <= 1:
-                node = _after(_materialized(leaf.plan, leaf), node)  # One row at most is read while planning.
-        node = filtered(node, combined(due(volatile=not steps)))
-        for step in steps:
-            part, before = step.part, known
-            if isinstance(part, Nest):
-                node, known = self._with_nest(node, step, part, known, waiting), known | part.slots
-                ordered, filled = ordered and not is_first, filled + saved_slots(part.group)
+                chain.node = stages.after(
+                    stages.materialized(leaf.plan, leaf), chain.node
+                )  # It is read while planning.
+        chain.node = filtered(chain.node, combined(self._due(chain, volatile=not steps)))
+        for place, step in enumerate(steps):
+            leads = place <= len(ordering.constants) and not known
+            if isinstance(step.part, Nest):
+                self._rows_before = steps[place - 1].rows if place and self.tables.block.is_query else 1
+                chain.node = self._with_nest(chain.node, step, step.part, chain.known, chain.waiting)
+                chain.ordered = chain.ordered and not leads
             else:
-                known |= {part.item.slot}
-                mine, leads = due(volatile=True), is_first and not ordering.known
-                if step.method == "scan" and not is_first and part.plan is None and self.tables.block.hashes:
-                    node, ordered = self._hash_join(node, filled, part, mine, before), False
-                else:
-                    scans.append(scan := self._table(part, mine, before, step, leads))
-                    node, ordered = (
-                        nested(node, scan.node) if node is not one_row else scan.node,
-                        scan.ordered if leads else ordered,
-                    )
-                filled = filled + saved_slots(part)
-            is_first = is_first and step in ordering.constants
-            for projection in [one for one in projections if one.slots <= ordering.filled(known)]:
-                projections.remove(projection)
-                node, filled = _projected(node, projection), [*filled, projection.item.slot, projection.item.slot + 1]
-            known = ordering.filled(known)
-            node = filtered(node, combined(due(volatile=True)))
+                is_one_of_the_constants = step in ordering.constants and len(ordering.constants) > 1
+                self._add_table(chain, step, step.part, leads, step in hashed, is_one_of_the_constants)
+            chain.add(step.part, ordering)
+            if step not in ordering.constants[:-1]:
+                chain.node = filtered(chain.node, combined(self._due(chain)))
         if any(step.method in ("weed out", "materialize first") for step in steps):
-            node = _weeded(node, [part.item for part in flat.parts if isinstance(part, Leaf)])
-        if own_order and not ordered:
+            chain.node = stages.weeded(chain.node, [part.item for part in flat.parts if isinstance(part, Leaf)])
+        if own_order and not chain.ordered:
             sorter = Sorter(own_order, [self.scope.bind(key.expression) for key in own_order], self.scope)
-            node = sorter.node(node, filled, self.scope.planner.slot())
+            chain.node = sorter.node(chain.node, chain.filled, self.scope.planner.slot())
         self.steps = steps
-        is_joined = any(scan.joined for scan in scans)
-        return Scan(
-            node, ordered and not own_order, is_joined, len(scans) == len(steps) and all(one.single for one in scans)
-        )
+        return Scan(chain.node, chain.ordered and not own_order, chain.joined)
+
+    def _due(self, chain: _Chain, slots: frozenset[int] = frozenset(), *, volatile: bool = True) -> list[Condition]:
+        """Takes the conditions that can be tested once these slots are filled too."""
+        found = [one for one in self._testable(chain.waiting, chain.known | slots) if volatile or not one.volatile]
+        chain.waiting[:] = [one for one in chain.waiting if one not in found]
+        return found
+
+    def _add_table(self, chain: _Chain, step: Step, leaf: Leaf, leads: bool, hashed: bool, by_key_alone: bool) -> None:
+        mine = self._due(chain, slots_of(leaf))
+        if by_key_alone and leaf.plan is None:  # The tables of one row are all read before any is tested.
+            tree = self.tables.path(leaf.item, mine).tree
+            chain.waiting += [one for one in mine if not answers(tree, leaf.item, one)]
+            mine = [one for one in mine if one not in chain.waiting]
+        if hashed:
+            chain.node, chain.ordered = self._hash_join(chain.node, list(chain.filled), leaf, mine, chain.known), False
+            return
+        scan = self._table(leaf, mine, chain.known, step, leads)
+        chain.node = scan.node if chain.node is one_row else nested(chain.node, scan.node)
+        chain.ordered, chain.joined = scan.ordered if leads else chain.ordered, chain.joined or scan.joined
+
+    def _is_hashed(self, step: Step) -> bool:
+        is_table = isinstance(step.part, Leaf) and step.part.plan is None
+        return step.method == "scan" and is_table and not self.tables.block.writes
 
     def _steps(self, ordering: Ordering, flat: Flat, known: frozenset[int]) -> list[Step]:
-        if len(flat.parts) == 1 and isinstance(flat.parts[0], Leaf) and self.tables.block.depth <= 1:
+        if len(flat.parts) == 1 and isinstance(flat.parts[0], Leaf) and self.tables.block.is_outermost and not known:
             return [Step(flat.parts[0], "lookup", 1, 0)]
-        steps = ordering.choose(straight=self.straight)
+        steps = ordering.choose(self._rows_before if known else 1, straight=self.straight)
         locks = any(self.tables.locks(leaf.item) for part in flat.parts for leaf in _leaves(part))
         if locks and not known and not self.straight and (rival := ordering.find_rival()):
             names = [
@@ -134,12 +158,12 @@ class Joiner(joins.Joiner):
 
     def _table(self, leaf: Leaf, conditions: list[Condition], known: frozenset[int], step: Step, leads: bool) -> Scan:
         if leaf.plan is not None:
-            leaf = replace(leaf, plan=_materialized(leaf.plan, leaf))
+            leaf = replace(leaf, plan=stages.materialized(leaf.plan, leaf))
             if not leads and not leaf.reads:
                 return Scan(self._inner(leaf, conditions, known)[0])
-        later = [one for one in conditions if step.method == "scan" and one.reads & known and not leads]
-        scan = self._part(leaf, [one for one in conditions if one not in later], known, lead=leads)
-        scan = replace(scan, node=filtered(scan.node, combined(later)))
+        if step.method == "scan" and not leads:  # The join's conditions only filter, though an index could answer them.
+            conditions = [_only_filtering(one) if one.reads & known else one for one in conditions]
+        scan = self._part(leaf, conditions, known, lead=leads)
         order, item = self.order, leaf.item
         if not (leads and self.sorts and order and item is self.ordered_item) or scan.ordered or len(self.slots) == 1:
             return scan
@@ -155,7 +179,7 @@ class Joiner(joins.Joiner):
         own = [one for one in self._testable(on, slots_of(leaf)) if not one.volatile]
         rest = [one for one in on if one not in own]
         slot = self.scope.planner.slot()
-        hashed = self._hashed(_restored(slot, filled), filled, self._hash_keys(rest, known))
+        hashed = self._hashed(stages.restored(slot, filled), filled, self._hash_keys(rest, known))
         probe = filtered(nested(self._part(leaf, own, known).node, hashed, hashed), combined(rest))
 
         def rows(run: Run) -> Iterator[Wait | None]:
@@ -168,89 +192,27 @@ class Joiner(joins.Joiner):
     def _with_nest(self, node: Node, step: Step, nest: Nest, known: frozenset[int], waiting: list[Condition]) -> Node:
         self.slots |= nest.slots
         known = known or frozenset([-1])  # Nothing inside a nest is read while planning, or gives the order.
+        if step.method == "outer" and any(stages.wants_no_match(one, nest) for one in waiting):
+            return stages.padded(
+                stages.if_found(node, self.group(nest.group + Group([], nest.on), known).node, False), nest
+            )
         if step.method == "outer":
             return self._left_joined(node, nest.group, nest.on, known, matches=True)
         if step.method == "first match":
-            return _if_found(node, self.group(nest.group + Group([], nest.on), known).node, nest.kind == "semi")
+            return stages.if_found(node, self.group(nest.group + Group([], nest.on), known).node, nest.kind == "semi")
         inner = self.group(nest.group, known).node
         if step.method == "materialize":
             stored = self._hashed(inner, saved_slots(nest.group), self._hash_keys(nest.on, nest.slots))
-            return _if_found(node, filtered(stored, combined(nest.on)), nest.kind == "semi")
+            return stages.if_found(node, filtered(stored, combined(nest.on)), nest.kind == "semi")
         waiting += nest.on
         return nested(
             node, self._hashed(inner, saved_slots(nest.group), ()) if step.method == "materialize first" else inner
         )
 
 
+def _only_filtering(condition: Condition) -> Condition:
+    return replace(condition, node=Constant("boolean", "true"), volatile=True)
+
+
 def _leaves(part: Leaf | Nest) -> list[Leaf]:
     return leaves(part.group if isinstance(part, Nest) else part)
-
-
-def _restored(slot: int, slots: Sequence[int]) -> Node:
-    def rows(run: Run) -> Iterator[Wait | None]:
-        for saved in run.rows[slot]:
-            restore(run, slots, saved)
-            yield None
-
-    return rows
-
-
-def _materialized(plan: QueryPlan, leaf: Leaf) -> QueryPlan:
-    """A derived table is computed whole, and once, however little of it is read."""
-
-    def rows(run: Run) -> Iterator[Wait | Row]:
-        if leaf.reads or leaf.item not in run.cache:
-            run.cache[leaf.item] = yield from gather(plan.rows(run))
-        yield from run.cache[leaf.item]
-
-    return QueryPlan(plan.columns, rows)
-
-
-def _after(plan: QueryPlan, node: Node) -> Node:
-    def rows(run: Run) -> Iterator[Wait | None]:
-        yield from gather(plan.rows(run))
-        yield from node(run)
-
-    return rows
-
-
-def _projected(node: Node, projection: Projection) -> Node:
-    item, unread = projection.item, constant(UNKNOWN, None)
-    cells = [projection.scope.bind(one) if at in item.used else unread for at, one in enumerate(projection.outputs)]
-
-    def rows(run: Run) -> Iterator[Wait | None]:
-        for wait in node(run):
-            if wait is None:
-                run.rows[item.slot] = run.rows[item.slot + 1] = yield from evaluate_all(cells, run)
-            yield wait
-
-    return rows
-
-
-def _if_found(node: Node, inner: Node, wanted: bool) -> Node:
-    """The inner tables are read only as far as their first row that fits."""
-
-    def rows(run: Run) -> Iterator[Wait | None]:
-        for wait in node(run):
-            if wait is not None:
-                yield wait
-            elif bool((yield from gather((inside or () for inside in inner(run)), 1))) == wanted:
-                yield None
-
-    return rows
-
-
-def _weeded(node: Node, items: Sequence[Item]) -> Node:
-    def identity(item: Item, row: Row) -> object:
-        return item.table.clustered.layout.key(row) if item.table is not None else id(row)
-
-    def rows(run: Run) -> Iterator[Wait | None]:
-        seen = set()
-        for wait in node(run):
-            if wait is None:
-                if (key := tuple(identity(item, run.rows[item.slot + 1]) for item in items)) in seen:
-                    continue
-                seen.add(key)
-            yield wait
-
-    return rows

@@ -27,7 +27,7 @@ MOST_PLANS = 2000
 Method = Literal["lookup", "scan", "first match", "materialize", "weed out", "materialize first", "outer"]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Step:
     """One part's place in an order. `rows` and `cost` are those of the whole join up to it."""
 
@@ -167,6 +167,8 @@ class Ordering:
         cost = steps[-1].cost if steps else 0
         if not left:
             in_order = self.sorted_item is None or not steps or self._is_sorted(steps[0])
+            if self.access.block.limit is None and len(steps) > 1 and steps[-1].method == "lookup":
+                rows = steps[-2].rows * steps[-1].fetched  # No filter is estimated for the last table.
             if (total := cost + (0 if in_order else rows)) < self.best_cost:
                 self.best, self.best_cost = steps, total - 0.001
             return

@@ -117,6 +117,8 @@ def _lookup(tree: Tree, wish: Wish, ranges: Sequence[Path], size: int) -> Path |
         return Path(tree, "ref", 1, PAGE / 2 - parts / 1000)
     counted = next((found for found in ranges if found.tree is tree), None)
     found = spans(wish.condition, tree.layout, wish.known)
+    if counted is None and wish.is_query and tree.layout.parts[0].prefix:
+        return Path(tree, "ref", 1, PAGE)
     if counted is None or not wish.is_query or len(found) != 1 or not found[0].is_exact:
         return None
     pages = 1 + counted.rows / 1000 if covers(tree, wish) or tree.layout.is_clustered else counted.rows
@@ -145,7 +147,7 @@ def _ordered(path: Path, trees: list[Tree], ranges: list[Path], wish: Wish, size
         return replace(path, direction=direction)
     limit = size if wish.limit is None else wish.limit
     for tree in sorted(trees, key=lambda tree: not (tree.layout.is_clustered or covers(tree, wish))):
-        whole = tree.layout.is_clustered or covers(tree, wish) or forced
+        whole = tree.layout.is_clustered or covers(tree, wish) or forced or wish.groups
         if not (direction := _direction(tree, wish)) or (limit >= size and not whole):
             continue
         read = size if limit > path.rows else limit * size // path.rows

@@ -1,9 +1,12 @@
 """The shared planner, with MySQL's own joins and its own rule for what a group may show."""
 
+from dataclasses import replace
+
 from lesson_engine.dialects.innodb.planning.access import Access, Block
 from lesson_engine.dialects.innodb.planning.joins import Joiner
 from lesson_engine.dialects.innodb.sql.syntax import Change, HintedSelect, StraightJoin
 from lesson_engine.executor import planner, select
+from lesson_engine.executor.conditions import bare
 from lesson_engine.executor.grouping import Computed
 from lesson_engine.executor.plan import Condition, Field, Item, Order, QueryPlan, Scan
 from lesson_engine.executor.scope import FieldRef, Scope
@@ -64,13 +67,17 @@ class _Selector(select.SelectPlanner):
 
     def joined(self, order: Order | None, ordered_item: Item | None) -> Scan:
         access, computed = self.access, self.computed
+        keys = [key for key in computed.keys or () if isinstance(key, FieldRef)]
+        if keys and keys == computed.keys and len({key.field.item for key in keys}) == 1:
+            order, ordered_item = Order(tuple((bare(key), False) for key in keys), False), keys[0].field.item
+            access.block = replace(access.block, groups=True, limit=None)
         joiner = Joiner(access, self.scope, self.group, order, ordered_item)
         joiner.sorts = computed.keys is None and not computed.windows and (order is not None or not self.keys)
         joiner.straight = is_straight(self.select)
         scan = joiner.group(self.group)
         rows = 1 if computed.keys == [] or not joiner.steps else joiner.steps[-1].rows
         access.estimates[id(self.query)], access.outputs = min(rows, access.block.limit or rows), self.outputs
-        return scan
+        return replace(scan, ordered=False) if computed.keys else scan
 
 
 def is_straight(node: SyntaxNode) -> bool:
@@ -87,15 +94,18 @@ class Planner(planner.Planner):
     merges_subqueries = False
     selector: type[select.SelectPlanner] = _Selector
 
-    def __init__(self, access: Access) -> None:
+    def __init__(self, access: Access, outermost: Query | None = None) -> None:
         super().__init__(access)
+        self.outermost = outermost
         self.tables, access.planner = access, self
 
     def query(self, query: Query, parent: Scope) -> QueryPlan:
         access = self.tables
         counts = [self.root.bind(node).value or 0 for node in (query.limit, query.offset) if node is not None]
         access.define(query.ctes)
-        with access.within(Block(sum(counts) if counts else None, locking=query.locking, depth=access.block.depth + 1)):
+        with access.within(
+            Block(sum(counts) if counts else None, locking=query.locking, is_outermost=query is self.outermost)
+        ):
             plan = super().query(query, parent)
         access.outputs = access.outputs if isinstance(query.body, Select) else []
         return plan

@@ -135,8 +135,18 @@ def equalities(whole: Term) -> dict[int, Comparison]:
     return {position: found for part in whole.terms for position, found in equalities(part).items()}
 
 
-def spans(whole: Term, layout: Layout, known: Mapping[Comparison, Value]) -> list[Span]:
-    """In index order, and apart. A comparison whose value is not `known` says nothing."""
+def spans(whole: Term, layout: Layout, known: Mapping[Comparison, Value], is_lookup: bool = False) -> list[Span]:
+    """In index order, and apart. A comparison whose value is not `known` says nothing.
+
+    Only a lookup cuts a value down to the prefix that the index holds. A range gives up on one that is longer.
+    """
+    if not is_lookup and any(part.prefix for part in layout.parts):
+        room = {at: part.prefix for at, part in zip(layout.fields, layout.parts, strict=True) if part.prefix}
+        known = {
+            one: value
+            for one, value in known.items()
+            if one.operator == "like" or one.position not in room or len(value or "") <= room[one.position]
+        }
     merged: list[Span] = []
     for span in sorted(map(_span, _boxes(whole, layout, known))):
         if merged and span.low <= merged[-1].high:
@@ -186,7 +196,7 @@ def _intervals(operator: str, value: Value, layout: Layout, place: int) -> list[
         low = layout.ascending(place, start)
         letters = low[1].partition("\0")[0] if column.type.name.startswith("0900_as") else low[1]
         return [Span.of((low,)) if whole else Span(((1, letters),), ((1, letters + collations.LAST_CHARACTER),))]
-    if 0 < layout.parts[place].prefix <= len(value):
+    if layout.parts[place].prefix:
         if operator == "<>":
             return [Span(bottom)]
         operator = {"<": "<=", ">": ">="}.get(operator, operator)  # Other values may share its prefix.

@@ -58,6 +58,14 @@ def is_mergeable(query: Query) -> bool:
     return is_plain(query) and isinstance(query.body, Select) and query.body.distinct is None
 
 
+def passes_locks_on(view: View) -> bool:
+    """Whether a locking clause on the view reaches its tables. One that groups or limits is read from a snapshot."""
+    query = view.query
+    if view.materialized or query is None or not isinstance(query.body, Select):
+        return False
+    return not (query.body.group_by or query.body.having or query.limit) and query.body.distinct is None
+
+
 def require_writable(view: View) -> None:
     if view.checked:
         raise not_modelled("writing through a view that has WITH CHECK OPTION")

@@ -79,7 +79,8 @@ class Insertion:
         self.automatic = next((at for at, column in enumerate(columns) if column.auto_increment), None)
         self.counter = Counter(self.table, len(statement.rows))
         self.first_generated: int | None = None
-        self.checks: Strength = "X" if statement.on_duplicate or statement.mode == "replace" else "S"
+        replaces_in_place = statement.mode == "replace" and not self.rules.has_triggers("delete")
+        self.checks: Strength = "X" if statement.on_duplicate or replaces_in_place else "S"
         renamed = dict(zip(self.positions, statement.alias_columns, strict=False))
         proposed = tuple((renamed.get(at, name), type) for at, (name, type) in enumerate(self.item.columns))
         self.proposed = self.access.proposed = self.planner.item(statement.alias or "", proposed)
@@ -237,14 +238,14 @@ class Insertion:
                 yield from Writer(run, table, self.checks).insert(row)
                 return replaced + 1, None
             except Duplicate as duplicate:
-                if self.checks == "S":
+                if self.statement.mode != "replace" and not self.statement.on_duplicate:
                     raise
                 run.roll_back(mark)
                 if self.statement.on_duplicate:
                     return 0, duplicate
                 old = yield from self._rival(duplicate, row)
                 last = [tree.layout for tree in table.trees if tree.layout.index.unique][-1] is duplicate.layout
-            if last and not run.database.references_to(table.name) and not rules.has_triggers("delete"):
+            if last and self.checks == "X" and not run.database.references_to(table.name):
                 width = len(table.definition.columns)
                 return replaced + 1 + (yield from update_row(rules, table, old, row[:width] + old[width:], "X")), None
             replaced += yield from delete_row(rules, table, old)

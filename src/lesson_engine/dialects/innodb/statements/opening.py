@@ -11,6 +11,7 @@ from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.metadata import SNRW, SR, SRO, SW, MetadataMode
 from lesson_engine.dialects.innodb.locks.waits import lock_table, lock_table_name
 from lesson_engine.dialects.innodb.planning.names import SYSTEM_DATABASES, function_named, targets_of
+from lesson_engine.dialects.innodb.planning.views import passes_locks_on
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Assign, CallProcedure, Change, Insert, LockTables
 from lesson_engine.dialects.innodb.statements.foreign_keys import related
@@ -88,7 +89,11 @@ def _with_views(run: Execution, uses: list[Use]) -> Iterator[Use]:
         inner = _uses(run, view.query, view.database)
         through = (*use.through, use.name)
         yield from _with_views(
-            run, [Use(one.name, one.alias, one.writes or use.writes, use.events, through) for one in inner]
+            run,
+            [
+                Use(one.name, one.alias, one.writes or (use.writes and passes_locks_on(view)), use.events, through)
+                for one in inner
+            ],
         )
 
 

@@ -26,7 +26,7 @@ def fetch(run: Execution, query: Query, unasked: Strength | None = None) -> Task
     serializable = transaction is not None and transaction.isolation == "serializable"
     if unasked or serializable:
         run.read_unasked("S" if unasked or run.connection.in_block else None)
-    planner = Planner(Access(run))
+    planner = Planner(Access(run), query)
     plan = planner.query(query, planner.root)
     rows = yield from gather(plan.rows(Run(run, planner.slots)))
     if run.tables_used or run.activation or run.connection.killed:

@@ -92,11 +92,14 @@ class _Change:
         sorter = Sorter(keys, [scope.bind(key.expression, "ORDER BY") for key in keys], scope)
         for setting in statement.settings if any(leaf.plan for leaf in leaves(group)) else ():
             _ = isinstance(setting.value, Default) or scope.bind(setting.value, "UPDATE")  # A view must compute these.
-        flat = flattened(access, group, scope, reorders=not keys and limit is None)
+        reorders = not keys and limit is None
+        flat = flattened(access, group, scope, reorders=reorders)
         self._find_targets(items, flat, scope)
-        alone = named_alone and sum(isinstance(part, Leaf) or not part.must_follow for part in flat.parts) == 1
+        alone = named_alone and sum(isinstance(part, Leaf) or reorders for part in flat.parts) == 1
         run.activity.stage = "updating" if alone else "executing"
-        access.block = Block(limit, is_query=not alone, semi_consistent=self.updating and alone, hashes=False)
+        access.block = Block(
+            limit, is_query=not alone, semi_consistent=self.updating and alone, writes=True, is_outermost=True
+        )
         order = Order(tuple((bare(key.expression), key.descending) for key in keys), False) if keys else None
         joiner = Joiner(access, scope, group, order, items[0])
         joiner.straight = is_straight(statement)

@@ -55,7 +55,7 @@ class Queries(Expressions):
 
     def output(self) -> Output:
         """A column with no alias is called by its own text."""
-        start = self.token.start
+        start, first = self.token.start, self.index
         if self.accept("*"):
             return Output(Star(position=start), position=start)
         node = self.expression()
@@ -69,7 +69,9 @@ class Queries(Expressions):
                 text = typed(name)
             case Constant("null"):
                 text = "NULL"
-            case Constant("string" | "integer" | "decimal"):
+            case Constant("string"):
+                text = next((token.value for token in self.tokens[first : self.index] if token.kind == "string"), "")
+            case Constant("integer" | "decimal"):
                 text = node.text
         return Output(node, Spelt(text[:255]), position=start)
 

@@ -1,0 +1,22 @@
+CREATE TABLE jobs (id int PRIMARY KEY, state varchar(5), tries int NOT NULL DEFAULT 0);
+INSERT INTO jobs (id, state) VALUES (1, 'done'), (2, 'new'), (3, 'new'), (4, 'new');
+CREATE VIEW waiting (job, tries, twice) AS SELECT id, tries, tries * 2 FROM jobs WHERE state = 'new' ORDER BY id;
+CREATE VIEW every_job AS SELECT * FROM jobs;
+CREATE VIEW tally AS SELECT state, count(*) AS jobs FROM jobs GROUP BY state;
+
+A: BEGIN;
+A: SELECT * FROM waiting WHERE job = 3 FOR UPDATE;
+B: UPDATE waiting SET tries = twice + 1 WHERE job = 2;
+B: SELECT * FROM waiting LIMIT 1 FOR UPDATE NOWAIT;
+B: SELECT * FROM waiting ORDER BY job DESC LIMIT 1 FOR UPDATE NOWAIT;
+B: SELECT * FROM tally ORDER BY state FOR SHARE NOWAIT;
+B: SELECT * FROM (SELECT * FROM jobs) AS derived WHERE id = 3 FOR UPDATE NOWAIT;
+B: INSERT INTO every_job VALUES (5, 'new', 0);
+B: DELETE FROM waiting WHERE job = 3;
+A: COMMIT;
+A: UPDATE waiting SET twice = 1;
+A: DELETE FROM tally;
+A: SELECT j.id, w.twice FROM jobs j LEFT JOIN waiting w ON w.job = j.id ORDER BY j.id;
+A: DROP VIEW jobs;
+A: DROP TABLE jobs;
+A: SELECT * FROM tally;

@@ -1,0 +1,21 @@
+CREATE TABLE t (id int PRIMARY KEY, grp int NOT NULL, name varchar(10), at datetime);
+INSERT INTO t VALUES (1, 1, 'Ada', '2024-01-31 14:05:09'), (2, 1, 'bob', NULL), (3, 2, NULL, '2023-12-01');
+
+A: SELECT substring('abcdef', 2, 3), substr('abcdef' FROM -2), left('abc', 2), right('abc', 2), substring_index('a.b.c', '.', -2);
+A: SELECT trim('  a '), trim(LEADING 'x' FROM 'xxax'), lpad(7, 3, '0'), rpad('a', 4, 'xy'), replace('aXa', 'a', 'bb'), reverse('ab');
+A: SELECT concat_ws('-', 'a', NULL, 1), repeat('ab', 2), locate('B', 'abc'), instr('abc', 'z'), position('c' IN 'abc'), 'a' 'b';
+A: SELECT field('b', 'a', 'B'), elt(2, 'a', 'b'), find_in_set('b', 'a,b'), strcmp('a', 'b'), ascii('a'), 'a_' LIKE 'a/_' ESCAPE '/';
+A: SELECT hex('a'), hex(255), unhex('61'), crc32('a'), sha2('a', 256), bin_to_uuid(uuid_to_bin('3e11fa47-71ca-11e1-9e33-c80aa9429562', 1), 1);
+A: SELECT 'Abc' REGEXP '^a.c$', 'a' NOT RLIKE 'b', 5 & 3, 5 | 2, 5 ^ 1, 1 << 3, ~0, 1 XOR 1, pow(2, 3), sqrt(16), sign(-2), truncate(1.29, 1);
+A: SELECT date_format(at, '%Y-%m-%d %H:%i:%s %b %W %e %p'), year(at), quarter(at), hour(at), dayofweek(at), last_day(at), time(at) FROM t ORDER BY id;
+A: SELECT datediff(at, '2024-01-01'), timestampdiff(MONTH, '2023-01-31', at), extract(DAY FROM at), to_days(at), unix_timestamp(at) FROM t ORDER BY id;
+A: SELECT from_unixtime(86400), str_to_date('31/01/2024', '%d/%m/%Y'), adddate('2024-01-31', 1), '2024-01-31' + INTERVAL 1 HOUR, timestampadd(DAY, 1, '2024-01-01 10:00:00');
+A: SELECT json_object('id', id, 'at', at, 'name', name), json_array(1, 1.50, true, NULL) FROM t WHERE id = 1;
+A: SELECT json_set('{"a": 1}', '$.b', 'x', '$.a', 2), json_remove('[1, 2]', '$[0]'), json_contains('[1, 2]', '2'), json_valid('{'), json_type('[]');
+A: SELECT grp, group_concat(DISTINCT name ORDER BY name DESC SEPARATOR '; ') AS names, any_value(grp + 1) FROM t GROUP BY grp ORDER BY grp;
+A: SELECT a.name, count(*) FROM t a JOIN t b ON b.grp = a.grp GROUP BY a.id ORDER BY a.id;
+A: SET @n = 0;
+A: SELECT @n := @n + id AS running FROM t ORDER BY id;
+A: SHOW WARNINGS;
+A: SELECT cast('12' AS unsigned), convert(1.5, char), cast('10:00:00' AS time), name LIKE BINARY 'ada', 0 || 1 FROM t WHERE id = 1;
+A: CREATE TABLE c (d int, CHECK (d > (SELECT 1)));
