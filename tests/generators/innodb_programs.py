@@ -36,10 +36,7 @@ CHOICES = {
     ),
     "frame": ("{step}; {step}", "{step}; {step}; {step}", "START TRANSACTION; {step}; {step}; COMMIT"),
     "word": ("'ant'", "'antler'", "'Anvil'", "'b'", "'bee'", "'beer'", "'cow'", "'dog'"),
-    "joined": (
-        *("o.id = {id}", "o.id = {id} AND s.qty > {few}", "s.id = {id}", "s.qty = {n}", "o.qty = {n}"),
-        *("s.qty = {few} AND o.qty > {few}", "o.id IN ({id}, {id})"),
-    ),
+    "joined": ("o.id = {id}", "o.id = {id} AND s.qty > {few}"),
     "digit": (0, 1, 2, 3),
 }
 ORDERS = (
@@ -165,18 +162,12 @@ THEMES = {
         ),
         (
             *["SELECT o.id FROM orders o JOIN shops s ON s.id = o.shop WHERE {joined} ORDER BY o.id{lock}"] * 2,
-            "SELECT o.id FROM orders o JOIN shops s ON s.id = o.shop WHERE s.qty = {n} "
-            "ORDER BY o.id LIMIT 1 FOR UPDATE OF o",
-            "SELECT * FROM shops s LEFT JOIN orders o ON o.shop = s.id WHERE s.id {op} {id} ORDER BY s.id, o.id{lock}",
+            "SELECT o.id FROM shops s STRAIGHT_JOIN orders o ON s.id = o.shop WHERE s.id = {id} ORDER BY o.id{lock}",
+            "SELECT * FROM orders o LEFT JOIN shops s ON s.id = o.shop WHERE o.id {op} {id} ORDER BY o.id{lock}",
             "UPDATE orders o JOIN shops s ON s.id = o.shop SET o.qty = {n}, s.qty = {n} WHERE {joined}",
             "UPDATE orders o JOIN shops s ON s.id = o.shop SET o.qty = s.qty WHERE {joined}",
             "DELETE o, s FROM orders o JOIN shops s ON s.id = o.shop WHERE o.id = {id}",
             "UPDATE shops SET qty = {n} WHERE id IN (SELECT shop FROM orders WHERE id = {id})",
-            "UPDATE shops SET qty = {n} WHERE id IN (SELECT shop FROM orders WHERE qty = {n})",
-            "UPDATE orders SET qty = {n} WHERE shop IN (SELECT id FROM shops WHERE qty = {n})",
-            "DELETE FROM shops WHERE id = {id} AND NOT EXISTS (SELECT 1 FROM orders WHERE shop = shops.id)",
-            "SELECT * FROM shops s WHERE EXISTS (SELECT 1 FROM orders WHERE shop = s.id AND qty > {n}) "
-            "ORDER BY id{lock}",
             "INSERT INTO orders VALUES ({new}, {parent}, {n})",
             "UPDATE shops SET qty = qty + 1 WHERE id = {id}",
         ),

@@ -201,6 +201,20 @@ def test_a_prepared_transaction_does_not_keep_the_database(postgres_dsn):
     assert database.name not in databases(postgres_dsn)
 
 
+def test_mysql_code_has_no_right_to_another_database(mysql):
+    script = """
+        CREATE DATABASE shop;
+        USE shop;
+        CREATE DEFINER = root FUNCTION who() RETURNS bool READS SQL DATA RETURN current_user() LIKE 'lesson_engine%';
+        A: SELECT who(), database();
+        A: SET @text = concat('SELECT count(*) FROM my', 'sql.user');
+        A: PREPARE elsewhere FROM @text;
+    """
+    steps = run_on(mysql, script).steps
+    assert steps[0].rows == (("1", "shop"),)
+    assert steps[2].error.code == "1142"
+
+
 def test_mysql_takes_a_password_as_it_was_typed(mysql_dsn):
     user, password = f"reader_{os.getpid()}", "5 € #%zz/@"
     ask(mysql_dsn, None, f"CREATE USER {user} IDENTIFIED BY '{password}'")

@@ -106,7 +106,7 @@ class Definitions(Columns):
         if isinstance(query, NotModelled):
             self.skip_rest()
             return replace(view, lacking=query.message)
-        if checked := self.accept("with"):
+        if checked := self.peek() in ("cascaded", "local", "check") and self.accept("with"):
             _ = self.accept("cascaded") or self.accept("local")
             self.expect("check", "option")
         if not self.at_end():

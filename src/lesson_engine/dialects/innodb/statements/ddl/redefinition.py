@@ -68,6 +68,7 @@ def _apply(draft: Draft, action: Alteration) -> None:
         case syntax.Switch("index", name, on):
             at = _index(draft, name)
             draft.indexes[at] = replace(draft.indexes[at], visible=on)
+            draft.needs(Work.INPLACE)
         case syntax.Switch("check", name, on):
             if all(check.name != name for check in draft.checks):
                 raise ER.CHECK_CONSTRAINT_NOT_FOUND(name)
