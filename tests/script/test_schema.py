@@ -104,3 +104,12 @@ def test_the_command_line_names_the_schema_and_lists_what_is_opaque(tmp_path, ca
     for command in ("run", "explore"):
         assert main([command, "--schema", str(schema), str(script)]) == 2
         assert capsys.readouterr().err.startswith(f"{schema}:2: ")
+
+
+def test_verify_loads_the_schema_but_sends_nothing_that_was_only_kept(postgres_dsn, tmp_path, capsys):
+    """The server has no such function, so it would reject the aggregate."""
+    schema, script = tmp_path / "schema.sql", tmp_path / "steps.sql"
+    schema.write_text(f"{DUMP}CREATE AGGREGATE public.glue(text) (SFUNC = nothing, STYPE = text);")
+    script.write_text("A: SELECT name FROM customers FOR UPDATE;")
+    assert main(["verify", "--dsn", postgres_dsn, "--schema", str(schema), str(script)]) == 0
+    assert "no step of 1 differs" in capsys.readouterr().out
