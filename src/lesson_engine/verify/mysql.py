@@ -134,7 +134,8 @@ class MysqlDatabase:
         standings = {}
         for name in names:
             if name in row_waits:
-                standings[name] = Standing("lock", row_waits[name], "innodb_lock_wait_timeout")
+                by_default = not self._sessions[name].has_row_timer
+                standings[name] = Standing("lock", row_waits[name], "innodb_lock_wait_timeout", by_default)
             elif name in at_metadata and name in metadata_waits:
                 timed = self._sessions[name].has_metadata_timer or states[name] == "User lock"
                 standings[name] = Standing("lock", metadata_waits[name], "lock_wait_timeout" if timed else None)

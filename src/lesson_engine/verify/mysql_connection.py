@@ -15,6 +15,7 @@ from lesson_engine.verify.mysql_reach import OWN_ROWS, Reach
 from lesson_engine.verify.real import PATIENCE
 
 SETS_METADATA_TIMER = re.compile(r"\block_wait_timeout|max_execution_time", re.IGNORECASE)
+SETS_ROW_TIMER = re.compile(r"innodb_lock_wait_timeout\s*:?=|max_execution_time", re.IGNORECASE)
 CREATES_TABLE = re.compile(r"(?is)\s*create\s+table\b.*\breferences\b")
 LOST = Message("ERROR", "2013", "Lost connection to MySQL server during query")
 """A client words a killed connection in several ways, by when it first notices."""
@@ -27,7 +28,7 @@ class Session:
 
     def __init__(self, link: Any, reach: Reach, open_as_admin: Callable[[], Any], *, is_setup: bool) -> None:
         self.id: int = link.thread_id()
-        self.has_metadata_timer = False
+        self.has_metadata_timer = self.has_row_timer = False
         self._link = link
         self._reach, self._open_as_admin, self._is_setup = reach, open_as_admin, is_setup
         self.last_database: str | None = None
@@ -38,6 +39,7 @@ class Session:
     def send(self, text: str) -> None:
         text = self._reach.confined(text)
         self.has_metadata_timer |= bool(SETS_METADATA_TIMER.search(text))
+        self.has_row_timer |= bool(SETS_ROW_TIMER.search(text))
         self._done.clear()
         threading.Thread(target=self._run, args=[text], daemon=True).start()
 
