@@ -161,7 +161,7 @@ class _Work:
 
         steps = trial.plan.steps
         holders = [steps[holder.step - 1] for wait in cycle_of(trial.run) for holder in wait.holders if holder.step]
-        plan = shrink.shrink(trial.plan, is_the_same, holders)
+        plan = shrink.shrink(trial.plan, is_the_same, holders).as_sent()
         run = run_script(plan.text, plan.dialect)
         if differences(plan, run, self.deadlock, trial.schema) is None:
             raise Refusal("A fault in lesson-engine made the script differ from its trial; please report it.")

@@ -1,14 +1,14 @@
 """A script in the making, which remembers where each of its steps came from."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from lesson_engine.diagnose.schema.catalogs import schema_text
 from lesson_engine.diagnose.sql.tokens import verb
 from lesson_engine.model.events import DeadlockFound, Holder, LockRequest, WaitEdge
 from lesson_engine.script.runner import run_script
-from lesson_engine.script.transcript import Dialect, Transcript
+from lesson_engine.script.transcript import Dialect, Sent, Transcript
 
 Origin = Literal["report", "log", "guess", "frame", "aid", "fix", "script"]
 """A `frame` is a BEGIN or COMMIT that no input showed. An `aid` only pins a plan or holds a row for a moment."""
@@ -82,6 +82,14 @@ class Plan:
 
     def of(self, session: str) -> list[Line]:
         return [line for line in self.lines if line.session == session]
+
+    def as_sent(self) -> "Plan":
+        """With each step where it is really sent, so that none is typed for a session that still waits."""
+        if self.steps != list(self.lines):
+            return self
+        turns = {event.step: at for at, event in enumerate(self.run().timeline) if isinstance(event, Sent)}
+        numbered = sorted(enumerate(self.lines, 1), key=lambda pair: (pair[0] not in turns, turns.get(pair[0], 0)))
+        return replace(self, lines=tuple(line for _, line in numbered))
 
     def run(self) -> Transcript:
         return run_script(self.body, self.dialect, schema=self.definitions)

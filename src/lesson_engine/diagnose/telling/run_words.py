@@ -195,7 +195,7 @@ def fix(proved: Proved, before: Plan) -> Fix:
         proof += f" One of them can still get error {listed(codes)}, as it does when they take turns."
     added = [Change("+", "", sql) for sql in after.schema if sql not in before.schema]
     diff = [change for session in before.sessions for change in _diff(before.of(session), after.of(session), before)]
-    return Fix(proved.proposal.title, proved.proposal.why, after.text, (*added, *diff), proof, search.grain)
+    return Fix(proved.proposal.title, proved.proposal.why, after.as_sent().text, (*added, *diff), proof, search.grain)
 
 
 def _diff(before: Sequence[Line], after: Sequence[Line], plan: Plan) -> Iterator[Change]:
