@@ -65,6 +65,7 @@ class Backend:
         """How often it has planned each statement on a partitioned table for the values of its parameters."""
         self.known_bounds: frozenset[Hashable] = frozenset()
         """The partitions whose bounds it has looked up, as they were then."""
+        self._names = Names(database.catalog, ())
         self._overlay: tuple[Catalog, object, Catalog] | None = None
 
     def copy(self, database: Database) -> Backend:
@@ -198,5 +199,7 @@ class Backend:
 
     @property
     def names(self) -> Names:
-        catalog = self.catalog
-        return Names(catalog, schemas(self.settings), self.temporary if catalog.named("", self.temporary) else "")
+        catalog, path = self.catalog, schemas(self.settings)
+        if self._names.catalog is not catalog or self._names.search_path is not path:
+            self._names = Names(catalog, path, self.temporary if catalog.named("", self.temporary) else "")
+        return self._names

@@ -36,6 +36,7 @@ BACKEND = Account(
     step=FOR_EVENTS,
     notices="no outcome depends on notices",
     _overlay=CACHE,
+    _names=CACHE,
 )
 TRANSACTION = Account(
     """started isolation read_only deferrable timer levels last_level block failed deadline xids queried snapshot

@@ -64,6 +64,7 @@ def refresh(work: Work, statement: syntax.Refresh) -> Task[str]:
         raise SqlError("42809", f'"{statement.name.name}" is not a table or materialized view')
     if not table.view:
         raise SqlError("0A000", f'"{table.name}" is not a materialized view')
+    yield from work.lock(table, "EXCLUSIVE")
     if statement.concurrently:
         yield from _require_key(work, table, statement.with_data)
         work.put(table)
