@@ -1,6 +1,6 @@
 -- A lost update, hiding in another order
--- This order is fine. Press "Try every order", then add
--- FOR UPDATE to both reads and try again.
+-- Press "Try every order" to find the one that loses a debit.
+-- Then add FOR UPDATE to both reads, and try again.
 CREATE TABLE accounts (id int PRIMARY KEY, balance int);
 INSERT INTO accounts VALUES (1, 100);
 

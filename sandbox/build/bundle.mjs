@@ -1,11 +1,11 @@
-// Usage: node bundle.mjs OUTPUT LIBRARY WHEEL METHODS VERSIONS_JSON. Writes every file that the page loads, named by
+// Usage: node bundle.mjs OUTPUT LIBRARY WHEEL FIRST VERSIONS_JSON. Writes every file that the page loads, named by
 // its content, to OUTPUT/files, and what the site needs to know of them to OUTPUT/manifest.json.
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
-const [output, library, wheel, methods, versions] = process.argv.slice(2);
+const [output, library, wheel, first, versions] = process.argv.slice(2);
 const files = join(output, "files");
 const shared = { bundle: true, minify: true, format: "esm", target: "es2022", metafile: true, outdir: files };
 
@@ -43,7 +43,8 @@ const python = {
   interpreter: publish("python", "wasm", readFileSync("node_modules/pyodide/pyodide.asm.wasm")),
   library: publish("library", "zip", readFileSync(library)),
   engine: publish("engine", "whl", readFileSync(wheel)),
-  methods: publish("methods", "bin", readFileSync(methods)),
+  methods: publish("methods", "bin", readFileSync(join(first, "methods.bin"))),
+  first: publish("first", "zip", readFileSync(join(first, "first.zip"))),
 };
 
 const WORKER = "sandbox/src/engine/worker.ts";
@@ -57,9 +58,10 @@ const worker = await build({
 
 const MAIN = "sandbox/src/main.ts";
 const WARM = "sandbox/src/engine/warm.ts";
+const EMBED = "sandbox/src/embed.ts";
 const page = await build({
   ...shared,
-  entryPoints: [MAIN, WARM],
+  entryPoints: [MAIN, WARM, EMBED],
   entryNames: "[name]-[hash]",
   splitting: true,
   loader: { ".woff2": "file" },
@@ -83,6 +85,7 @@ const lazy = readdirSync(files).filter((name) => !eager.has(name));
 const manifest = {
   script: basename(main),
   warm: basename(warm),
+  embed: basename(entryOf(page, EMBED)),
   stylesheet: basename(outputs[main].cssBundle),
   eager: [...eager],
   lazy,

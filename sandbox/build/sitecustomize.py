@@ -9,7 +9,7 @@ import zlib
 from pathlib import Path
 
 METHODS = Path("/lib/methods.bin")
-"""The methods that `dataclasses` writes for the engine's classes, from source text to code, made by methods.mjs."""
+"""The methods that `dataclasses` writes for the engine's classes, from source text to code, made by first.py."""
 
 compiled = marshal.loads(zlib.decompress(METHODS.read_bytes())) if METHODS.exists() else {}
 

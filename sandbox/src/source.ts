@@ -34,7 +34,8 @@ export function titleOf({ script }: Source, original: Preset): string {
   const firstLine = (text: string) => /\S.*/.exec(text)?.[0].replace(/^(--|#)\s*/, "") ?? "";
   const line = firstLine(script);
   if (!line || line === firstLine(original.script)) return original.title;
-  return line.length > 48 ? `${line.slice(0, 48).replace(/\s+\S*$/, "")}…` : line.trim();
+  const copies = /( \(copy\))*$/.exec(original.title)?.[0] ?? "";
+  return (line.length > 48 ? `${line.slice(0, 48).replace(/\s+\S*$/, "")}…` : line.trim()) + copies;
 }
 
 export function sameSource(one: Source, other: Source): boolean {

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from lesson_engine.browser import editing
+from lesson_engine.script import run_script
 from lesson_engine.script.reader import read_script
 from lesson_engine.sql.errors import Refusal
 
@@ -60,3 +61,11 @@ def test_what_is_typed_joins_the_script(script, typed, result):
 def test_set_up_is_what_comes_before_the_first_step_and_its_comment():
     script = "CREATE TABLE t (id int);\n\n-- first\nA: SELECT 1;"
     assert editing.setup(script, "postgres") == {"script": "CREATE TABLE t (id int);\n"}
+
+
+def test_a_table_made_at_a_prompt_is_set_up():
+    script = ""
+    for session, text in [("A", "CREATE TABLE t (n int)"), ("A", "INSERT INTO t VALUES (1)"), ("B", "TABLE t")]:
+        script = editing.send(script, "postgres", session, text)["script"]
+    assert [(step.session, step.rows) for step in run_script(script).steps] == [("B", (("1",),))]
+    assert "INSERT" in editing.setup(script, "postgres")["script"]

@@ -270,7 +270,8 @@ def test_a_file_is_opened_as_people_save_it_and_saved_again(sandbox):
     expect(sandbox.transcript).to_contain_text("deadlock detected")
     with sandbox.page.expect_download() as download:
         sandbox.menu("Save as .sql")
-    assert (download.value.suggested_filename, download.value.path().read_text()) == ("my-case.sql", DEADLOCK)
+    saved = f"{DEADLOCK}\n-- database: postgres\n"
+    assert (download.value.suggested_filename, download.value.path().read_text()) == ("my-case.sql", saved)
 
     for content, complaint in ((b"\xff\xfeA\0", "not UTF-8"), (b" " * (limits.SCRIPT_BYTES + 1), "larger than 1 MB")):
         sandbox.open_file("bad.sql", content)

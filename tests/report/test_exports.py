@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import uuid
 from pathlib import Path
+from xml.etree import ElementTree
 
 import markdown
 import psycopg
@@ -106,3 +107,18 @@ def test_the_real_tool_takes_braces_variables_and_an_endless_wait(isolationteste
     assert "{}|it's }|\\}" in output
     assert "step s5: <... completed>" in output
     assert "ERROR" not in output
+
+
+HELD_STEP = "CREATE TABLE t (n int);\nA: BEGIN; LOCK t;\nB: TABLE t;\nB: SELECT '<b>';"
+
+
+@pytest.mark.parametrize("form", ["mermaid", "psql", "spec", "svg"])
+def test_no_export_drops_a_held_step_in_silence(form):
+    assert "never" in EXPORTS[form](run_script(HELD_STEP)).partition("Step 4")[2]
+
+
+def test_mermaid_has_the_set_up_and_the_picture_is_plain_text():
+    transcript = run_script(HELD_STEP + "A: SELECT E'\\x1b'; COMMIT;")
+    assert "Set-up#58; CREATE TABLE t" in EXPORTS["mermaid"](transcript)
+    shown = "".join(ElementTree.fromstring(EXPORTS["svg"](transcript)).itertext())
+    assert "SELECT '<b>'" in shown and "\x1b" not in EXPORTS["psql"](transcript)

@@ -1,6 +1,8 @@
 import pytest
 
 from lesson_engine import limits
+from lesson_engine.script import run_script
+from lesson_engine.script.pasted import with_labels
 from lesson_engine.script.reader import read_script, write_script
 from lesson_engine.sql.errors import Refusal
 
@@ -103,3 +105,36 @@ def test_refusals_name_cause_and_line(text, line, words):
         read_script(text)
     assert caught.value.line == line
     assert words in caught.value.message
+
+
+@pytest.mark.parametrize(
+    ("pasted", "expected"),
+    [
+        ("T1> BEGIN;\nT2> SELECT 1\n -> + 1;\n(1 row)", "T1: BEGIN;\nT2: SELECT 1\n   + 1;\n-- (1 row)"),
+        (
+            "CREATE TABLE t (n int);\n-- Session 1\nBEGIN;\n-- session B:\nSELECT n\nFROM t;",
+            "CREATE TABLE t (n int);\n-- Session 1\nS1: BEGIN;\n-- session B:\nB: SELECT n\nFROM t;",
+        ),
+        (
+            "-- Session 1\nshop=# BEGIN;\nBEGIN\n-- Session 2\nmysql> SELECT 1;",
+            "-- Session 1\nS1: BEGIN;\n-- BEGIN\n-- Session 2\nS2: SELECT 1;",
+        ),
+        ("-- Session 1 is enough\nSELECT 1;", None),
+    ],
+)
+def test_prompts_and_comments_become_labels(pasted, expected):
+    assert with_labels(pasted) == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("T1> BEGIN;", "T1> is a terminal's prompt"),
+        ("SELECT 'SELECT 1' \\gexec", "does not have the psql command \\gexec"),
+        ("CREATE TABLE t (s text DEFAULT \u2018a b\u2019);\nA: SELECT 1;", "curly quote"),
+        ("CREATE\u00a0TABLE t (s text);\nA: SELECT 1;", "no-break space"),
+    ],
+)
+def test_what_a_page_brings_with_it_is_named(script, words):
+    transcript = run_script(script)
+    assert words in " ".join([transcript.refused.message if transcript.refused else "", *transcript.notes])

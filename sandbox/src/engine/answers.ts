@@ -36,6 +36,8 @@ export interface Run {
   deadlock: number | null;
   landmarks: Landmark[];
   mistakes: Mistake[];
+  /** The script with labels, if it has prompts or comments in their place. */
+  converted: string | null;
   /** Only of live sessions. */
   prompts: Prompt[];
 }

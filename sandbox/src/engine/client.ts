@@ -4,7 +4,7 @@
  * A static host cannot send the headers that interrupting Python needs, so aborting a running call ends the worker.
  * The engine keeps nothing that it cannot compute again, so the next call just starts another.
  */
-import type { Reply, Request } from "./protocol.ts";
+import { LOAD_FAILED, type Reply, type Request } from "./protocol.ts";
 import { assetsUrl, runtime } from "./runtime.ts";
 
 export interface Status {
@@ -17,7 +17,7 @@ export interface CallOptions<Progress> {
   onProgress?: (value: Progress) => void;
 }
 
-export const LOAD_FAILED = "The engine could not be loaded. Check your connection and retry, or reload the page.";
+export { LOAD_FAILED };
 
 /** An aborted call may finish within this time, which is cheaper than a new worker. */
 const GRACE_MILLISECONDS = 300;

@@ -1,10 +1,20 @@
 /** The messages between the page and a worker that runs Python. */
 
-export type FileRole = "interpreter" | "library" | "engine" | "methods";
-export type Files<T> = Record<FileRole, T>;
+/** What Python starts from. The page's engine has a small `library` that holds the start of `engine` too. */
+export interface Files<T> {
+  interpreter: T;
+  library: T;
+  methods: T;
+  engine?: T;
+}
+
+/** What the build publishes. `first` is that small library. */
+export type Published = Required<Files<RemoteFile>> & { first: RemoteFile };
 
 export function mapFiles<From, To>(files: Files<From>, change: (file: From) => To): Files<To> {
-  return Object.fromEntries(Object.entries(files).map(([role, file]) => [role, change(file)])) as Files<To>;
+  const { interpreter, library, methods, engine } = files;
+  const changed = { interpreter: change(interpreter), library: change(library), methods: change(methods) };
+  return engine ? { ...changed, engine: change(engine) } : changed;
 }
 
 export interface RemoteFile {
@@ -24,3 +34,6 @@ export type Reply =
   | { type: "done"; json: string }
   | { type: "error"; message: string }
   | { type: "broken"; message: string };
+
+export const LOAD_FAILED =
+  "The engine could not be loaded. If you are online, the site has been updated: reload the page.";

@@ -21,7 +21,7 @@ export async function startPython(files: Files<Promise<Response>>): Promise<Pyod
     createPyodideModule,
     env: { PYTHONPATH: WHEEL, PYTHONHASHSEED: "0" },
     fsInit: async (fs) => {
-      fs.writeFile(WHEEL, await bytesOf(files.engine));
+      if (files.engine) fs.writeFile(WHEEL, await bytesOf(files.engine));
       fs.writeFile("/lib/methods.bin", await bytesOf(files.methods));
     },
   });

@@ -1,7 +1,7 @@
 /** Where the site's files are. The build puts in their names, which change whenever their content does. */
-import type { Files, RemoteFile } from "./protocol.ts";
+import type { Published } from "./protocol.ts";
 
-declare const RUNTIME: { worker: string; files: Files<RemoteFile> };
+declare const RUNTIME: { worker: string; files: Published };
 
 export const runtime = RUNTIME;
 export const assetsUrl = new URL(".", import.meta.url).href;

@@ -1,11 +1,21 @@
 /** The worker. One copy runs the engine for the page; another, locked away and used once, runs a Python snippet. */
 import type { PyodideAPI } from "pyodide";
-import { type Files, mapFiles, type RemoteFile, type Reply, type Request } from "./protocol.ts";
+import { LaterFiles, NOT_ARRIVED } from "./later.ts";
+import {
+  type Files,
+  LOAD_FAILED,
+  mapFiles,
+  type Published,
+  type RemoteFile,
+  type Reply,
+  type Request,
+} from "./protocol.ts";
 import { startPython } from "./python.ts";
 
-declare const FILES: Files<RemoteFile>;
+declare const FILES: Published;
 
 let python: PyodideAPI;
+let later: LaterFiles;
 
 const reply = (message: Reply) => postMessage(message);
 const progress = (json: string) => reply({ type: "progress", json });
@@ -24,7 +34,7 @@ async function load(files: Files<RemoteFile>): Promise<void> {
       progress(String(received / total));
     };
     if (response.ok) await response.body?.pipeTo(new WritableStream({ write: count }));
-    if (bytes !== file.bytes) throw new Error(`${file.name} did not arrive whole`);
+    if (bytes !== file.bytes) throw new Error(`${file.name} ${NOT_ARRIVED}`);
   }
 
   function download(file: RemoteFile): Promise<Response> {
@@ -36,11 +46,13 @@ async function load(files: Files<RemoteFile>): Promise<void> {
 
   const starting = startPython(mapFiles(files, download));
   [python] = await Promise.all([starting, ...checks]);
+  later = new LaterFiles(python, FILES);
   python.pyimport("lesson_engine.browser.bridge").warm();
 }
 
 // The engine does not wait to be asked, as no message reaches a new worker while the page is busy drawing itself.
-const loaded = self.name === "engine" ? load(FILES) : undefined;
+const { interpreter, first, methods } = FILES;
+const loaded = self.name === "engine" ? load({ interpreter, library: first, methods }) : undefined;
 loaded?.catch(() => {}); // The "load" request hears of a failure.
 
 async function serve(request: Request): Promise<string> {
@@ -50,6 +62,7 @@ async function serve(request: Request): Promise<string> {
       return "null";
     case "call": {
       const bridge = python.pyimport("lesson_engine.browser.bridge");
+      setTimeout(() => later.prefetch());
       return bridge.call(request.name, request.json, request.wantsProgress ? progress : undefined);
     }
     case "load-snippet": {
@@ -66,6 +79,7 @@ async function serve(request: Request): Promise<string> {
 /** The browser's stack is smaller than Python's, and running out of it ends the interpreter. */
 function inWords(error: unknown): string {
   const cause = String(error).trim().split("\n").at(-1) ?? "";
+  if (cause.includes(NOT_ARRIVED)) return LOAD_FAILED;
   return /call stack|too much recursion/.test(cause)
     ? "This is nested too deeply to run in a browser."
     : `Python failed on this, through a fault of ours (${cause}).`;

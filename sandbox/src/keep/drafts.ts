@@ -15,6 +15,7 @@ export interface Draft extends Preset {
 /** Version 2 adds the schema. A draft without one stays at version 1, which an older tab can still read. */
 const VERSIONS = [1, 2];
 const DRAFT = "lessons.draft.";
+const UNEDITED = "lessons.unedited.v1.";
 const PLACE = "lessons.place.v1.";
 
 export function readDraft(id: string): Draft | undefined {
@@ -43,7 +44,9 @@ export function listDrafts(): Draft[] {
 export function saveDraft(source: Source, original: Preset, previous: Draft | undefined): Draft {
   const stored = previous && readDraft(previous.id);
   const id = stored && sameSource(stored, previous) ? stored.id : crypto.getRandomValues(new Uint32Array(2)).join("");
-  const content = { ...source, title: original.title, saved: Date.now(), original: sourceIn(original) ?? source };
+  const isCopy = stored && stored.id !== id;
+  const title = isCopy ? `${stored.title} (copy)` : (previous?.title ?? original.title);
+  const content = { ...source, title, saved: Date.now(), original: sourceIn(original) ?? source };
   const [schema, firstSchema] = [source.schema ?? "", original.schema ?? ""];
   // A schema is large, so the original holds its own only if that differs.
   const kept = {
@@ -64,6 +67,30 @@ export function recallPlace(editor: string): string | null {
     return sessionStorage.getItem(PLACE + editor);
   } catch {
     return null;
+  }
+}
+
+/** What this tab has open in that editor if it is no draft: a file, an outcome, or an example on another database. */
+export function recallUnedited(editor: string): { source: Source; original: Preset } | undefined {
+  try {
+    const data = JSON.parse(sessionStorage.getItem(UNEDITED + editor) ?? "");
+    const [source, original] = [sourceIn({ ...data.original, dialect: data.dialect }), sourceIn(data.original)];
+    return source && original && { source, original: { ...original, title: String(data.original.title) } };
+  } catch {
+    return undefined;
+  }
+}
+
+export function rememberUnedited(editor: string, open?: { source: Source; original: Preset }): void {
+  try {
+    sessionStorage.removeItem(UNEDITED + editor);
+    if (!open) return;
+    sessionStorage.setItem(
+      UNEDITED + editor,
+      JSON.stringify({ dialect: open.source.dialect, original: open.original }),
+    );
+  } catch {
+    // It is unedited, so the reader still has it wherever it came from.
   }
 }
 

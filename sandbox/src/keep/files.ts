@@ -1,5 +1,12 @@
 /** The reader's own files, in and out. */
-import { type Dialect, type Preset, SCHEMA_BYTES, SCRIPT_BYTES } from "../source.ts";
+import { DIALECTS, type Dialect, type Preset, SCHEMA_BYTES, SCRIPT_BYTES, type Source } from "../source.ts";
+
+/** The last line of a saved script. It is a comment, so the file is still a script, with the same lines. */
+const lastLine = (dialect: string) => `\n-- database: ${dialect}\n`;
+
+export function withDatabase({ script, dialect, language }: Source): string {
+  return language === "sql" ? script + lastLine(dialect) : script;
+}
 
 /** Rejects with a sentence for the reader. */
 export async function readScriptFile(file: File, dialect: Dialect): Promise<Preset> {
@@ -7,7 +14,10 @@ export async function readScriptFile(file: File, dialect: Dialect): Promise<Pres
     throw new Error(`${file.name} is larger than 1 MB, the most that a script may be. Open a dump under Schema.`);
   }
   const language = /\.py$/i.test(file.name) ? "python" : "sql";
-  return { title: file.name.replace(/\.\w+$/, ""), script: await readText(file), dialect, language };
+  const [title, script] = [file.name.replace(/\.\w+$/, ""), await readText(file)];
+  const named = (Object.keys(DIALECTS) as Dialect[]).find((each) => script.endsWith(lastLine(each)));
+  if (!named) return { title, script, dialect, language };
+  return { title, script: script.slice(0, -lastLine(named).length), dialect: named, language };
 }
 
 export async function readSchemaFile(file: File): Promise<string> {

@@ -69,7 +69,11 @@ function waits(cell: HTMLElement): boolean {
 }
 
 function picker(label: string, colour: string, actions: Action[]) {
-  const select = element("select", { className: "le-button" }, ...actions.map((action) => new Option(action.label)));
+  const select = element(
+    "select",
+    { className: "le-button", autocomplete: "off" },
+    ...actions.map((action) => new Option(action.label)),
+  );
   const code = element("div", { className: "tl-sql" });
   return {
     select,

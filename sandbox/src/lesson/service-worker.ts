@@ -22,6 +22,9 @@ declare const self: {
   addEventListener(type: string, listener: (event: WorkerEvent) => void): void;
 };
 
+/** Milliseconds. A network that hangs is no network. */
+const PATIENCE = 4000;
+
 const { scope } = self.registration;
 /** Other sites can share the origin, as they do on GitHub Pages. */
 const PREFIX = `lessons ${scope} `;
@@ -61,11 +64,10 @@ async function activate(): Promise<void> {
 async function answer(request: Request, name: string): Promise<Response> {
   const kept = () => caches.match(scope + name, { cacheName: CACHE, ignoreVary: true });
   if (name.startsWith("assets/")) return (await kept()) ?? fetch(request);
-  try {
-    return await fetch(request, { cache: "no-cache" });
-  } catch {
-    return (await kept()) ?? Response.error();
-  }
+  const fresh = fetch(request, { cache: "no-cache" }).catch(() => Response.error());
+  const first = await Promise.race([fresh, new Promise<undefined>((resolve) => setTimeout(resolve, PATIENCE))]);
+  const hostWorks = first && first.type !== "error" && first.status < 500;
+  return hostWorks ? first : ((await kept()) ?? fresh);
 }
 
 self.addEventListener("install", (event) => event.waitUntil(install()));
@@ -75,7 +77,12 @@ self.addEventListener("fetch", (event) => {
   const { url, method } = event.request;
   const name = url.slice(scope.length).replace(/(index\.html)?([?#].*)?$/, "");
   const isOurs = url.startsWith(scope) && (Object.hasOwn(BUILD.lessons, name) || BUILD.engine.includes(name));
-  if (method === "GET" && isOurs) event.respondWith(answer(event.request, name));
+  if (method !== "GET") return;
+  if (isOurs) event.respondWith(answer(event.request, name));
+  // The host would add the slash, if it could be reached.
+  else if (url.startsWith(scope) && Object.hasOwn(BUILD.lessons, `${name}/`)) {
+    event.respondWith(Promise.resolve(Response.redirect(url.replace(/(?=[?#]|$)/, "/"))));
+  }
 });
 
 export {};

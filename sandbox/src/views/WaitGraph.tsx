@@ -8,6 +8,7 @@ interface Point {
 }
 
 const NODE = 20;
+const FITS = 8;
 const BEND = 0.22;
 
 function toward(from: Point, to: Point, distance: number): Point {
@@ -26,6 +27,13 @@ function Arrow({ from, to, inCycle }: { from: Point; to: Point; inCycle: boolean
       <polygon points="8,0 -2,5 -2,-5" transform={`translate(${end.x} ${end.y}) rotate(${degrees})`} />
     </g>
   );
+}
+
+/** What fits in a node. Names that begin alike are told apart by the rest. */
+function shortName(name: string, names: string[]): string {
+  const rivals = names.filter((other) => other !== name && other.startsWith(name.slice(0, FITS)));
+  if (name.length <= FITS || rivals.length === 0) return name.slice(0, FITS);
+  return `…${name.slice(1 - FITS)}`;
 }
 
 export function WaitGraph({ state, sessions }: { state: State; sessions: string[] }) {
@@ -54,7 +62,7 @@ export function WaitGraph({ state, sessions }: { state: State; sessions: string[
           <g key={name} class={sessionClass(sessions, name)} transform={`translate(${place(name).x} ${place(name).y})`}>
             <circle r={NODE} />
             <text dy="0.35em" textLength={name.length > 4 ? 34 : undefined} lengthAdjust="spacingAndGlyphs">
-              {name.slice(0, 8)}
+              {shortName(name, names)}
             </text>
             {victims.includes(name) && (
               <text class="sb-victim" y={NODE + 16}>

@@ -2,7 +2,8 @@
 import { useEffect, useRef } from "preact/hooks";
 import { engine } from "../engine/client.ts";
 import { deleteDraft } from "../keep/drafts.ts";
-import { readScriptFile, saveFile } from "../keep/files.ts";
+import { embedCode, timelineFile } from "../keep/exports.ts";
+import { readScriptFile, saveFile, withDatabase } from "../keep/files.ts";
 import { titleOf } from "../source.ts";
 import type { Notice } from "./Notice.tsx";
 import { BLANK, type Document, fromPreset } from "./useDocument.ts";
@@ -12,6 +13,7 @@ const EXPORTS = [
   { format: "mermaid", label: "Mermaid sequence diagram", extension: "mmd" },
   { format: "psql", label: "Steps for real terminals", extension: "txt" },
   { format: "spec", label: "isolationtester spec", extension: "spec" },
+  { format: "svg", label: "Timeline as a picture (SVG)", extension: "svg" },
 ];
 
 interface Props {
@@ -66,6 +68,15 @@ export function FileMenu({ document: { source, original, draft }, choose, onNoti
     exported.then((text) => saveFile(titleOf(source, original), extension, text), complain);
   }
 
+  async function exportPage(): Promise<void> {
+    const title = titleOf(source, original);
+    saveFile(title, "html", await timelineFile(source, title));
+  }
+
+  async function embed(): Promise<void> {
+    onNotice({ text: "Paste this into your page.", link: await embedCode(source, titleOf(source, original)) });
+  }
+
   function remove(id: string): void {
     if (!confirm("Delete this draft? That cannot be undone.")) return;
     deleteDraft(id);
@@ -79,11 +90,13 @@ export function FileMenu({ document: { source, original, draft }, choose, onNoti
         {item("New SQL script", () => choose(fromPreset({ ...BLANK, dialect })))}
         {item("New Python snippet", () => choose(fromPreset({ ...BLANK, title: "New snippet", language: "python" })))}
         {item("Open…", () => chooser.current?.click())}
-        {item(`Save as .${extension}`, () => saveFile(titleOf(source, original), extension, script))}
+        {item(`Save as .${extension}`, () => saveFile(titleOf(source, original), extension, withDatabase(source)))}
         {schema && item("Save the schema", () => saveFile("schema", "sql", schema))}
         {draft && item("Delete this draft", () => remove(draft.id))}
         {language === "sql" && <p>Export</p>}
         {language === "sql" && EXPORTS.map((each) => item(each.label, () => exportAs(each)))}
+        {language === "sql" && item("Timeline as one page (HTML)", () => exportPage().catch(complain))}
+        {language === "sql" && item("Embed", () => embed().catch(complain))}
       </div>
       <input
         hidden

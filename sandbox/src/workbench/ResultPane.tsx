@@ -63,6 +63,12 @@ export function ResultPane(props: Props) {
     pane.scrollTop = newsIsLast ? pane.scrollHeight : 0;
   }, [task, Boolean(result)]);
 
+  // How a snippet ended is said after all that it printed.
+  useLayoutEffect(() => {
+    const ended = job.status === "stopped" || (result?.kind === "printed" && result.printed.error);
+    if (result?.kind === "printed" && ended) scroller.current?.scrollTo(0, scroller.current.scrollHeight);
+  }, [job.status]);
+
   return (
     <>
       {task.view === "orders" && <SearchSettings options={task.options} onChange={(options) => perform({ options })} />}
@@ -118,6 +124,7 @@ function Standing({ job, hasResult, retry }: { job: Job; hasResult: boolean; ret
         </div>
       );
     case "running":
+      if (job.result?.kind === "printed") return <p class="sb-standing">Running. Press Stop to end it.</p>;
       if (hasResult) return null;
       if (job.task.source.language === "python") return <p class="sb-standing">Starting Python…</p>;
       if (loading?.phase !== "loading") return null;

@@ -4,7 +4,7 @@ import { ReportOffer } from "../diagnose/Offer.tsx";
 import type { Mistake } from "../editor/editor.ts";
 import { engine } from "../engine/client.ts";
 import { warmSnippet } from "../snippet/run.ts";
-import { type Preset, type Source, sameSource, titleOf } from "../source.ts";
+import { type Preset, type Source, sameSource, sameText, titleOf } from "../source.ts";
 import type { Staging } from "../stage/scene.ts";
 import { Inspector } from "../views/Inspector.tsx";
 import { Landmarks } from "../views/Landmarks.tsx";
@@ -155,6 +155,11 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
     choose(fromPreset({ ...current(), script, title: "Live sessions" }), "live");
   }
 
+  function convert(script: string): void {
+    edit({ script });
+    perform();
+  }
+
   function runAsked(): void {
     perform();
     // On a narrow screen the result is below the editor. A lesson's example is sized to show both.
@@ -183,6 +188,14 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
       />
       <NoticeLine notice={notice} unsaved={document.unsaved} onClose={() => setNotice(undefined)} />
       {isSql && <ReportOffer text={source.script} schema={source.schema} />}
+      {run?.converted && !stale && (
+        <p class="sb-notice" role="status">
+          <span>This script names its sessions with prompts or comments. The sandbox needs labels, such as A:.</span>
+          <button type="button" class="le-button primary" onClick={() => convert(run.converted ?? "")}>
+            Convert it
+          </button>
+        </p>
+      )}
       <div class="sb-panes">
         <div class="sb-sources" key={opened}>
           {isSql && (kind !== "example" || source.schema) && (
@@ -205,7 +218,7 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
         </div>
         <section class="sb-result" ref={resultPane} aria-label="Transcript" aria-busy={job.status === "running"}>
           {isSql && <ViewSwitch view={job.task.view} summary={run?.summary} onChange={(view) => perform({ view })} />}
-          {origin && job.task.view === "timeline" && (
+          {origin && job.task.view === "timeline" && sameText(source, document.original) && (
             <p class="sb-banner">
               <span>Showing {origin.label}.</span>
               <button type="button" class="sb-link" onClick={() => goBack(origin)}>

@@ -31,5 +31,9 @@ export async function mount(host: HTMLElement, { kind, presets, editor, staging 
   host.replaceChildren();
   draw({ ...link, document: first });
   if (kind === "example") host.firstElementChild?.scrollIntoView({ block: "start" });
-  if (kind === "page") addEventListener("hashchange", async () => draw(await linkOpening()));
+  if (kind !== "page") return;
+  addEventListener("hashchange", async ({ oldURL }) => {
+    const leftALink = isShareLink(new URL(oldURL).hash) && !isShareLink(location.hash);
+    draw(leftALink ? { document: firstDocument(editor, presets, true) } : await linkOpening());
+  });
 }

@@ -1,6 +1,15 @@
 /** The text in the editor. It is a preset, a link or a file until the first edit, and a draft of its own from then. */
 import { useState } from "preact/hooks";
-import { type Draft, listDrafts, readDraft, recallPlace, rememberPlace, saveDraft } from "../keep/drafts.ts";
+import {
+  type Draft,
+  listDrafts,
+  readDraft,
+  recallPlace,
+  recallUnedited,
+  rememberPlace,
+  rememberUnedited,
+  saveDraft,
+} from "../keep/drafts.ts";
 import { isShareLink } from "../keep/share.ts";
 import { type Preset, type Source, sameText, sourceIn } from "../source.ts";
 
@@ -24,6 +33,8 @@ export function fromDraft(draft: Draft): Document {
 
 /** What this tab had open here; or else, if `resume` is set, the newest draft; or else the first preset. */
 export function firstDocument(editor: string, presets: Preset[], resume: boolean): Document {
+  const unedited = recallUnedited(editor);
+  if (unedited) return unedited;
   const place = recallPlace(editor);
   const preset = presets.find(({ title }) => title === place);
   if (preset) return fromPreset(preset);
@@ -41,7 +52,10 @@ export function useDocument(editor: string, first: Document) {
   function show(next: Document): void {
     latest.document = next;
     setDocument(next);
+    // The address remembers a link. Back from it has to find what was open before.
+    if (!next.draft && isShareLink(location.hash)) return;
     rememberPlace(editor, next.draft?.id ?? next.original.title);
+    rememberUnedited(editor, next.draft || next.unsaved ? undefined : next);
   }
 
   function open(next: Document): void {
@@ -55,7 +69,8 @@ export function useDocument(editor: string, first: Document) {
     try {
       // Only flipping the database leaves nothing to keep.
       const untouched = !draft && sameText(source, original);
-      show({ source, original, draft: untouched ? undefined : saveDraft(source, original, draft) });
+      const saved = untouched ? undefined : saveDraft(source, original, draft);
+      show({ source, original: { ...original, title: saved?.title ?? original.title }, draft: saved });
     } catch {
       show({ source, original, draft, unsaved: true });
     }

@@ -4,13 +4,16 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from lesson_engine.report import wording
 from lesson_engine.script import run_script
 from lesson_engine.script.items import Item, Script, Statement
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.source import normalise
-from lesson_engine.script.transcript import Dialect
+from lesson_engine.script.transcript import Dialect, Ended, Transcript
 from lesson_engine.sql.errors import Refusal
 
+_TYPED_SET_UP = "-- Set-up that was typed at a prompt"
+_PREPARING = ("INSERT", "CREATE INDEX", "CREATE UNIQUE INDEX", "ALTER TABLE")
 _COMMENT_AFTER = re.compile(r"(?:[ \t]*--.*)?")
 
 
@@ -41,12 +44,34 @@ def send(script: str, dialect: Dialect, session: str, text: str, schema: str = "
     except Refusal:
         before += "\n" if before else ""  # It is empty, or the refusal is met again below.
     after = _terminated(read_script(f"{before}{session}: {text}", dialect, finished=False)) + "\n"
-    if refused := run_script(after, dialect, finish=False, schema=schema).refused:
+    run = run_script(after, dialect, finish=False, schema=schema)
+    if refused := run.refused:
         if refused.in_schema:
             raise Refusal(f"Line {refused.line} of the schema: {refused.message}")
         earlier = refused.line <= before.count("\n")
         raise Refusal(f"Line {refused.line} of the script: {refused.message}" if earlier else refused.message)
-    return {"script": after}
+    return {"script": _as_set_up(run) or after}
+
+
+def _as_set_up(run: Transcript) -> str | None:
+    """A table made at a prompt outside a transaction is set-up, and so are the rows put in it before any step.
+
+    Left as a step, it would be lost on starting again, and the search would try other sessions before it.
+    """
+    script = read_script(run.script, run.dialect, finished=False)
+    typed = script.items[-1]
+    if not isinstance(typed, Statement) or typed.references or typed.prefix is not None:
+        return None
+    step, head = run.steps[-1], script.text[: _extent(script, 0)[0]].rstrip()
+    is_alone = any(isinstance(event, Ended) and not event.in_transaction for event in step.events)
+    makes_table = wording.command(step.text) == "CREATE TABLE"
+    fills_it = len(script.items) == 1 and _TYPED_SET_UP in head and wording.command(step.text) in _PREPARING
+    if step.error or not is_alone or not (makes_table or fills_it):
+        return None
+    steps = script.text[len(head) : typed.label_start].strip()
+    parts = [head, *([] if _TYPED_SET_UP in head else [_TYPED_SET_UP]), typed.source, f"\n{steps}" if steps else ""]
+    moved = "\n".join(filter(None, parts)) + "\n"
+    return None if run_script(moved, run.dialect, finish=False, schema=run.schema).refused else moved
 
 
 def setup(script: str, dialect: Dialect) -> dict[str, object]:

@@ -23,6 +23,7 @@ NO_MODULES = (
     "and cannot load a native module."
 )
 NO_PROCESSES = "Snippets cannot start a process or a thread."
+NO_LOOP = "The browser owns the event loop. To interleave sessions, use run_script or LockTable."
 REFUSED = {
     "socket.__new__": NO_NETWORK,
     "socket.getaddrinfo": NO_NETWORK,
@@ -78,10 +79,13 @@ def _refuse(event: str, _arguments: object) -> None:
 
 
 def _failure(error: BaseException) -> dict[str, object]:
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILE]
+    stack = traceback.extract_tb(error.__traceback__)
+    frames = [frame for frame in stack if frame.filename == FILE]
     line = frames[-1].lineno if frames else getattr(error, "lineno", 0)
     message = "".join(traceback.format_exception_only(error)).rstrip()
     advice = ADVICE.get(type(error).__name__)
+    if any("asyncio" in frame.filename or "webloop" in frame.filename for frame in stack):
+        message, advice = "asyncio cannot run here.", NO_LOOP
     return {
         "message": (f"Line {line}: {message}" if frames else message) + (f"\n{advice}" if advice else ""),
         "line": line,

@@ -17,6 +17,7 @@ from lesson_engine.report import story, wording
 from lesson_engine.report.html import transcript_html
 from lesson_engine.report.landmarks import landmarks
 from lesson_engine.script import run_script
+from lesson_engine.script.pasted import with_labels
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.transcript import Dialect, Frame, Refused, Rested, Step, TimePassed, Transcript
 from lesson_engine.sql.errors import Refusal
@@ -46,6 +47,7 @@ def run(script: str, dialect: Dialect, root: str = "", live: bool = False, schem
         "deadlock": _first_frame(transcript, DeadlockFound),
         "landmarks": [*map(asdict, landmarks(transcript))],
         "mistakes": refusal_marks(transcript.script, schema, refused) + mistakes,
+        "converted": with_labels(script) if refused or len(transcript.sessions) < 2 else None,
         "prompts": [*_prompts(transcript)] if live else [],
     }
 
@@ -58,13 +60,13 @@ def state(script: str, dialect: Dialect, live: bool, frame: int, schema: str = "
     return picture | {"deadlocks": _plain(tuple(deadlocks))}
 
 
-def export(script: str, dialect: Dialect, format: str, schema: str = "") -> str:
+def export(script: str, dialect: Dialect, format: str, schema: str = "", root: str = "") -> str:
     from lesson_engine.report.exports import EXPORTS
 
     transcript = run_script(script, dialect, schema=schema)
     if refused := transcript.refused:
         raise Refusal(f"Only a script that runs can be exported. {refused.place.capitalize()}: {refused.message}")
-    return EXPORTS[format](transcript)
+    return transcript_html(transcript, root) if format == "html" else EXPORTS[format](transcript)
 
 
 def check_length(script: str, dialect: Dialect) -> None:

@@ -7,12 +7,15 @@ import sys
 from collections.abc import Callable, Sequence
 
 from lesson_engine.cli import diagnose, explore, review, run, verify
+from lesson_engine.cli.outputs import REFUSED
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if sys.stdout is None:  # It was closed before the program began, as by `>&-`.
+        return REFUSED
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -23,10 +26,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain of the same pipe.
+    except OSError as error:
+        # Python flushes once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return PIPE_CLOSED
+        if isinstance(error, BrokenPipeError):
+            return PIPE_CLOSED
+        print(f"The output cannot be written: {(error.strerror or str(error)).lower()}.", file=sys.stderr)
+        return REFUSED
     return status
 
 

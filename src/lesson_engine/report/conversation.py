@@ -50,6 +50,16 @@ def conversation(transcript: Transcript) -> list[Exchange]:
     return exchanges
 
 
+def left_out(transcript: Transcript) -> list[str]:
+    """A sentence for each step that was typed and never sent, which a list of exchanges would lose."""
+    reasons = {"held": "its session is still waiting", "not sent": "the script passes over it"}
+    return [
+        f"Step {step.number} ({step.session}: {wording.one_line(step.text, 60)}) is never sent: {reasons[step.status]}."
+        for step in transcript.steps
+        if step.status in reasons
+    ]
+
+
 def reply(result: Result) -> str:
     """A result in one short line."""
     if result.error:
@@ -77,19 +87,24 @@ def _message_text(text: str) -> str:
 
 
 def mermaid_sequence(
-    database: str, names: Mapping[str, str], shared: Sequence[Exchange], branches: Sequence[Branch] = ()
+    database: str,
+    names: Mapping[str, str],
+    shared: Sequence[Exchange],
+    branches: Sequence[Branch] = (),
+    notes: tuple[Sequence[str], Sequence[str]] = ((), ()),
 ) -> str:
-    """`names` gives each session's label, in the order of their lifelines."""
+    """`names` gives each session's label, in the order of their lifelines. `notes` go before and after the rest."""
     ids = {session: f"S{number}" for number, session in enumerate(names, 1)}
     lines = [f"participant {ids[session]} as {mermaid_text(name)}" for session, name in names.items()]
     lines.insert((len(lines) + 1) // 2, f"participant DB as {database}")
-    lines += _messages(shared, ids)
+    before, after = ([f"Note over DB: {_message_text(note)}" for note in each] for each in notes)
+    lines += [*before, *_messages(shared, ids)]
     for number, branch in enumerate(branches):
         lines.append(f"{'else' if number else 'alt'} {mermaid_text(branch.label)}")
         lines += (f"    {line}" for line in _messages(branch.exchanges, ids))
     if branches:
         lines.append("end")
-    return "sequenceDiagram\n" + "".join(f"    {line}\n" for line in lines)
+    return "sequenceDiagram\n" + "".join(f"    {line}\n" for line in lines + after)
 
 
 def _messages(exchanges: Sequence[Exchange], ids: Mapping[str, str]) -> Iterator[str]:

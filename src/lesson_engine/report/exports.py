@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 
 from lesson_engine.dialects import DIALECTS
-from lesson_engine.report import story
-from lesson_engine.report.conversation import conversation, mermaid_sequence, reply
+from lesson_engine.report import story, wording
+from lesson_engine.report.conversation import conversation, left_out, mermaid_sequence, reply
 from lesson_engine.report.spec import spec
 from lesson_engine.report.story import NoteRow, StepRow
+from lesson_engine.report.svg import svg
 from lesson_engine.report.text import transcript_text
 from lesson_engine.script.transcript import Paused, Transcript
 from lesson_engine.sql.errors import Refusal
@@ -30,7 +31,10 @@ def _fenced(text: str, language: str) -> str:
 
 def mermaid(transcript: Transcript) -> str:
     names = {session: session for session in transcript.sessions}
-    return mermaid_sequence(DIALECTS[transcript.dialect].product, names, conversation(transcript))
+    before = [f"Set-up: {wording.one_line(statement.sql, 200)}" for statement in transcript.setup]
+    before = ["A schema is loaded first.", *before] if transcript.schema else before
+    product = DIALECTS[transcript.dialect].product
+    return mermaid_sequence(product, names, conversation(transcript), notes=(before, left_out(transcript)))
 
 
 def psql(transcript: Transcript) -> str:
@@ -55,11 +59,14 @@ def psql(transcript: Transcript) -> str:
                 else:
                     lines += ["", _comment(f"{step.number}. In window {row.session}:"), _terminated(step.sql or "")]
                     lines.append(_comment(f"Expect: {outcome}"))
-    return "\n".join([*lines, ""])
+    text = "\n".join([*lines, *(line for note in left_out(transcript) for line in ("", _comment(note))), ""])
+    if wording.visible(text) != text:
+        raise Refusal("A statement holds a control character, which a terminal would act on. Write it as an escape.")
+    return text
 
 
 def _comment(text: str) -> str:
-    return "-- " + " ".join(text.split())
+    return "-- " + wording.visible(" ".join(text.split()))
 
 
 def _terminated(sql: str) -> str:
@@ -89,4 +96,5 @@ EXPORTS: dict[str, Callable[[Transcript], str]] = {
     "mermaid": mermaid,
     "spec": _replayable_spec,
     "psql": psql,
+    "svg": svg,
 }

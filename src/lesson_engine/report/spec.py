@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from lesson_engine.dialects import DIALECTS
 from lesson_engine.model.events import DeadlockFound, Interrupted
 from lesson_engine.report import story
+from lesson_engine.report.conversation import left_out
 from lesson_engine.report.story import StepRow
 from lesson_engine.script.transcript import Transcript, WaitsForever
 from lesson_engine.sql.errors import Refusal
@@ -33,6 +34,7 @@ def spec(transcript: Transcript) -> str:
     lines = ["# Run it in an empty database: isolationtester CONNINFO < FILE"]
     if victims:
         lines.append("# deadlock_timeout is set, which needs a superuser, so that the victim is the same every time.")
+    lines += (f"# {note}" for note in left_out(transcript))
     lines += ["", *(f"setup {_block(statement.sql)}" for statement in transcript.setup)]
     for session in dict.fromkeys(session for session, *_ in steps):
         lines += ["", 'session "{}"'.format(session.replace('"', '""'))]

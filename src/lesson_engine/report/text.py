@@ -1,6 +1,5 @@
 """Transcripts and explorations for a terminal. Colour only repeats what the words already say."""
 
-import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator
@@ -17,7 +16,6 @@ WIDTH = 100
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "31", "32", "33", "35"
 _SESSION_COLOURS = ("1;34", "1;35", "1;36", "1;32", "1;33")
 _OUTCOME_COLOURS = {"granted": DIM, "waiting": YELLOW, "skipped": MAGENTA}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _PADDED_AT_MOST = 60
 
 
@@ -28,7 +26,7 @@ class Pen:
         self.colour = colour
 
     def __call__(self, text: str, style: str = "") -> str:
-        text = _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02X}", text)
+        text = wording.visible(text)
         return f"\x1b[{style}m{text}\x1b[0m" if self.colour and style and text else text
 
 

@@ -11,6 +11,7 @@ NAMED_AT_MOST = 5
 ROUTINE_MODES = {"ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE", "IS", "IX", "SHARED_READ", "SHARED_WRITE"}
 """Every query takes one of these on its tables, so getting it at once is no news."""
 
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _NUMBERED = re.compile(r"[a-z]\d*|check", re.IGNORECASE | re.ASCII)
 _COMMAND = re.compile(
     r"(?:\s|\(|--[^\n]*\n|/\*.*?\*/)*+"
@@ -51,6 +52,11 @@ def duration(microseconds: int) -> str:
 def one_line(text: str, width: int) -> str:
     line = " ".join(text.split())
     return line if len(line) <= width else line[: width - 1].rstrip() + "…"
+
+
+def visible(text: str) -> str:
+    """With control characters spelt out, so that a value cannot drive a terminal."""
+    return _CONTROL.sub(lambda found: f"\\x{ord(found[0]):02X}", text)
 
 
 def lock_name(mode: str, target: Target) -> str:

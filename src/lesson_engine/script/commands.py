@@ -34,6 +34,7 @@ ARGUMENTS = {
 """For each command, the pattern of its arguments and the same in words."""
 
 TERMINATORS = frozenset({"gset", "g", "gx"})
+LACKED_TERMINATORS = frozenset({"gexec", "gdesc", "crosstabview", "watch", "bind"})
 IGNORED = frozenset({"restrict", "unrestrict", "timing", "x", "pset"})
 """These guard a dump or change how psql prints. No result depends on them."""
 

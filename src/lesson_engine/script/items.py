@@ -1,9 +1,12 @@
 """A script as read: its set-up, and the statements and backslash commands of its sessions, in order."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from lesson_engine.script.transcript import Claim, Dialect
+
+_COMMENT = re.compile(r"[ \t]*--(?!>)(.*)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,8 +90,16 @@ def is_check(session: str) -> bool:
 
 def write_script(script: Script, items: Iterable[Item], connect_first: bool = False) -> str:
     """The script's set-up, then these items. Bare labels keep the order of connecting, and with it the pids."""
-    lines = [f"{item.session}: {item.source}\n" for item in items]
+    lines = [f"{item.session}: {item.source}{_comment_after(script, item)}\n" for item in items]
     if connect_first:
         lines.insert(0, " ".join(f"{session}:" for session in script.sessions) + "\n")
     setup = script.text[: script.body].strip()
     return (f"{setup}\n\n" if setup else "") + "".join(lines)
+
+
+def _comment_after(script: Script, item: Item) -> str:
+    """Less any declaration, which was made of the order as typed."""
+    is_typed_here = isinstance(item, Statement) and item.number and script.text.startswith(item.text, item.start)
+    comment = _COMMENT.match(script.text, item.end) if is_typed_here else None
+    text = comment[1].partition("-->")[0].strip() if comment else ""
+    return f"  -- {text}" if text else ""

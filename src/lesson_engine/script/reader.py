@@ -7,7 +7,7 @@ import re
 from dataclasses import replace
 
 from lesson_engine import limits
-from lesson_engine.script import commands
+from lesson_engine.script import commands, pasted
 from lesson_engine.script.items import Command, Item, Reference, Script, Statement, write_script
 from lesson_engine.script.lexical import FORMS, LEXICONS
 from lesson_engine.script.source import Part, Source
@@ -151,6 +151,9 @@ class _Reader:
         start = text_end = self.at
         if _SPACED_LABEL.match(self.text, start):
             raise self.source.refusal("A session's name is one word, such as A or worker_1.", start)
+        if prompt := pasted.PROMPT.match(self.text, start):
+            advice = "Take it out." if self.part == "schema" else "Put a label such as A: in its place."
+            raise self.source.refusal(f"{prompt[0].strip()[:40]} is a terminal's prompt. {advice}", start)
         references, arrows = [], []
         depth, terminator, prefix, end = 0, ";", None, None
         blocks = Blocks() if self.lexicon.has_delimiter else AtomicBody()
@@ -210,6 +213,8 @@ class _Reader:
 
     def _terminator(self, statement_start: int) -> Command:
         command = self._backslash(self.at)
+        if command.name in commands.LACKED_TERMINATORS:
+            raise commands.refusal(command, f"The model does not have the psql command \\{command.name}.")
         if command.name not in commands.TERMINATORS:
             where = f"before the backslash on line {command.line}"
             raise self.source.refusal(f"This statement needs a semicolon {where}.", statement_start)

@@ -47,6 +47,8 @@ class Assets:
     script: str
     warm: str
     """A script that only starts the engine."""
+    embed: str
+    """The script of the page for other sites' frames."""
     stylesheet: str
     notices: str
     eager: list[str]
@@ -57,15 +59,20 @@ class Assets:
 
 def build_assets(root: Path) -> Assets:
     root = root.resolve()
+    if not (root / "sandbox/build").is_dir():
+        raise BuildError(
+            "The lessons plugin builds this course's own site, and needs its sandbox/ folder beside mkdocs.yml. "
+            "To show a timeline in other docs, use File, then Embed, in the course's sandbox."
+        )
     install_packages(root)
     library, wheel = _library(root), _wheel(root)
-    methods = _methods(root, library, wheel)
+    first = _first(root, library, wheel)
 
     def bundle(folder: Path) -> None:
-        _run(root, NODE_BIN / "node", "sandbox/build/bundle.mjs", folder, library, wheel, methods, json.dumps(VERSIONS))
+        _run(root, NODE_BIN / "node", "sandbox/build/bundle.mjs", folder, library, wheel, first, json.dumps(VERSIONS))
 
     inputs = [root / name for name in ("sandbox", "package-lock.json", "tsconfig.json", "NOTICES")]
-    folder = _stage(root, "bundle", _digest([*inputs, library, wheel, methods]), bundle)
+    folder = _stage(root, "bundle", _digest([*inputs, library, wheel, first]), bundle)
     return Assets(folder / "files", **json.loads((folder / "manifest.json").read_bytes()))
 
 
@@ -109,13 +116,15 @@ def _wheel(root: Path) -> Path:
     return wheel
 
 
-def _methods(root: Path, library: Path, wheel: Path) -> Path:
-    script = root / "sandbox/build/methods.mjs"
+def _first(root: Path, library: Path, wheel: Path) -> Path:
+    """A folder with what the sandbox's first preset needs, which is all that a reader waits for."""
+    scripts = [root / "sandbox/build" / name for name in ("first.mjs", "first.py", "later.py")]
+    preset = min((root / "docs/sandbox").glob("*.sql"))
 
     def make(folder: Path) -> None:
-        _run(root, NODE_BIN / "node", script, folder / "methods.bin", library, wheel)
+        _run(root, NODE_BIN / "node", scripts[0], folder, library, wheel, preset)
 
-    return _stage(root, "methods", _digest([script, library, wheel]), make) / "methods.bin"
+    return _stage(root, "first", _digest([*scripts, preset, library, wheel]), make)
 
 
 def _compiler(root: Path) -> Path | None:

@@ -21,6 +21,7 @@ from mkdocs.structure.pages import Page
 from mkdocs.utils import write_file
 
 from lesson_engine.report.explain import LESSONS
+from lesson_engine.site import embed
 from lesson_engine.site.assets import BuildError, build_assets
 from lesson_engine.site.course import navigation
 from lesson_engine.site.course.addresses import Addresses, released
@@ -60,6 +61,8 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
 
     def on_files(self, files: Files, /, *, config: MkDocsConfig) -> None:
         files.append(File.generated(config, self.stylesheet, content=self.styles))
+        page = embed.embed_page(self.stylesheet, APP + self.assets.embed)
+        files.append(File.generated(config, embed.PAGE, content=page))
         remove_section_markers(files)
 
     def on_page_markdown(self, markdown: str, /, *, page: Page, config: MkDocsConfig, files: Files) -> str:

@@ -89,8 +89,16 @@ class IndexShape:
         return key_text(self.spelt, values, (cell.type for cell in self.cells))
 
     def label(self, values: Row) -> str:
-        shown = texts(values, (cell.type for cell in self.cells))
-        return ", ".join(f"{key}={text}" for key, text in zip(self.spelt, shown, strict=True))
+        return _key_label(self.spelt, values, [cell.type for cell in self.cells])
+
+
+def _key_label(names: Sequence[str], values: Row, types: Sequence[Type]) -> str:
+    """`id=1`. The padding of a CHAR is no part of its value."""
+    shown = (
+        "NULL" if text is None else text.rstrip(" ") if type.name == "bpchar" else text
+        for text, type in zip(texts(values, types), types, strict=True)
+    )
+    return ", ".join(f"{name}={text}" for name, text in zip(names, shown, strict=True))
 
 
 class Shapes(Protocol):
@@ -225,6 +233,5 @@ class TableShape:
         """Names a row by its key or, in a table without one, by its place."""
         if not self.identity:
             return Target("row", self.table.name, f"ctid=({version.tid // PAGE},{version.tid % PAGE})")
-        shown = texts(self.pick(version.values, self.identity), self.pick(self.types, self.identity))
-        pairs = zip(self.identity, shown, strict=True)
-        return Target("row", self.table.name, ", ".join(f"{name}={'NULL' if t is None else t}" for name, t in pairs))
+        values, types = self.pick(version.values, self.identity), self.pick(self.types, self.identity)
+        return Target("row", self.table.name, _key_label(self.identity, values, types))

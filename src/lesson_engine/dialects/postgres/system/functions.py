@@ -149,7 +149,7 @@ def _blocking_pids(for_lock: bool, backend: Backend, pid: int) -> tuple[int, ...
 def _sleep(backend: Backend, seconds: float) -> Task[str]:
     if not seconds < 10**9:
         raise not_modelled("a sleep of that length")
-    yield from waits.sleep(backend, round(seconds * 1_000_000))
+    yield from waits.sleep(backend, round(max(seconds, 0) * 1_000_000))
     return VOID
 
 
