@@ -10,7 +10,7 @@ PROMPTS = "T1> SELECT pg_advisory_lock(1);\nT2> SELECT pg_advisory_lock(1), '<im
 
 def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox):
     page = sandbox.page
-    sandbox.write(PROMPTS)
+    sandbox.run(PROMPTS)
     sandbox.press("Convert it")
     expect(sandbox.transcript).to_contain_text("waits for T1")
     with page.expect_download() as download:
