@@ -67,16 +67,17 @@ class RowLock:
         self.policy: Policy = "wait"
         self.marks = Marks(backend.database.heap(shape.table), backend.database.transactions, run.view.own)
         self.want = Want(backend, lambda: shape.target(version), mode.sql, run.cause or cause, self._holders)
-        self.want.pin = self.marks.heap, version.tid // PAGE
+        self.want.pin = self.marks.heap, version.tid // PAGE  # VACUUM must leave this page alone while I wait.
         self._in_line = False
         self._behind: list[Locker] = []
+        """Whose marks are in the way. Only the transcript needs this."""
         if writes:
             backend.xid()  # A writer gets its transaction id before any wait, and a locker only when it leaves a mark.
 
     def take(self, policy: Policy = "wait", *, newest: bool = False, follow: bool = False) -> Task[Verdict]:
         """Asks for the row, and reports the outcome. `newest` goes on to the newest version if this one was updated."""
         if self.backend.database.options.pauses and self.backend.name:
-            yield PAUSE  # The search may let another session run before each row lock.
+            yield PAUSE  # "Try every order" may let another session run before each row lock.
         self.policy = policy
         # --8<-- [start:policy]
         try:
@@ -94,7 +95,7 @@ class RowLock:
 
     # --8<-- [start:claim]
     def claim(self, *, follow: bool = False) -> Task[Verdict]:
-        """The five steps, for one version. With `follow`, an update that is no obstacle has its versions locked too."""
+        """The five steps, for one version. A locking clause sets `follow`, which adds a detour after step 3."""
         try:
             while True:
                 seen = self.marks.on(self.version)
@@ -107,6 +108,7 @@ class RowLock:
                     for rival in self.marks.rivals(seen, self.mode):  # Step 3
                         yield from self._wait_for(rival)
 
+                # Somebody began to update this version. If they committed a conflicting change, the detour says so.
                 if follow and seen.writer is not None:
                     verdict = yield from self._lock_newer_versions(seen)
                     if verdict != "ok":
@@ -114,6 +116,7 @@ class RowLock:
 
                 if self._was_overtaken(seen, contested):  # Step 4
                     continue
+                # All whom I waited for have ended. `writer` ignores a rollback, so any that is left has committed.
                 if contested and self.marks.writer(self.version):
                     return self._what_became_of(self.version)
                 return self._grant()  # Step 5
@@ -170,7 +173,11 @@ class RowLock:
         return Tag("tuple", (self.shape.table.oid, self.version.tid)), TUPLE_LOCK_MODES[self.mode]
 
     def _was_overtaken(self, seen: Xmax, contested: bool) -> bool:
-        """The line binds only those who join it. A holder, or a newcomer with no conflict, marks the row regardless."""
+        """The line binds only those who join it. A holder, or a newcomer with no conflict, marks the row regardless.
+
+        So after a wait, any change to the marks means starting again. A request that was not contested can have waited
+        only on its detour, and minds only a new mark that conflicts.
+        """
         if contested:
             return self.marks.on(self.version) is not seen
         return self.marks.in_the_way(self.version, self.mode)
@@ -190,9 +197,10 @@ class RowLock:
 
     def _lock_newer_versions(self, seen: Xmax) -> Task[Verdict]:
         """FOR KEY SHARE can be had on a row that somebody is updating. It would then be lost when they commit, unless
-        it is on their new versions too. The server takes no tuple lock here, and waits even under NOWAIT."""
+        it is on their new versions too. The server takes no tuple lock here. It also ignores the wait policy, which
+        makes this the one rare case in which NOWAIT or SKIP LOCKED waits for a row."""
         if seen.next is not None:
-            self.backend.xid()
+            self.backend.xid()  # The server takes the id for its marks now, before any wait on the way.
         while (newer := self.marks.successor(seen)) is not None:
             obstacle = self._first_obstacle(newer)
             if obstacle is None:
@@ -233,7 +241,7 @@ class RowLock:
         while (newer := self.marks.successor(self.marks.on(self.version))) is not None:
             writer = self.marks.writer(newer)
             if writer is None:
-                if newer.xmin in self.marks.own:
+                if newer.xmin in self.marks.own:  # My own statement got to this row first, by another path.
                     return "self-modified"
                 self.version = newer
                 return "ok"

@@ -73,6 +73,7 @@ def catch_up(row: RowLock, verdict: Verdict, setting: Setting = "alone") -> Task
         raise serialization_failure(row, "delete" if verdict == "deleted" else "update")
     if verdict == "updated":
         was_reported = row.want.waited_for is not None
+        # Only lock it for now, as it may fail the check. The mode shuts out every other writer, so none is followed.
         row.writes, row.want.waited_for = False, None
         verdict = yield from row.claim_newest()
         if row.want.waited_for is not None or (verdict == "ok" and not was_reported):
