@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 PROMPTS = "T1> SELECT pg_advisory_lock(1);\nT2> SELECT pg_advisory_lock(1), '<img src=x>';"
 
 
-def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox):
+def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox, new_page):
     page = sandbox.page
     sandbox.run(PROMPTS)
     sandbox.press("Convert it")
@@ -20,7 +20,7 @@ def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox):
 
     sandbox.menu("Embed")
     address = html.unescape(re.search(r'src="([^"]*)"', page.get_by_label("Link", exact=True).input_value())[1])
-    page.set_viewport_size({"width": 700, "height": 500})
+    page = new_page(viewport={"width": 700, "height": 500})
     page.goto(address)
     expect(page.locator(".embed-timeline")).to_contain_text("waits for T1")
     assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [700, 500]
