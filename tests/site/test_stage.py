@@ -79,6 +79,12 @@ def test_a_row_without_a_key_is_one_row_and_its_booleans_are_words():
     assert (row["cells"], row["draft"]["cells"]) == (["true", "t"], ["false", "t"])
 
 
+def test_a_statement_that_waited_is_told_with_what_it_wrote_before():
+    script = ACCOUNTS + "CREATE TABLE payments (id int PRIMARY KEY, account int REFERENCES accounts);"
+    script += "A: BEGIN; SELECT FROM accounts FOR UPDATE; COMMIT; B: INSERT INTO payments VALUES (7, 1);"
+    assert "B stops waiting: it inserts `payments` row `id=7`" in after(script, "AABA")["news"]["text"]
+
+
 def test_the_horizon_foretells_what_vacuum_removes():
     script = ACCOUNTS + (
         "A: UPDATE accounts SET balance = 1 WHERE id = 1; B: BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1;"

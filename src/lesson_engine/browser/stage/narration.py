@@ -76,6 +76,7 @@ def _sentences(position: Position) -> Iterator[str]:
         elif fate.result.error:
             yield _failure(name, fate.result.error, own)
         else:
+            own = [*(event for event in position.earlier if event.step == step), *own]
             deed = _deed(statement.text, position.play.production.shown_result(statement, fate.result), own, position)
             yield f"{name} {deed}." if step in sent else f"{name} stops waiting: it {deed}."
     if not position.movers and (stuck := position.play.scheduler.calls):
@@ -143,7 +144,11 @@ def _deed(sql: str, result: Result, own: Sequence[Event], position: Position) ->
         is_open = position.play.server.session(name).in_transaction()
         if parts[-1:] == [f"locks {_places([write.target for write in writes])}"]:
             parts.pop()  # Writing a row locks it anyway.
-        parts.append(_written(writes, position) + (", but has not committed" if is_open else ", which commits at once"))
+        tables = dict.fromkeys(write.target.table for write in writes)
+        parts += [_written([each for each in writes if each.target.table == table], position) for table in tables]
+        if command not in ("UPDATE", "DELETE") and (brief := values.result_in_brief(result)) not in (None, "done"):
+            parts.append(f"gets back `{brief}`")
+        parts[-1] += ", but has not committed" if is_open else ", which commits at once"
     elif result.rows is not None and command not in ("UPDATE", "DELETE", "INSERT"):
         brief = values.result_in_brief(result)
         if brief != "done" or not parts:
@@ -195,7 +200,7 @@ def _written(writes: Sequence[RowWritten], position: Position) -> str:
     first = writes[0]
     verbs = {"inserts" if each.before is None else "deletes" if each.after is None else "updates" for each in writes}
     if len(writes) > 1:
-        return f"{verbs.pop() if len(verbs) == 1 else 'writes'} {len(writes):,} rows"
+        return f"{verbs.pop() if len(verbs) == 1 else 'writes'} {len(writes):,} rows of `{first.target.table}`"
     table = next((table for table in position.state.tables if table.name == first.target.table), None)
     if table and first.before and first.after:
         before, after = (values.table_row(table, row) for row in (first.before, first.after))

@@ -28,6 +28,8 @@ class Position:
     """Among the latest transactions of the sessions."""
     pivot: str = ""
     has_waited: bool = False
+    earlier: tuple[Event, ...] = ()
+    """What happened between `rest` and the last move, such as a write by a statement that then had to wait."""
 
     def fork(self) -> Play:
         if self.rest is None or self.play.at_rest:
@@ -55,7 +57,8 @@ class Position:
                     dependencies, pivot = (*dependencies, incoming, outgoing), incoming.writer
         waited = self.has_waited or any(isinstance(event, Rested) and event.blockers for event in events)
         rest = self if self.play.at_rest else self.rest
-        return Position(play, (*self.moves, name), rest, events, dependencies, pivot, waited)
+        earlier = () if self.play.at_rest else self.earlier + self.events
+        return Position(play, (*self.moves, name), rest, events, dependencies, pivot, waited, earlier)
 
     @cached_property
     def movers(self) -> list[str]:
