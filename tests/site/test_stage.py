@@ -85,6 +85,14 @@ def test_a_statement_that_waited_is_told_with_what_it_wrote_before():
     assert "B stops waiting: it inserts `payments` row `id=7`" in after(script, "AABA")["news"]["text"]
 
 
+def test_a_new_dependency_is_told_where_it_is_drawn():
+    script = ACCOUNTS + "A: BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT * FROM accounts;"
+    script += "B: BEGIN ISOLATION LEVEL SERIALIZABLE; DELETE FROM accounts WHERE id = 1;"
+    shown = after(script, "AABB", picture="dependencies")
+    assert shown["picture"]["dependencies"] == [["A", "B", "accounts id=1"]]
+    assert shown["news"]["text"].endswith("so an arrow runs from A to B.")
+
+
 def test_the_horizon_foretells_what_vacuum_removes():
     script = ACCOUNTS + (
         "A: UPDATE accounts SET balance = 1 WHERE id = 1; B: BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1;"

@@ -79,6 +79,10 @@ def _sentences(position: Position) -> Iterator[str]:
             own = [*(event for event in position.earlier if event.step == step), *own]
             deed = _deed(statement.text, position.play.production.shown_result(statement, fate.result), own, position)
             yield f"{name} {deed}." if step in sent else f"{name} stops waiting: it {deed}."
+    if position.play.production.staging.picture == "dependencies" and not _all(happened, events.PivotFound):
+        edges = ((found.dependency.reader, found.dependency.writer) for found in _all(happened, events.DependencyFound))
+        for reader, writer in dict.fromkeys(edges):
+            yield f"{reader}'s read misses what {writer} wrote, so an arrow runs from {reader} to {writer}."
     if not position.movers and (stuck := position.play.scheduler.calls):
         yield f"Nobody is left to move, so {wording.listed(stuck)} would wait for ever."
 
@@ -94,7 +98,7 @@ def _halt(name: str, own: Sequence[Event], *, again: bool) -> str:
     holders = dict.fromkeys(holder.session for holder in request.holders if not holder.queued)
     place, who = values.place(request.target), wording.listed(holders)
     if request.target.kind == "key":
-        return f"{waits}: {who} wrote {place}, and may yet commit it."
+        return f"{waits}: {who} wrote a row that clashes with {place}, and may yet commit it."
     if not holders:
         return f"{waits}: {wording.listed(blockers)} asked first for {place}."
     ahead = wording.listed(blocker for blocker in blockers if blocker not in holders)
