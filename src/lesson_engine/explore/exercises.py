@@ -116,6 +116,7 @@ class Fix(_Exercise):
     forbid: tuple[str, ...] = ()
     require: tuple[Claim, ...] = ()
     may_change_schema: bool = False
+    may_split: bool = False
     retries: int = 0
     grain: Grain = "row"
     data: dict[str, Range | tuple[Value, ...]] = field(default_factory=dict, hash=False)

@@ -81,6 +81,6 @@ def _what_was_covered(exercise: Fix, data_sets: int, races: list[Race]) -> str:
     rule = f"the rule holds in all {orders:,} orders, switching {where}"
     covered = f"{work}, and {rule}."
     if data_sets > 1:
-        which = "the data shown" if len(races) == 1 else f"the {len(races)} of them on which it acts differently"
+        which = "the data shown" if len(races) == 1 else f"the {len(races)} of them that differ in kind"
         covered = f"{work} on {data_sets} sets of data. On {which}, {rule}."
     return " ".join([covered, *dict.fromkeys(caveat for race in races for caveat in race.caveats)])

@@ -35,7 +35,8 @@ def data_sets(exercise: Fix, answer: str) -> list[dict[str, Value]]:
 
 
 def _numbers(values: Range, task: str, answer: str, chance: random.Random) -> list[int]:
-    constants = sorted({*_constants(task), *_constants(answer)}, reverse=True)  # The small ones are mostly ids.
+    twice = 2 * max(_constants(task), default=0)  # The boundary for whoever comes second.
+    constants = sorted({twice, *_constants(task), *_constants(answer)}, reverse=True)
     anywhere = [chance.randint(values.low, values.high) for _ in range(RANDOM_NUMBERS)]
     boundaries = [number + step for number in constants for step in (0, -1, 1)]
     numbers = dict.fromkeys([values.shown, values.low, values.high, *anywhere, *boundaries])

@@ -3,7 +3,9 @@
 from collections.abc import Hashable
 from itertools import permutations
 
+from lesson_engine.explore.exercises import filled
 from lesson_engine.explore.fixing.trial import MISTAKE, Effect, Trial, effect_of
+from lesson_engine.model.events import RowWritten, TransactionEnded
 from lesson_engine.script import commands, run_script
 from lesson_engine.script.items import Item, Script, Statement, is_check, write_script
 from lesson_engine.script.transcript import Ended, Transcript
@@ -23,8 +25,10 @@ class SerialRuns:
         self._behaviours: dict[Order, Hashable] = {}
 
     def sample(self) -> Hashable:
-        """Tries one order and its reverse, and gives what each of the answer's statements did, less the values."""
-        return tuple(map(self._compare, (self.sessions, self.sessions[::-1])))
+        """Tries one order and its reverse, and gives what marks out this kind of data: who else is about, and what
+        each of the answer's statements did, less the values."""
+        given = filled(self.trial.exercise.given, self.trial.values)
+        return given, *map(self._compare, (self.sessions, self.sessions[::-1]))
 
     def complete(self) -> None:
         for order in permutations(self.sessions):
@@ -44,8 +48,13 @@ class SerialRuns:
             if has != needs:
                 raise _other_work(trial, self.answer, order[:count], trial.difference(has, needs))
             self.effects[order[:count]] = needs
+        for session in trial.answer.sessions if not trial.exercise.may_split else ():
+            if _commits_with_writes(found, session) > 1:
+                message = f"{session} commits its work in parts, so others can see half of it. Keep it one transaction."
+                raise trial.wrong(message, _serial_script(trial, self.answer, order))
         steps = (step for step in found.steps if not is_check(step.session))
-        self._behaviours[order] = tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
+        did = tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
+        self._behaviours[order] = did, wanted.failed
         return self._behaviours[order]
 
 
@@ -72,6 +81,17 @@ def _effects(trial: Trial, run: Transcript) -> list[Effect]:
     reads = [step for step in run.steps if is_check(step.session) and f"Check: {step.text};" in trial.tables.values()]
     size = len(trial.tables)
     return [effect_of(reads[start : start + size]) for start in range(0, len(reads), size)]
+
+
+def _commits_with_writes(run: Transcript, session: str) -> int:
+    commits, has_written = 0, False
+    for event in (event for event in run.timeline if event.session == session):
+        if isinstance(event, RowWritten):
+            has_written = True
+        elif isinstance(event, TransactionEnded) and event.savepoint is None:
+            commits += has_written and event.how == "commit"
+            has_written = False
+    return commits
 
 
 def _find_mistakes(trial: Trial, answer: Script, order: Order, run: Transcript) -> None:
