@@ -187,7 +187,8 @@ class _AlterTable:
         self._alter(f"ALTER COLUMN {column} SET {default}")
         batch = f"SELECT ctid FROM {self.table} WHERE {column} IS NULL LIMIT {BATCH}"
         self.form.statements.append(
-            f"UPDATE {self.table} SET {column} = DEFAULT\n  WHERE {column} IS NULL AND ctid = ANY (ARRAY({batch}))"
+            f"UPDATE {self.table} SET {column} = DEFAULT  -- Repeat until it changes no row.\n"
+            f"  WHERE {column} IS NULL\n  AND ctid = ANY (ARRAY({batch}))"
         )
         self.form.cautions.append(BACKFILL)
 

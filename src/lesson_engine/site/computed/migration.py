@@ -18,7 +18,7 @@ def migration_block(block: Block, context: Context) -> str:
     example = fields(block.header, " ".join(_BOXES))
     boxes = "".join(
         f'<label class="review-{name}"><b>{label}</b> <span>{hint}</span><textarea class="paste-box" name="{name}" '
-        f'rows="7" spellcheck="false" autocomplete="off" wrap="off">{escape(example[name])}</textarea></label>'
+        f'rows="7" spellcheck="false" autocomplete="off">{escape(example[name])}</textarea></label>'
         for name, (label, hint) in _BOXES.items()
     )
     databases = "".join(f'<option value="{dialect}">{product}</option>' for dialect, product in PRODUCTS.items())
