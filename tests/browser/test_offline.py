@@ -9,7 +9,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from lesson_engine.site.offline import write_service_worker
+from lesson_engine.site.published.offline import write_service_worker
 
 CONTROLLED = "navigator.serviceWorker.controller?.state === 'activated'"
 UPDATED = """async () => {

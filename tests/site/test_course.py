@@ -10,8 +10,8 @@ from psycopg.conninfo import make_conninfo
 
 from lesson_engine.explore.exercises import Break, Predict, arrange, load_exercise
 from lesson_engine.script import run_script
-from lesson_engine.site.downloads import remove_section_markers
 from lesson_engine.site.library import Library
+from lesson_engine.site.published.downloads import remove_section_markers
 from lesson_engine.verify.command import compare
 
 DOCS = Path(__file__).parents[2] / "docs"

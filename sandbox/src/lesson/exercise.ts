@@ -129,10 +129,11 @@ export class LessonExercise extends HTMLElement {
       if (this.#inReview && !this.#hasAnswered) record(this.#exercise.key, { missed: undefined });
       this.#say("passed", "Right.", this.#why());
     } else {
-      const truth = find(labels[right] ?? null, "span").cloneNode(true);
+      const choice = (index: number) => find(labels[index] ?? null, "span").cloneNode(true);
       const tempting = find<HTMLTemplateElement>(labels[chosen] ?? null, "template").content.cloneNode(true);
+      const yours = element("p", {}, "You chose: ", element("em", {}, choice(chosen)));
       record(this.#exercise.key, { missed: true });
-      this.#say("failed", "Not quite.", "What happens: ", element("strong", {}, truth), tempting);
+      this.#say("failed", "Not quite.", "What happens: ", element("strong", {}, choice(right)), yours, tempting);
     }
     this.#hasAnswered = true;
     this.#stage.answer();

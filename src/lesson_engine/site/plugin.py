@@ -21,14 +21,14 @@ from mkdocs.structure.pages import Page
 from mkdocs.utils import write_file
 
 from lesson_engine.report.explain import LESSONS
-from lesson_engine.site import embed
 from lesson_engine.site.assets import BuildError, build_assets
 from lesson_engine.site.course import navigation
 from lesson_engine.site.course.addresses import Addresses, released
-from lesson_engine.site.downloads import remove_section_markers
 from lesson_engine.site.library import Context
-from lesson_engine.site.offline import write_service_worker
 from lesson_engine.site.pages import Pages, without_front_matter
+from lesson_engine.site.published import embed
+from lesson_engine.site.published.downloads import remove_section_markers
+from lesson_engine.site.published.offline import write_service_worker
 
 log = get_plugin_logger("lessons")
 

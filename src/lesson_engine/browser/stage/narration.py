@@ -186,7 +186,7 @@ def _passed_over(own: Sequence[Event]) -> Iterator[str]:
     for event in _all(own, events.RowRechecked)[:1]:
         if event.verdict != "kept":
             why = "deleted it" if event.verdict == "deleted" else "changed it so that it no longer matches"
-            yield f"drops {values.place(event.target)} ({event.writer} {why})"
+            yield f"leaves out {values.place(event.target)} ({event.writer} {why})"
 
 
 def _locked(own: Sequence[Event]) -> Iterator[str]:

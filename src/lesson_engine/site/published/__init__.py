@@ -1,0 +1,1 @@
+"""What the site holds besides its pages: downloads, the page for frames, and the service worker."""
