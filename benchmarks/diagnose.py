@@ -75,7 +75,7 @@ def in_chromium(site: Path) -> None:
                 page.locator(".dg-source input").nth(at).set_input_files(file)
             page.locator('.dg-result[aria-busy="false"]').wait_for()
             print(f"{name}, in Chromium: {time.perf_counter() - started:.1f} s", flush=True)
-            page.get_by_role("button", name="Clear", exact=True).click()
+            page.locator("#diagnose").get_by_role("button", name="Clear").click()
 
 
 def main() -> None:

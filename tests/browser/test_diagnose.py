@@ -20,7 +20,7 @@ def test_from_a_paste_to_a_fix_in_the_sandbox_and_back(new_page, site_url):
     page.goto(f"{site_url}deadlock-report/")
     page.get_by_label("The deadlock", exact=True).evaluate(PASTE, "no such thing")
     expect(page.locator(".dg-problem")).to_contain_text("No deadlock was found")
-    page.get_by_role("button", name="Clear", exact=True).click()
+    page.locator("#diagnose").get_by_role("button", name="Clear").click()
 
     page.get_by_label("The deadlock", exact=True).evaluate(PASTE, report)
     expect(page.get_by_role("img", name="A waits for B, B waits for A")).to_be_visible()
@@ -64,7 +64,7 @@ def test_the_sandbox_shrinks_a_script_and_leads_a_report_to_its_page(new_page, s
     replace(recorded("gap").report)
     page.get_by_role("link", name="Diagnose it").click()
     expect(page.locator(".dg-members")).to_contain_text("insert into the gap before")
-    page.get_by_role("button", name="Clear", exact=True).click()
+    page.locator("#diagnose").get_by_role("button", name="Clear").click()
     assert not any(json.loads(page.evaluate("sessionStorage.getItem('lessons.report.v1')")).values())
 
 
