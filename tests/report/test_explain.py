@@ -104,6 +104,12 @@ CASES = {
 HEAVIER_CLOSES = CROSSED.replace("B: BEGIN;", "B: BEGIN; DELETE FROM seats WHERE id = 9;")
 MYSQL_CASES = {
     "another is the victim": (HEAVIER_CLOSES, 7, ["closes a cycle", "picks A as the victim"]),
+    "a join that no key pins": (
+        SEATS + "CREATE TABLE tickets (id int PRIMARY KEY, seat int); INSERT INTO tickets VALUES (1, 1), (2, 9);\n"
+        "A: SELECT * FROM tickets LEFT JOIN seats ON seats.id = seat FOR UPDATE;",
+        1,
+        ["only the model's estimate"],
+    ),
     "named locks": (
         "A: DO GET_LOCK('a', 9); B: BEGIN; DO GET_LOCK('b', 9); A: DO GET_LOCK('b', 9); B: DO GET_LOCK('a', 9);",
         5,

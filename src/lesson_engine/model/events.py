@@ -323,7 +323,10 @@ class TableAltered(Event):
 
 @dataclass(frozen=True, slots=True)
 class CloseChoice(Event):
-    """The optimizer had another plan of nearly the same cost, which would lock other records. Both are in words."""
+    """The optimizer had another plan of nearly the same cost, which would lock other records. Both are in words.
+
+    With no `other`, the model cannot say what the server would weigh against its choice.
+    """
 
     table: str
     chosen: str

@@ -112,6 +112,12 @@ class Explainer:
             case events.UnorderedLocks(table=table):
                 text = f"No ORDER BY fixes the order in which this locks rows of {table}. Another plan could change it."
                 return Explanation(text, "Deadlocks")
+            case events.CloseChoice(chosen=chosen, other=""):
+                return Explanation(
+                    f"No key pins the start of this join, so {chosen} is only the model's estimate. A real server "
+                    "often joins such tables in another way, and locks other records. Check with lesson-engine verify.",
+                    "Gap locks",
+                )
             case events.CloseChoice(table=table, chosen=chosen, other=other):
                 return Explanation(
                     f"The optimizer's choice for {table} is close: {chosen}, as here, or {other}. A real server goes "

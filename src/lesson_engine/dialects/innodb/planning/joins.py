@@ -134,6 +134,10 @@ class Joiner(joins.Joiner):
                 for one in (ordering.best, rival)
             ]
             self.tables.note_close_choice(_leaves(rival[0].part)[0].item.alias, *(f"joining {one}" for one in names))
+        elif locks and not known and len(steps) > 1 and not ordering.constants:
+            # No key pins the first table. The server's estimates then often lead it elsewhere, close or not.
+            aliases = [leaf.item.alias for step in steps for leaf in _leaves(step.part)]
+            self.tables.note_close_choice(aliases[0], f"joining {' then '.join(aliases)}", "")
         return steps
 
     def _order_through_views(self, flat: Flat) -> Sequence[SortKey]:
