@@ -30,7 +30,7 @@ export function Arrows({ arrows, verb, marked, mark }: Props) {
   };
   const drawn = arrows.filter(([from, to]) => from !== to && names.includes(from) && names.includes(to));
   const said = drawn.map(([from, to, label]) => `${from} ${verb} ${to}, on ${label}.`);
-  const empty = verb === "waits for" ? "Nobody is waiting" : "No read has missed a write";
+  const empty = verb === "waits for" ? "Nobody is waiting" : "The server has noted no dependency";
   const description = [...said, marked && `${marked}: ${mark}.`].join(" ").trim() || empty;
   return (
     <svg

@@ -37,6 +37,10 @@ def conflict(facts: Facts, requests: Sequence[LockRequest], blockers: Sequence[s
         case "transaction":
             sentences = [_outlasted(facts, holder) for holder in request.holders]
             sentences.append(f"{session} cannot finish while {request.target} is open, so it waits for that to end.")
+        case "key" if request.cause == "exclusion":
+            writers = (facts.statement(holder.session, holder.step) for holder in request.holders)
+            sentences = [f"{who} wrote a row that conflicts with {wording.places(targets)}." for who in writers]
+            sentences.append(f"Whether {session} may have its row depends on how {others} ends, so it waits.")
         case "key":
             sentences = _obstacles(facts, request.holders, targets)
             sentences.append(

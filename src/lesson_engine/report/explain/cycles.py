@@ -19,7 +19,7 @@ def _edge(facts: Facts, edge: WaitEdge, found: DeadlockFound) -> str:
     inner = facts.insides.of(request) if request else None
     waiter = edge.waiter if inner is None or f"{inner.place})" in who else f"{edge.waiter} (inside {inner.place})"
     if edge.target.kind == "key" and holder:
-        return f"{waiter} waits for {place}, written by {who}."
+        return f"{waiter} waits for {place}, since {who} wrote a row that conflicts with it."
     if edge.target.kind == "transaction" and holder and holder.mode == "snapshot":
         return f"{waiter} waits for {place}, where {who} took an older snapshot."
     if edge.target.kind in ("key", "transaction", "snapshot"):
