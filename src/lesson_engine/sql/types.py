@@ -77,6 +77,7 @@ class Domain:
     not_null: bool = False
     checks: tuple[tuple[str, Callable[[Bound], Bound]], ...] = ()
     default: Expression | None = None
+    collation: str = "default"
 
     @property
     def has_constraints(self) -> bool:

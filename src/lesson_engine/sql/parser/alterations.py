@@ -23,6 +23,7 @@ from lesson_engine.sql.syntax.definitions import (
     Rename,
     RenameEnum,
     SetDefault,
+    SetExpression,
     SetIdentity,
     SetNotNull,
     SetType,
@@ -186,8 +187,8 @@ class Alterations(Relations):
         self.refuse({"options": "foreign tables"})
         if self.accept("type") or (self.peek() == "data" and self.phrase("set", "data", "type")):
             type = self.type_name()
-            self.refuse({"collate": "a change of collation"})
-            return SetType(column, type, self.expression() if self.accept("using") else None)
+            collation = self.dotted()[-1] if self.accept("collate") else None
+            return SetType(column, type, self.expression() if self.accept("using") else None, collation)
         if self.phrase("add", "generated"):
             generation = self.choice(GENERATIONS)
             self.expect("as")
@@ -197,7 +198,11 @@ class Alterations(Relations):
         verb = self.one_of("set", "drop", "reset")
         if verb == "reset" or (verb == "set" and self.key == "("):
             return Tune("column options", column, self.storage_options())
-        self.refuse({"expression": "changes to a generated column"})
+        if self.accept("expression"):
+            if verb == "drop":
+                return SetExpression(column, None, self.phrase("if", "exists"))
+            self.expect("as")
+            return SetExpression(column, self.enclosed(self.expression))
         if self.accept("default"):
             return SetDefault(column, self.expression() if verb == "set" else None)
         if self.phrase("not", "null"):

@@ -139,12 +139,8 @@ class Tables(Control):
         if generation != "always":
             raise self.unknown()
         expression = self.enclosed(self.expression)
-        if not self.accept("stored"):
-            self.virtual_column()
-        return replace(column, generated=expression)
-
-    def virtual_column(self) -> None:
-        raise self.lacks("virtual generated columns")
+        virtual = self.accept("virtual") or not self.accept("stored")
+        return replace(column, generated=expression, virtual=virtual)
 
     def identity(self, generation: Generation) -> Identity:
         self.expect("identity")

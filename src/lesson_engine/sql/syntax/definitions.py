@@ -102,6 +102,7 @@ class ColumnDefinition(Node):
     generated: Expression | None = None
     collation: str | None = None
     nullable: bool = False
+    virtual: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -307,6 +308,16 @@ class SetType(Alteration):
     column: str
     type: TypeName
     using: Expression | None = None
+    collation: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class SetExpression(Alteration):
+    """`expression` is None for DROP EXPRESSION."""
+
+    column: str
+    expression: Expression | None
+    if_exists: bool = False
 
 
 @dataclass(frozen=True, slots=True)

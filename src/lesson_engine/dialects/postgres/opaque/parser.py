@@ -53,10 +53,6 @@ class SetUpParser(Parser):
     def operator_class_options(self) -> None:
         self.bracketed(self._pass_over)
 
-    def virtual_column(self) -> None:
-        """It is read as a stored one is. Only what DDL does with it differs."""
-        self.accept("virtual")
-
     def interval_fields(self, interval: TypeName) -> TypeName:
         """Fields that go down to the second cut nothing off a value."""
         if self.peek() == "to" and self.key in INTERVAL_FIELDS and self.peek(2) == "second":

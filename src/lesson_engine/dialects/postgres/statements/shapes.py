@@ -27,7 +27,7 @@ from lesson_engine.model.events import Target, TextRow
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, effect
 from lesson_engine.sql.closures import constant
-from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
 from lesson_engine.sql.types import BOOL, INT8, UNKNOWN, Type
@@ -188,6 +188,17 @@ class TableShape:
         columns = enumerate(self.table.columns)
         return [(at, assigned(self.scope.bind(found.generated), found)) for at, found in columns if found.generated]
 
+    def computed(self, context: Context, values: Row, at: int, expression: Bound) -> Row:
+        """The row with one of its `generated` columns filled in."""
+        try:
+            return (*values[:at], expression.run(self.run(context, values)), *values[at + 1 :])
+        except SqlError as error:
+            if not self.table.columns[at].virtual:
+                raise
+            # The server would keep the row, and fail only those who read the column.
+            what = f"a row whose virtual column {self.names[at]} cannot be computed ({error.message})"
+            raise not_modelled(what) from None
+
     def default(self, column: Column) -> Bound:
         if column.default is not None:
             return assigned(self.scope.bind(column.default, "DEFAULT expressions"), column, "default expression")
@@ -216,7 +227,10 @@ class TableShape:
             data = text.encode()
             return text if len(data) <= SHOWN_BYTES else data[:SHOWN_BYTES].decode(errors="ignore") + "..."
 
-        shown = ", ".join("null" if text is None else clipped(text) for text in texts(values, self.types))
+        shown = ", ".join(
+            "virtual" if column.virtual else "null" if text is None else clipped(text)
+            for column, text in zip(self.table.columns, texts(values, self.types), strict=True)
+        )
         return SqlError(code, message, detail=f"Failing row contains ({shown}).")
 
     def pick(self, values: Row, columns: Sequence[str]) -> Row:

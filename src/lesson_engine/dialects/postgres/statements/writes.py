@@ -46,7 +46,7 @@ class Writer:
 
     def completed(self, values: Row) -> Row:
         for at, expression in self.shape.generated:
-            values = (*values[:at], expression.run(self.shape.run(self.backend, values)), *values[at + 1 :])
+            values = self.shape.computed(self.backend, values, at, expression)
         return values
 
     def checked(self, values: Row) -> Task[Row]:

@@ -38,6 +38,9 @@ class Column:
     not_null_valid: bool = True
     local: bool = True
     """Whether the table has it in its own right, and not only because a parent does."""
+    virtual: bool = False
+    """The server computes it on each read. The model keeps the value in the row, where it takes no room."""
+    collation: str = "default"
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,6 +158,8 @@ class Index(Definition):
     """The model cannot compute or compare its keys. It is locked like any other, but holds no entries."""
     ready: bool = True
     valid: bool = True
+    collations: tuple[str | None, ...] = ()
+    """For each key, the one that was typed on it."""
     origin: int = 0
     """The partitioned index that this one is a partition of."""
 

@@ -18,8 +18,14 @@ WIDTH_AND_ALIGNMENT = {
 }
 
 
+def as_stored(columns: Sequence[Column], values: Sequence[Value]) -> tuple[Value, ...]:
+    """On the page, a virtual generated column is a null."""
+    return tuple([None if column.virtual else value for column, value in zip(columns, values, strict=True)])
+
+
 def row_size(columns: Sequence[Column], values: Sequence[Value]) -> int:
     """Exact for fixed-width types and short text. Other values count as the length of their Python form."""
+    values = as_stored(columns, values)
     size = _aligned(HEADER + ((len(values) + 7) // 8 if None in values else 0), 8)
     for column, value in zip(columns, values, strict=True):
         if value is None:
@@ -38,7 +44,7 @@ def _aligned(size: int, alignment: int) -> int:
 
 def has_toast_table(table: Table) -> bool:
     """A table whose rows could be long has a second one for the overflow, and that one has an index."""
-    types = [column.type for column in table.columns if not column.type.labels]
+    types = [column.type for column in table.columns if not (column.type.labels or column.virtual)]
     variable = (type for type in types if type.name not in WIDTH_AND_ALIGNMENT)
     longest = sum(4 * type.modifiers[0] if type.modifiers else TOASTED_ABOVE for type in variable)
     return table.had_long_rows or longest >= TOASTED_ABOVE

@@ -20,6 +20,7 @@ from lesson_engine.dialects.postgres.routines.inner import Activation
 from lesson_engine.dialects.postgres.routines.plpgsql import interpreter
 from lesson_engine.dialects.postgres.statements.writes import identical
 from lesson_engine.dialects.postgres.storage.catalog import Table, View
+from lesson_engine.dialects.postgres.storage.layout import as_stored
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger, is_enabled, triggers_on
 from lesson_engine.dialects.postgres.storage.version import Version
@@ -120,8 +121,8 @@ class Triggers:
     def capture(self, queue: AfterQueue, operation: Operation, old: Row | None, new: Row | None) -> None:
         if any(trigger.has_transition_tables for trigger in self.all):
             batch = queue.batch(self.table.oid, operation)
-            batch.old += [] if old is None else [old]
-            batch.new += [] if new is None else [new]
+            batch.old += [] if old is None else [as_stored(self.table.columns, old)]
+            batch.new += [] if new is None else [as_stored(self.table.columns, new)]
 
     def after_statement(self, queue: AfterQueue, operation: Operation) -> Task[None]:
         batch = queue.batch(self.table.oid, operation)
@@ -162,6 +163,8 @@ def call(
 ) -> Task[Row | None]:
     backend.spend(TRIGGER_WORK)
     firing = trigger.firing
+    # A trigger gets rows as they are stored, so their virtual columns are null.
+    old, new = (row and as_stored(table.columns, row) for row in (old, new))
     if isinstance(trigger.function, str):
         return _built_in(trigger, table, old, new)
     routine = backend.catalog.definitions[trigger.function]

@@ -3,7 +3,7 @@
 The catalog keeps their syntax, with bare column names. Here they are held to what each place allows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,7 @@ from lesson_engine.dialects.postgres.statements.ddl.lacks import putting_off
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Table
-from lesson_engine.dialects.postgres.storage.routines import with_schemas
+from lesson_engine.dialects.postgres.storage.routines import Routine, with_schemas
 from lesson_engine.executor.plan import Invocation
 from lesson_engine.executor.scope import Scope, rewrite
 from lesson_engine.sql.bound import Bound, Frame, Task, Value, evaluate
@@ -36,7 +36,7 @@ from lesson_engine.sql.syntax.expressions import (
     walk,
 )
 from lesson_engine.sql.syntax.queries import Name
-from lesson_engine.sql.types import BY_NAME, UNKNOWN, Type
+from lesson_engine.sql.types import BY_NAME, CITEXT, UNKNOWN, Type
 
 SYSTEM_COLUMNS = ("ctid", "xmin", "xmax", "cmin", "cmax", "tableoid")
 _SAMPLES = {"O": "1", "N": "1", "S": "1", "B": "t", "D": "2000-01-01 00:00", "T": "1 day", "A": "{}", "R": "empty"}
@@ -164,6 +164,8 @@ def value_for(work: Work, table: Table, column: Column, node: Expression, *, gen
                 raise SqlError("42P17", message, detail="A generated column cannot reference another generated column.")
         if not value.is_opaque and not is_immutable(work, table, value.stored):
             raise SqlError("42P17", "generation expression is not immutable")
+        if column.virtual:
+            _require_built_ins(work, table, column, value.stored)
     found = value.bound.type
     fits = True
     with putting_off(work, "DEFAULT expression", f"of {table.name}"):
@@ -174,6 +176,22 @@ def value_for(work: Work, table: Table, column: Column, node: Expression, *, gen
         )
         raise SqlError("42804", message, hint="You will need to rewrite or cast the expression.")
     return value
+
+
+def _require_built_ins(work: Work, table: Table, column: Column, node: Expression) -> None:
+    """Whoever reads a virtual column runs its expression, so the server lets in nothing that a user defined."""
+    types = [column.type, *(one.type for one in table.columns if one.name in columns_in(node))]
+    types += filter(None, (work.planner().access.user_type(part) for part in walk(node) if isinstance(part, TypeName)))
+    elements = (type.element or type for type in types)
+    has_own_type = any(one.domain or one.category in "EC" or one == CITEXT for one in elements)
+    calls = (Name(part.name, part.schema) for part in walk(node) if isinstance(part, Call) and part.schema)
+    if has_own_type or any(work.backend.names.find(Routine, name) for name in calls):
+        raise not_modelled("a virtual column with a user-defined type or function, which PostgreSQL rejects too")
+
+
+def forbid_virtual(table: Table, names: Collection[str], what: str) -> None:
+    if any(column.virtual and column.name in names for column in table.columns):
+        raise SqlError("0A000", f"{what} on virtual generated columns are not supported")
 
 
 def is_immutable(work: Work, table: Table, node: Expression) -> bool:

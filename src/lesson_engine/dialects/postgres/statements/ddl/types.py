@@ -51,10 +51,11 @@ def create_domain(work: Work, statement: syntax.CreateDomain) -> Task[str]:
         raise not_modelled("a domain with anything but a default, NOT NULL and CHECK")
     underlying = column_type(work, name, definition.type)
     parent = underlying.domain or Domain(underlying)
+    collation = definition.collation or parent.collation
     actions: list[syntax.Alteration] = [*map(syntax.AddConstraint, definition.constraints)]
     if definition.default:
         actions.append(syntax.SetDefault("value", definition.default))
-    own = reduce(partial(_altered_domain, work, name), actions, replace(parent, checks=()))
+    own = reduce(partial(_altered_domain, work, name), actions, replace(parent, checks=(), collation=collation))
     domain = replace(own, checks=parent.checks + own.checks)
     work.put(UserType(work.new_oid(), schema, name, domain_type(name, domain)))
     return "CREATE DOMAIN"

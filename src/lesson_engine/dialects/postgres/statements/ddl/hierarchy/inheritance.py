@@ -80,11 +80,18 @@ def _require_type(first: Column, second: Column, what: str) -> None:
         raise SqlError("42804", f'{what} "{first.name}" has a type conflict', detail=detail)
 
 
+def _require_same_generation(first: Column, second: Column) -> None:
+    if first.generated and second.generated and first.virtual != second.virtual:
+        raise not_modelled("a column that is stored in one table and virtual in its kin, which PostgreSQL rejects too")
+
+
 def _merged(column: Column, other: Column) -> Column:
     if other.not_null and not column.not_null:
         column = replace(column, not_null=True, not_null_name=other.not_null_name)
     if not (column.default or column.sequence or column.generated or other.identity):
         column = replace(column, default=other.default, sequence=other.sequence, generated=other.generated)
+        column = replace(column, virtual=other.virtual)
+    _require_same_generation(column, other)
     return column
 
 
@@ -101,6 +108,7 @@ def link(parent: Table, child: Table) -> Table:
         if bool(column.generated) != bool(own.generated):
             must = "must be" if column.generated else "must not be"
             raise SqlError("42804", f'column "{column.name}" in child table {must} a generated column')
+        _require_same_generation(column, own)
         if parent.partition_key:
             child = with_column(
                 child,

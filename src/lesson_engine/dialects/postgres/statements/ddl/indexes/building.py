@@ -6,7 +6,12 @@ from dataclasses import replace
 from itertools import combinations
 
 from lesson_engine.dialects.postgres.statements.ddl import names
-from lesson_engine.dialects.postgres.statements.ddl.expressions import RowExpression, is_immutable
+from lesson_engine.dialects.postgres.statements.ddl.expressions import (
+    RowExpression,
+    columns_in,
+    forbid_virtual,
+    is_immutable,
+)
 from lesson_engine.dialects.postgres.statements.ddl.indexes import methods
 from lesson_engine.dialects.postgres.statements.ddl.lacks import putting_off
 from lesson_engine.dialects.postgres.statements.ddl.work import COPY_WORK, Work
@@ -48,8 +53,11 @@ def described(work: Work, table: Table, index: Index, keys: tuple[IndexKey, ...]
     for name in (*(key.expression.name for key in keys if isinstance(key.expression, ColumnRef)), *index.include):
         if table.position(name) is None:
             raise SqlError("42703", f'column "{name}" {"named in key " if index.constraint else ""}does not exist')
+    kind = "primary keys" if index.primary else "unique constraints" if index.constraint else "indexes"
+    forbid_virtual(table, [*columns_in(*(key.expression for key in keys), index.predicate), *index.include], kind)
     cells = [RowExpression(work, table, key.expression, "index expression") for key in keys]
     index = replace(index, keys=tuple(cell.stored for cell in cells), descending=tuple(key.descending for key in keys))
+    index = replace(index, collations=tuple(key.collation for key in keys))
     if index.predicate:
         condition = RowExpression(work, table, index.predicate, "index predicate").as_condition("WHERE")
         index = replace(index, predicate=condition.stored)

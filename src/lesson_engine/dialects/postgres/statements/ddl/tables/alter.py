@@ -14,6 +14,7 @@ from lesson_engine.dialects.postgres.statements.ddl.tables import (
     columns,
     constraints,
     foreign_keys,
+    generation,
     retyping,
 )
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
@@ -34,6 +35,7 @@ _BY_STRENGTH = ("SHARE UPDATE EXCLUSIVE", "SHARE ROW EXCLUSIVE", "ACCESS EXCLUSI
 _PASSES: tuple[type, ...] = (
     syntax.SetType,
     syntax.AddColumn,
+    syntax.SetExpression,
     syntax.NotNull,
     syntax.SetNotNull,
     syntax.Key,
@@ -63,7 +65,7 @@ def _pass(action: syntax.Alteration) -> int:
     match action:
         case syntax.DropColumn() | syntax.DropConstraint() | syntax.SetNotNull(_, False):
             return -1
-        case syntax.SetDefault(_, None) | syntax.SetIdentity(_, None):
+        case syntax.SetDefault(_, None) | syntax.SetIdentity(_, None) | syntax.SetExpression(_, None):
             return -1
         case syntax.ValidateConstraint() | syntax.AlterConstraint() | syntax.AlterIdentity() | syntax.Tune():
             return len(_PASSES) + 1
@@ -122,6 +124,7 @@ def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: st
             if retyped & {action.column, *columns_in(action.using)}:
                 raise not_modelled("a change of type that reads a column which the same statement has already changed")
             retyped.add(action.column)
+    retyped |= {action.column for action in actions if isinstance(action, syntax.SetExpression) and action.expression}
     added = [action.column for action in actions if isinstance(action, syntax.AddColumn)]
     unfilled = {
         (one.name,)
@@ -138,7 +141,7 @@ def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: st
         actions += yield from _apply(work, table, action, mode, only)
         if is_related and recursion.reaches_descendants(table, action):
             yield from recursion.pass_down(work, table, action, only)
-        if isinstance(action, syntax.SetType):  # It validates the keys that it makes again.
+        if isinstance(action, syntax.SetType | syntax.SetExpression):  # They validate the keys that they make again.
             keys_before = valid_keys()
     for table in family if not isinstance(action, syntax.Rename | syntax.Attach) else ():
         yield from _validate(work, table, retyped, keys_before, unfilled)
@@ -197,6 +200,8 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
             if work.backend.name:
                 guard(work.catalog, table.oid, "reshape")
             yield from retyping.set_type(work, table, action)
+        case syntax.SetExpression():
+            yield from generation.set_expression(work, table, action)
         case syntax.SetIdentity():
             yield from alter_columns.set_identity(work, table, action)
         case syntax.AlterIdentity():

@@ -38,14 +38,14 @@ def filler_of(work: Work, column: Column) -> Expression:
     return column.generated or column.default or NULL
 
 
-def _subject(table: Table, column: str) -> str:
+def subject_of(table: Table, column: str) -> str:
     return f'column "{column}" of relation "{table.name}"'
 
 
 def add_column(work: Work, table: Table, action: syntax.AddColumn) -> Task[bool]:
     definition = action.column
     if table.position(definition.name) is not None:
-        work.already_exists("42701", _subject(table, definition.name), action.if_not_exists)
+        work.already_exists("42701", subject_of(table, definition.name), action.if_not_exists)
         return False
     columns.check_count(len(table.columns) + 1)
     column = yield from columns.new_column(work, table, definition)
@@ -61,7 +61,10 @@ def append_column(work: Work, table: Table, column: Column) -> Task[None]:
     if node == NULL and domain and domain.default:
         node = domain.default
     value = value_for(work, table, column, node, generated=column.generated is not None)
-    if column.generated or calls_volatile(work, node) or (domain and domain.has_constraints):
+    if column.virtual:
+        work.reshape(wider, lambda row: (*row, None))
+        compute_virtual(work, table.oid, column.name)
+    elif column.generated or calls_volatile(work, node) or (domain and domain.has_constraints):
         rows = []
         for row in work.rows(table):
             rows.append((*row, (yield from value.of(row))))
@@ -69,6 +72,15 @@ def append_column(work: Work, table: Table, column: Column) -> Task[None]:
     else:
         filler = yield from value.of(())
         work.reshape(wider, lambda row: (*row, filler))
+
+
+def compute_virtual(work: Work, oid: int, name: str) -> None:
+    """The server touches no row for this, so even the versions that only an older snapshot sees get the value."""
+    table, shape = work.catalog.table(oid), work.shape(oid)
+    if work.heap(oid).versions:
+        at = shape.names.index(name)
+        expression = dict(shape.generated)[at]
+        work.reshape(table, lambda row: shape.computed(work.backend, row, at, expression))
 
 
 def rewrite_for(work: Work, table: Table, column: Column, rows: list[tuple[object, ...]]) -> Task[None]:
@@ -82,7 +94,7 @@ def rewrite_for(work: Work, table: Table, column: Column, rows: list[tuple[objec
 
 def drop_column(work: Work, table: Table, action: syntax.DropColumn) -> Task[None]:
     if action.if_exists and table.position(action.column) is None:
-        work.notice(f"{_subject(table, action.column)} does not exist, skipping")
+        work.notice(f"{subject_of(table, action.column)} does not exist, skipping")
     else:
         yield from dependencies.drop(work, [Member(table.oid, column_of(table, action.column).name)], action.cascade)
 
@@ -93,7 +105,7 @@ def set_default(work: Work, table: Table, action: syntax.SetDefault) -> Task[Non
         kind, clause = ("an identity", "IDENTITY") if column.identity else ("a generated", "EXPRESSION")
         verb = "DROP" if action.default is None else None if column.identity else "SET"
         hint = verb and f"Use ALTER TABLE ... ALTER COLUMN ... {verb} {clause} instead."
-        raise SqlError("42601", f"{_subject(table, column.name)} is {kind} column", hint=hint)
+        raise SqlError("42601", f"{subject_of(table, column.name)} is {kind} column", hint=hint)
     column = columns.with_default(work, table, column, action.default)
     yield from sequences.hold_for_default(work, column)
     work.put(with_column(table, column.name, column))
@@ -103,17 +115,17 @@ def drop_not_null(work: Work, table: Table, name: str, *, by_name: bool = False)
     """`by_name`: through DROP CONSTRAINT, which reports an identity column later and under another code."""
     column = column_of(table, name)
     if column.identity and not by_name:
-        raise SqlError("42601", f"{_subject(table, name)} is an identity column")
+        raise SqlError("42601", f"{subject_of(table, name)} is an identity column")
     if any(index.primary and name in columns_in(*index.keys) for index in work.catalog.indexes(table.oid)):
         raise SqlError("42P16", f'column "{name}" is in a primary key')
     if column.identity:
-        raise SqlError("55000", f"{_subject(table, name)} is an identity column")
+        raise SqlError("55000", f"{subject_of(table, name)} is an identity column")
     work.put(with_column(table, name, replace(column, not_null=False, not_null_name="", not_null_valid=True)))
 
 
 def set_identity(work: Work, table: Table, action: syntax.SetIdentity) -> Task[None]:
     column = column_of(table, action.column)
-    subject = _subject(table, column.name)
+    subject = subject_of(table, column.name)
     if action.identity is None:
         if column.identity and column.sequence:
             work.put(with_column(table, column.name, replace(column, identity=None, sequence=None)))
@@ -140,7 +152,7 @@ def set_identity(work: Work, table: Table, action: syntax.SetIdentity) -> Task[N
 def alter_identity(work: Work, table: Table, action: syntax.AlterIdentity) -> Task[None]:
     column = column_of(table, action.column)
     if not column.identity or not column.sequence:
-        raise SqlError("55000", f"{_subject(table, column.name)} is not an identity column")
+        raise SqlError("55000", f"{subject_of(table, column.name)} is not an identity column")
     yield from sequences.reconfigure(work, work.sequence(column.sequence), action.options)
     work.put(with_column(table, column.name, replace(column, identity=action.generation or column.identity)))
 
@@ -150,7 +162,7 @@ def rename_column(work: Work, table: Table, old: str, new: str) -> None:
         raise SqlError("42703", f'column "{old}" does not exist')
     columns.check_name(new)
     if table.position(new) is not None:
-        raise SqlError("42701", f"{_subject(table, new)} already exists")
+        raise SqlError("42701", f"{subject_of(table, new)} already exists")
 
     def name(column: str) -> str:
         return new if column == old else column

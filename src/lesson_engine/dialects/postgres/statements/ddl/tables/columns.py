@@ -70,8 +70,7 @@ def new_column(work: Work, table: Table, definition: ColumnDefinition) -> Task[C
     if serial and definition.type.array:
         raise SqlError("0A000", "array of serial is not implemented", position=definition.type.position)
     type = _SERIALS[definition.type.name] if serial else column_type(work, name, definition.type)
-    if definition.collation:
-        type = _collated(work, type, definition.collation)
+    column = collated(work, Column(name, type), definition.collation)
     if definition.nullable and any(isinstance(found, NotNull) for found in constraints_of(definition)):
         raise SqlError("42601", f"conflicting NULL/NOT NULL declarations {where}", position=definition.position)
     if serial and definition.default:
@@ -80,17 +79,25 @@ def new_column(work: Work, table: Table, definition: ColumnDefinition) -> Task[C
         other = "identity" if definition.identity else "generation expression"
         raise SqlError("42601", f"both default and {other} specified {where}")
     check_name(name)
-    column = Column(name, type, generated=definition.generated)
+    column = replace(column, generated=definition.generated, virtual=definition.virtual)
     if serial or definition.identity:
         options = definition.identity.options if definition.identity else ()
-        sequence = yield from sequences.for_column(work, table, name, type, options)
+        sequence = yield from sequences.for_column(work, table, name, column.type, options)
         column = replace(
             column, sequence=sequence, identity=definition.identity.generation if definition.identity else None
         )
     return column
 
 
-def _collated(work: Work, type: Type, collation: str) -> Type:
+def collated(work: Work, column: Column, collation: str | None) -> Column:
+    """With the collation that was typed, or else that of its type."""
+    if collation is None:
+        return replace(column, collation=column.type.domain.collation if column.type.domain else "default")
+    sorts_as = "C" if collation == "POSIX" else collation
+    return replace(column, type=_collated_type(work, column.type, sorts_as), collation=collation)
+
+
+def _collated_type(work: Work, type: Type, collation: str) -> Type:
     """Strings that differ are unequal in any collation, unless it was created not to be deterministic."""
     with putting_off(work, "collation", collation):
         return POSTGRES.collate(constant(type, None), collation).type

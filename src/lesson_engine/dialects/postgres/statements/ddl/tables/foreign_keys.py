@@ -3,7 +3,7 @@
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE
 from lesson_engine.dialects.postgres.locks.tables import lock_descendants
 from lesson_engine.dialects.postgres.opaque.kept import guard
-from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in
+from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, forbid_virtual
 from lesson_engine.dialects.postgres.statements.ddl.tables.constraints import constraint_name
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, ForeignKey, Index, Table
@@ -43,6 +43,7 @@ def add_foreign_key(work: Work, table: Table, key: syntax.ForeignKey) -> Task[Fo
             if action.startswith("set") or (event, action) == ("UPDATE", "cascade"):
                 message = f"invalid ON {event} action for foreign key constraint containing generated column"
                 raise SqlError("42601", message)
+    forbid_virtual(table, key.columns, "foreign key constraints")
     added = ForeignKey(
         *(work.new_oid(), table.schema, name, table.oid, key.columns, parent.oid, referenced),
         *(key.on_delete, key.on_update, key.match_full, key.deferrable, key.deferred, key.valid),

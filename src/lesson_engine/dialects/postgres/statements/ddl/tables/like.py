@@ -18,6 +18,7 @@ def copy_columns(work: Work, table: Table, source: Table, like: Like) -> Task[li
     copies = []
     for column in source.columns:
         copy = Column(column.name, column.type, column.not_null, not_null_name=column.not_null_name)
+        copy = replace(copy, collation=column.collation)
         if not column.not_null_valid:
             raise not_modelled("LIKE of a table with a NOT NULL constraint that is not valid")
         if column.identity and column.sequence and "identity" in like.including:
@@ -27,7 +28,7 @@ def copy_columns(work: Work, table: Table, source: Table, like: Like) -> Task[li
             sequence = yield from sequences.for_column(work, table, column.name, column.type, options)
             copy = replace(copy, sequence=sequence, identity=column.identity)
         elif column.generated and "generated" in like.including:
-            copy = replace(copy, generated=column.generated)
+            copy = replace(copy, generated=column.generated, virtual=column.virtual)
         elif not column.identity and "defaults" in like.including:
             copy = replace(copy, default=column.default, sequence=column.sequence)
             if column.sequence:

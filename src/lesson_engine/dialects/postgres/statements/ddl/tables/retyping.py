@@ -28,7 +28,7 @@ from lesson_engine.sql.types import TEXT, UNKNOWN, Type
 def set_type(work: Work, table: Table, action: syntax.SetType) -> Task[None]:
     using = action.using and RowExpression(work, table, action.using, "transform expression")
     old = column_of(table, action.column)
-    new = replace(old, type=columns.column_type(work, old.name, action.type))
+    new = columns.collated(work, replace(old, type=columns.column_type(work, old.name, action.type)), action.collation)
     if old.identity:
         sequences.check_identity_type(new.type)
     value = using or RowExpression(work, table, ColumnRef(old.name), "transform expression")
@@ -48,27 +48,32 @@ def set_type(work: Work, table: Table, action: syntax.SetType) -> Task[None]:
     if old.identity and old.sequence:
         yield from sequences.reconfigure(work, work.sequence(old.sequence), (("as", new.type.name),))
     yield from sequences.hold_for_default(work, old)
+    keeps_rows = _keeps_values(work, old, action.using or ColumnRef(old.name), new.type)
+    yield from replace_column(work, table, old, new, None if keeps_rows else value)
+
+
+def replace_column(work: Work, table: Table, old: Column, new: Column, value: RowExpression | None) -> Task[None]:
+    """Makes again whatever rests on the column. With a `value` for it, the table is rewritten."""
     keys = [key for key in work.catalog.foreign_keys(table.oid) if old.name in key.columns]
     keys += [key for key in work.catalog.referencing(table.oid) if old.name in key.parent_columns]
     if any(key.origin or work.catalog.copies(key) for key in keys):
-        raise not_modelled("changing the type of a column in a foreign key on or to a partitioned table")
+        raise not_modelled("changing a column in a foreign key on or to a partitioned table")
     if any(work.has_pending_checks(key.table, key.parent) for key in keys):
-        raise not_modelled("changing the type of a foreign key's column while deferred checks wait")
+        raise not_modelled("changing a foreign key's column while deferred checks wait")
     for key in keys:
         yield from work.lock(
             work.catalog.table(key.parent if key.table == table.oid else key.table), "ACCESS EXCLUSIVE"
         )
     changed = _retyped(work, table, old, new)
     affected = [index for index in work.catalog.indexes(table.oid) if old.name in index_columns(index)]
-    keeps_rows = _keeps_values(work, old, action.using or ColumnRef(old.name), new.type)
     # Indexes and foreign keys are dropped and made again, so they are checked after the others from now on.
     for index in sorted(affected, key=lambda index: not index.constraint):
-        yield from _remake(work, table, index, keeps_rows)
+        yield from _remake(work, table, index, old, new, keeps_rows=value is None)
     work.remove(*(key.oid for key in keys))
     keys = [replace(key, oid=work.new_oid()) for key in sorted(set(keys), key=lambda key: key.oid)]
     for key in keys:
         yield from foreign_keys.attach(work, key)
-    if keeps_rows:
+    if value is None:
         return
     at, rows = table.columns.index(old), []
     for row in work.rows(table):
@@ -79,18 +84,26 @@ def set_type(work: Work, table: Table, action: syntax.SetType) -> Task[None]:
             yield from foreign_keys.validate(work, key)
 
 
-def _remake(work: Work, table: Table, index: Index, keeps_rows: bool) -> Task[None]:
-    """If the rows are kept, the server reuses a valid index's file, and so does not measure the table."""
+def _remake(work: Work, table: Table, index: Index, old: Column, new: Column, *, keeps_rows: bool) -> Task[None]:
+    """If the rows are kept, the server reuses the index's file where it can, and then does not scan the table."""
+    # A key has its column's collation, unless another was typed on it.
+    follows = [
+        key == ColumnRef(old.name) and typed in (None, old.collation)
+        for key, typed in zip(index.keys, index.collations, strict=True)
+    ]
+    is_plain = index.predicate is None and all(isinstance(key, ColumnRef) for key in index.keys)
+    is_reused = index.valid and is_plain and (old.collation == new.collation or not any(follows))
+    collations = tuple(None if same else typed for same, typed in zip(follows, index.collations, strict=True))
     yield from work.lock(table, "SHARE")
     for mode in ("ACCESS SHARE", "ACCESS EXCLUSIVE") if keeps_rows else ("ACCESS EXCLUSIVE",):
         yield from work.lock(index, mode)
     work.widen_reads(table, [index.oid])
     work.remove(index.oid)
-    made = yield from indexes.register(work, replace(index, ready=True, valid=True))
+    made = yield from indexes.register(work, replace(index, ready=True, valid=True, collations=collations))
     for copy in work.catalog.copies(index):
         work.put(replace(copy, origin=made.oid))
     if keeps_rows:
-        indexes.build(work, made, measure=not index.valid)
+        indexes.build(work, made, measure=not is_reused)
 
 
 def _retyped(work: Work, table: Table, old: Column, new: Column) -> Table:
