@@ -32,6 +32,10 @@ class Type:
     domain: Domain | None = None
     collation: str = ""
     """One that the model lacks, so that the values can be told apart but not put in order."""
+    ranks: tuple[float, ...] = ()
+    """The value that stands for each label of a PostgreSQL enum, and sorts it. It outlasts any change to the labels."""
+    uncommitted: frozenset[float] = frozenset()
+    """The ranks that the open transaction has added, and so may not use."""
 
     @property
     def base(self) -> Type:
@@ -78,6 +82,9 @@ class Domain:
     checks: tuple[tuple[str, Callable[[Bound], Bound]], ...] = ()
     default: Expression | None = None
     collation: str = "default"
+    not_null_name: str = ""
+    parent: str = ""
+    """The domain that it was made from, if any. It has that one's constraints among its own."""
 
     @property
     def has_constraints(self) -> bool:
@@ -164,7 +171,7 @@ def array_of(element: Type) -> Type:
 
 
 def enum_type(name: str, labels: tuple[str, ...]) -> Type:
-    return Type(name, quote_name(name), "E", labels=tuple(labels))
+    return Type(name, quote_name(name), "E", labels=tuple(labels), ranks=tuple(range(len(labels))))
 
 
 def composite_type(name: str, fields: tuple[tuple[str, Type], ...]) -> Type:

@@ -39,7 +39,12 @@ def test_a_rollback_frees_the_name():
         (f"{ENUM} A: BEGIN; DROP TYPE e; B: CREATE TABLE t (c e[]);", "builds on"),
         (f"{ENUM} A: BEGIN; CREATE TABLE t (c e); B: ALTER TYPE e RENAME TO f;", "builds on"),
         (f"{ENUM} A: PREPARE q AS SELECT 'a'::e; B: ALTER TYPE e RENAME TO f;", "prepared statement"),
-        (f"{ENUM} ALTER TYPE e RENAME VALUE 'a' TO 'b';", "renaming an enum's values"),
+        (f"{ENUM} CREATE VIEW v AS SELECT 'a'::e; ALTER TYPE e RENAME VALUE 'a' TO 'b';", "spells out"),
+        (f"{ENUM} CREATE TABLE t (c e[] DEFAULT '{{a}}'); ALTER TYPE e RENAME VALUE 'a' TO 'b';", "inside an array"),
+        (f"{ENUM} CREATE TABLE t (c e GENERATED ALWAYS AS ('a'));", "user-defined type"),
+        ("CREATE TABLE t (a int, b int GENERATED ALWAYS AS (1 / a)); INSERT INTO t VALUES (0);", "cannot be computed"),
+        ("CREATE DOMAIN d int; CREATE DOMAIN c d; ALTER DOMAIN d SET NOT NULL;", "made from"),
+        ("CREATE DOMAIN d int; CREATE TABLE t (c d[]); ALTER DOMAIN d SET NOT NULL;", "inside an array"),
     ],
 )
 def test_refusals(script, named):

@@ -10,6 +10,7 @@ from lesson_engine.dialects.postgres.activity import Mailbox
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
 from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE
+from lesson_engine.dialects.postgres.storage import type_changes
 from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.transaction import Level, Transaction
 from lesson_engine.model.events import TransactionEnded
@@ -74,7 +75,7 @@ def commit(backend: Backend) -> None:
     if tracked := backend.database.ssi.tracked.get(transaction.serializable):
         backend.database.ssi.before_commit(tracked)
     if transaction.changes:
-        backend.database.catalog = backend.catalog
+        backend.database.catalog = type_changes.committed(backend.catalog, transaction.changes.values())
     backend.settings = backend.lasting_settings
     _end(backend, transaction.levels[0], "commit")
     backend.transaction = None

@@ -125,6 +125,11 @@ def _difference(left: Range, right: Range) -> Range:
     )
 
 
+def _enum_values(call: Resolved, which: slice) -> tuple[Value, ...]:
+    enum = call.parameters[0]
+    return tuple(forms.from_text(label, enum) for label in enum.labels[which])
+
+
 def _filled(item: Value, sizes: Items | None) -> Items:
     if not sizes or len(sizes) > 1 or sizes[0] is None or sizes[0] < 0:
         raise not_modelled("array_fill with anything but one size")
@@ -169,9 +174,9 @@ DEFINITIONS: Definitions = {
     "array_reverse _": lambda items: items[::-1],
     "array_to_string ...": Typed(_to_string),
     "string_to_array ...": _from_string,
-    "enum_first _": Typed(lambda call: lambda value: call.parameters[0].labels[0]),
-    "enum_last _": Typed(lambda call: lambda value: call.parameters[0].labels[-1]),
-    "enum_range _": Typed(lambda call: lambda value: call.parameters[0].labels),
+    "enum_first _": Typed(lambda call: lambda value: _enum_values(call, slice(1))[0]),
+    "enum_last _": Typed(lambda call: lambda value: _enum_values(call, slice(-1, None))[0]),
+    "enum_range _": Typed(lambda call: lambda value: _enum_values(call, slice(None))),
     f"{'|'.join(type.name for type in RANGES)} ...": Typed(_construct),
     "@> anyrange anyrange": _range_contains,
     "<@ anyrange anyrange": lambda part, whole: _range_contains(whole, part),

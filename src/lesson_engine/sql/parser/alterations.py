@@ -8,6 +8,7 @@ from lesson_engine.sql.syntax.definitions import (
     AddEnumLabel,
     Alteration,
     AlterConstraint,
+    AlterDomain,
     AlterIdentity,
     AlterSequence,
     AlterTable,
@@ -18,10 +19,12 @@ from lesson_engine.sql.syntax.definitions import (
     DropConstraint,
     Enabling,
     Inherit,
+    NotNull,
     ObjectKind,
     Options,
     Rename,
     RenameEnum,
+    RenameEnumLabel,
     SetDefault,
     SetExpression,
     SetIdentity,
@@ -82,7 +85,10 @@ class Alterations(Relations):
         if kind == "INDEX" and self.phrase("attach", "partition"):
             return AlterTable(name, (Attach(self.qualified_name(), None),), if_exists, kind)
         if kind == "TYPE" and self.accept("rename"):
-            self.refuse({"value": "renaming an enum's values"})
+            if self.accept("value"):
+                label = self.string()
+                self.expect("to")
+                return RenameEnumLabel(name, label, self.string())
             self.expect("to")
             return RenameEnum(name, self.name())
         if kind == "TYPE" and self.phrase("add", "value"):
@@ -90,9 +96,31 @@ class Alterations(Relations):
             label = self.string()
             side = self.advance().key if self.key in ("before", "after") else None
             return AddEnumLabel(name, label, self.string() if side else None, side == "before", if_not_exists)
+        if kind == "DOMAIN":
+            return AlterDomain(name, self._of_domain())
         if kind != "SEQUENCE" or self.at_end():
             raise self.unexpected()
         return AlterSequence(name, *self.sequence_options(), if_exists)
+
+    def _of_domain(self) -> Alteration:
+        if self.phrase("validate", "constraint"):
+            return ValidateConstraint(self.name())
+        if self.accept("add"):
+            if (self.peek(2) if self.key == "constraint" else self.key) != "not":
+                return AddConstraint(self.table_constraint())
+            name = self.name() if self.accept("constraint") else None
+            self.expect("not", "null")
+            return AddConstraint(NotNull("value", name=name))
+        sets = self.one_of("set", "drop") == "set"
+        if self.accept("default"):
+            return SetDefault("value", self.expression() if sets else None)
+        if self.phrase("not", "null"):
+            return SetNotNull("value", sets)
+        if sets:
+            raise self.unexpected()
+        self.expect("constraint")
+        if_exists = self.accept("if", "exists")
+        return DropConstraint(self.name(), if_exists, self.cascade())
 
     def sequence_options(self) -> tuple[Options, tuple[str, ...] | None]:
         options, owner = [], None

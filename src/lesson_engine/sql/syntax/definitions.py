@@ -243,6 +243,13 @@ class AddEnumLabel(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class RenameEnumLabel(Statement):
+    name: Name
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True)
 class RenameEnum(Statement):
     name: Name
     new: str
@@ -426,8 +433,16 @@ class AlterTable(Statement):
 
 
 @dataclass(frozen=True, slots=True)
+class AlterDomain(Statement):
+    """`action` is as if the domain were a table with one column, named `value`."""
+
+    name: Name
+    action: Alteration
+
+
+@dataclass(frozen=True, slots=True)
 class AlterType(Statement):
-    """A change to a composite type's attributes, or to a domain, as if it were one to a table."""
+    """A change to a composite type's attributes, as if it were one to a table."""
 
     name: Name
     actions: tuple[Alteration, ...]

@@ -149,7 +149,7 @@ def from_text(text: str, type: Type) -> Value:
         case "O":
             return text
         case "E" if text in type.labels:
-            return text
+            return _enum_value(text, type)
         case "E":
             raise SqlError("22P02", f'invalid input value for enum {type.display}: "{text}"')
     if type.name not in _READERS:
@@ -157,9 +157,25 @@ def from_text(text: str, type: Type) -> Value:
     return _READERS[type.name](text, type)
 
 
+def _enum_value(label: str, type: Type) -> float:
+    rank = type.ranks[type.labels.index(label)]
+    if rank in type.uncommitted:
+        hint = "New enum values must be committed before they can be used."
+        raise SqlError("55P04", f'unsafe use of new value "{label}" of enum type {type.display}', hint=hint)
+    return rank
+
+
+def _enum_label(rank: float, type: Type) -> str:
+    if rank not in type.ranks:
+        raise not_modelled(f"a statement that meets a value which was added to {type.display} after it began")
+    return type.labels[type.ranks.index(rank)]
+
+
 def to_text(value: Value, type: Type) -> str:
     if isinstance(value, NotComputed):
         raise NotModelled(value.reason)
+    if type.category == "E":
+        return _enum_label(value, type)
     if writer := _WRITERS.get(type.name):
         return writer(value, type)
     if type.category == "R":
@@ -183,7 +199,7 @@ def sort_key(type: Type) -> Key | None:
         case "O":
             raise not_modelled(f"comparison of values of the type {type.display}")
         case "E":
-            return {label: index for index, label in enumerate(type.labels)}.__getitem__
+            return None
         case "R":
             return ranges.sort_key
         case "A":

@@ -63,25 +63,11 @@ class SetUpParser(Parser):
 
     def statement(self) -> Statement:
         self.certain = False
-        if self.key == "alter" and self.peek() in ("type", "domain"):
-            self.advance()
-            is_domain, name = self.advance().key == "domain", self.qualified_name()
-            return syntax.AlterType(name, self.listed(self._of_domain if is_domain else self._of_composite))
+        if self.accept("alter", "type"):
+            return syntax.AlterType(self.qualified_name(), self.listed(self._of_composite))
         if self.key == "select" and any(token.key == "into" for token in self.tokens):
             return self._select_into()
         return super().statement()
-
-    def _of_domain(self) -> syntax.Alteration:
-        if self.accept("add"):
-            return syntax.AddConstraint(self.table_constraint())
-        sets = self.one_of("set", "drop") == "set"
-        if self.accept("default"):
-            return syntax.SetDefault("value", self.expression() if sets else None)
-        if self.phrase("not", "null"):
-            return syntax.SetNotNull("value", sets)
-        self.expect("constraint")
-        if_exists = self.accept("if", "exists")
-        return syntax.DropConstraint(self.name(), if_exists, self.cascade())
 
     def _of_composite(self) -> syntax.Alteration:
         verb = self.one_of("add", "drop", "alter")

@@ -8,6 +8,7 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.queries import Planned, plan_statement
+from lesson_engine.dialects.postgres.storage.catalog import UserType
 from lesson_engine.dialects.postgres.system.functions import advisory_unlock_all
 from lesson_engine.dialects.postgres.system.notifications import announce
 from lesson_engine.executor.plan import Columns
@@ -17,7 +18,7 @@ from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.control import Deallocate, Execute, Listen, Prepare
 from lesson_engine.sql.syntax.expressions import Parameter, Statement, walk
-from lesson_engine.sql.types import TEXT, UNKNOWN, Type
+from lesson_engine.sql.types import TEXT, UNKNOWN, Type, array_of
 
 
 def _types(backend: Backend, prepared: Prepare) -> list[Type]:
@@ -58,10 +59,21 @@ def prepare(backend: Backend, statement: Prepare) -> Task[str]:
     return "PREPARE"
 
 
+def _as_it_is_now(backend: Backend, type: Type) -> Type:
+    """An enum or a domain may have been altered since the statement was prepared."""
+    if type.is_array and not type.domain:
+        return array_of(_as_it_is_now(backend, type.item))
+    if not (type.labels or type.domain):
+        return type
+    namesakes = [one.type for one in backend.catalog.every(UserType) if one.type.display == type.display]
+    return namesakes[0] if len(namesakes) == 1 else type
+
+
 def bind_arguments(
     backend: Backend, statement: Execute
 ) -> Task[tuple[Statement, Sequence[Type], Sequence[Value], Columns]]:
     prepared, types, columns = _find(backend, statement.name)
+    types = tuple(_as_it_is_now(backend, type) for type in types)
     planner = Planner(access_of(backend))
     if types and len(types) != len(statement.arguments):
         detail = f"Expected {len(types)} parameters but got {len(statement.arguments)}."

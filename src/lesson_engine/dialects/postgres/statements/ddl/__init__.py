@@ -7,7 +7,7 @@ from typing import Any
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.fingerprint import sight
 from lesson_engine.dialects.postgres.opaque.kept import EVERY_TABLE, guard
-from lesson_engine.dialects.postgres.statements.ddl import drop, enums, lacks, objects, sequences, types, vacuum
+from lesson_engine.dialects.postgres.statements.ddl import drop, lacks, objects, sequences, vacuum
 from lesson_engine.dialects.postgres.statements.ddl.indexes import concurrently
 from lesson_engine.dialects.postgres.statements.ddl.tables import alter
 from lesson_engine.dialects.postgres.statements.ddl.tables import create as tables
@@ -31,16 +31,18 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
     DiscardTemporary: (_on_first_use("temporary", "discard"), None),
     syntax.CreateIndex: (concurrently.create_index, "CREATE INDEX"),
     syntax.CreateSequence: (sequences.create_sequence, "CREATE SEQUENCE"),
-    syntax.CreateEnum: (enums.create_enum, "CREATE TYPE"),
-    syntax.CreateComposite: (types.create_composite, "CREATE TYPE"),
-    syntax.CreateDomain: (types.create_domain, "CREATE DOMAIN"),
-    syntax.AlterType: (types.alter_type, "ALTER TYPE"),
+    syntax.CreateEnum: (_on_first_use("types.enums", "create_enum"), "CREATE TYPE"),
+    syntax.CreateComposite: (_on_first_use("types.composites", "create_composite"), "CREATE TYPE"),
+    syntax.CreateDomain: (_on_first_use("types.domains", "create_domain"), "CREATE DOMAIN"),
+    syntax.AlterDomain: (_on_first_use("types.domains", "alter_domain"), "ALTER DOMAIN"),
+    syntax.AlterType: (_on_first_use("types.composites", "alter_type"), "ALTER TYPE"),
     syntax.CreateSchema: (objects.create_schema, "CREATE SCHEMA"),
     syntax.CreateExtension: (objects.create_extension, "CREATE EXTENSION"),
     syntax.AlterTable: (alter.alter_table, "ALTER {0.kind}"),
     syntax.AlterSequence: (sequences.alter_sequence, "ALTER SEQUENCE"),
-    syntax.AddEnumLabel: (enums.add_label, "ALTER TYPE"),
-    syntax.RenameEnum: (enums.rename, "ALTER TYPE"),
+    syntax.AddEnumLabel: (_on_first_use("types.enums", "add_label"), "ALTER TYPE"),
+    syntax.RenameEnumLabel: (_on_first_use("types.enums", "rename_label"), "ALTER TYPE"),
+    syntax.RenameEnum: (_on_first_use("types.enums", "rename"), "ALTER TYPE"),
     syntax.Drop: (drop.drop, "DROP {0.kind}"),
     syntax.Truncate: (drop.truncate, "TRUNCATE TABLE"),
     syntax.Comment: (objects.comment, "COMMENT"),

@@ -33,6 +33,7 @@ from lesson_engine.dialects.postgres.storage.layout import row_size
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.storage.routines import Routine, Trigger
 from lesson_engine.dialects.postgres.storage.transactions import FROZEN_XID
+from lesson_engine.dialects.postgres.storage.type_changes import redefinitions
 from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.system.functions import regclass_out, relation_name
 from lesson_engine.executor.plan import Row
@@ -41,6 +42,7 @@ from lesson_engine.model.events import Holder, Target
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.queries import Name
+from lesson_engine.sql.types import Type
 
 COPY_WORK = 3
 BIND_WORK = 20
@@ -197,6 +199,16 @@ class Work:
     def lock(self, relation: Definition, mode: str) -> Task[None]:
         yield from lock_relation(self.backend, relation, LockMode.named(mode))
 
+    def glance_at(self, relation: Relation, mode: str) -> Task[None]:
+        """A lock that is given back at once, so it is only something to wait for."""
+        tag, wanted = Tag("relation", (relation.oid,)), LockMode.named(mode)
+        if any(grant.mode == wanted for grant in self.database.locks.grants(self.backend.name, tag)):
+            return
+        yield from self.lock(relation, mode)
+        self.database.locks.release(self.backend.name, tag, wanted)
+        if isinstance(relation, Table):
+            self.backend.use(relation, "unlock")
+
     def depend_on(self, relation: Relation) -> Task[None]:
         """A new definition locks what it refers to, unless the transaction has a lock on that already."""
         if not self.database.locks.grants(self.backend.name, Tag("relation", (relation.oid,))):
@@ -243,6 +255,12 @@ class Work:
         if isinstance(definition, Table) and definition.oid not in self.catalog.definitions:
             self.backend.use(definition, "create")
         self._define({definition.oid: definition})
+
+    def change_type(self, old: Type, new: Type) -> None:
+        """It locks none of the tables that hold the type."""
+        if sum(one.type == old for one in self.catalog.every(UserType)) > 1:
+            raise not_modelled("a change to a type that has a twin in another schema")
+        self._define({one.oid: one for one in redefinitions(self.catalog, old, new)})
 
     def remove(self, *oids: int) -> None:
         self._define(dict.fromkeys(oids))

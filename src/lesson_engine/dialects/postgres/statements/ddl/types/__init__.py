@@ -1,0 +1,1 @@
+"""The types that a script defines: enums, domains and composite types."""

@@ -1,0 +1,30 @@
+-- Checking a domain's new constraint stops the writers of each table that uses it. NOT VALID locks no table.
+CREATE DOMAIN amount AS int;
+CREATE TABLE a (id int, n amount);
+CREATE TABLE b (n amount);
+CREATE VIEW seen AS SELECT n FROM a;
+INSERT INTO a VALUES (1, -1), (2, NULL);
+INSERT INTO b VALUES (-2);
+
+A: ALTER DOMAIN amount ADD CHECK (VALUE > 0);
+A: ALTER DOMAIN amount SET NOT NULL;
+B: BEGIN; INSERT INTO b VALUES (1);
+A: ALTER DOMAIN amount ADD CONSTRAINT positive CHECK (VALUE > 0) NOT VALID;
+A: ALTER DOMAIN amount VALIDATE CONSTRAINT positive;
+B: INSERT INTO b VALUES (0); ROLLBACK;
+A: ALTER DOMAIN amount ADD CONSTRAINT positive CHECK (VALUE > 1);
+A: UPDATE a SET n = 1; UPDATE b SET n = 2;
+A: BEGIN; ALTER DOMAIN amount ADD NOT NULL;
+A: SELECT relation::regclass::text, mode FROM pg_locks WHERE mode = 'ShareLock' AND locktype = 'relation' ORDER BY 1;
+B: SELECT * FROM seen; INSERT INTO a (id) VALUES (3);
+A: COMMIT;
+A: ALTER DOMAIN amount VALIDATE CONSTRAINT amount_not_null;
+A: ALTER DOMAIN amount SET DEFAULT 7; INSERT INTO a (id) VALUES (3) RETURNING n;
+A: ALTER DOMAIN amount DROP DEFAULT; ALTER DOMAIN amount DROP CONSTRAINT amount_not_null;
+A: INSERT INTO a (id) VALUES (4) RETURNING n;
+A: BEGIN; ALTER DOMAIN amount DROP CONSTRAINT positive; INSERT INTO b VALUES (0); ROLLBACK;
+A: INSERT INTO b VALUES (0);
+A: ALTER DOMAIN amount DROP CONSTRAINT missing;
+A: ALTER DOMAIN amount DROP CONSTRAINT IF EXISTS missing;
+A: ALTER DOMAIN amount VALIDATE CONSTRAINT missing;
+A: ALTER DOMAIN missing DROP NOT NULL;
