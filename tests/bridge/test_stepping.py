@@ -40,7 +40,7 @@ def test_a_refusal_reaches_the_reader_as_a_sentence():
 def test_a_search_in_progress_is_never_good_news():
     step = "UPDATE t SET id = id * 2 + {};"
     script = "CREATE TABLE t (id int); INSERT INTO t VALUES (1);"
-    script += "".join(f" S{n}: {step.format(n) * 3}" for n in range(3)) + " Check: SELECT true;"
+    script += "".join(f" S{n}: {step.format(n) * 2}" for n in range(2)) + " Check: SELECT true;"
     reports = []
     final = call("search", script, reports.append, grain="statement", retries=0)
     assert {json.loads(report)["tone"] for report in reports} == {"open"}

@@ -13,7 +13,7 @@ from lesson_engine.site.library import address_of
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = sorted(address_of(path.relative_to(DOCS).as_posix()) for path in DOCS.rglob("[!_]*.md"))
 PHONE = {"width": 360, "height": 740}
-WORDS_SHOWN = r"""[...document.querySelectorAll("lesson-page, .part-panel")].map(
+WORDS_SHOWN = r"""[...document.querySelectorAll("lesson-page, .part-panel:not([hidden])")].map(
     (page) => page.innerText.split(/\s+/).filter((word) => /\w/.test(word)).length)"""
 OVERFLOWING_LABELS = """[...document.querySelectorAll("lesson-map .node text")].filter(
     (text) => text.getBBox().width > text.parentElement.querySelector("rect").getBBox().width

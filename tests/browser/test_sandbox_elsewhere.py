@@ -29,7 +29,8 @@ def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox, new_
 
 def test_a_reload_keeps_an_unedited_file_and_its_database(sandbox):
     sandbox.open_file("mine.sql", b"A: SELECT @@autocommit AS mine;\n\n-- database: mysql\n")
-    expect(sandbox.transcript).to_contain_text("1 row")
+    answer = sandbox.transcript.get_by_role("cell", name="1", exact=True)  # Only MySQL takes this statement.
+    expect(answer).to_be_visible()
     sandbox.page.reload()
     expect(sandbox.transcript).to_contain_text("AS mine")
-    expect(sandbox.transcript).to_contain_text("1 row")
+    expect(answer).to_be_visible()

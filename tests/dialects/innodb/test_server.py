@@ -118,8 +118,12 @@ def test_a_copy_goes_its_own_way():
 def test_the_fingerprint_ignores_transaction_ids_but_not_what_a_view_sees():
     write, other = ("A", "UPDATE slots SET qty = 0 WHERE id = 10"), ("B", "UPDATE slots SET qty = 0 WHERE id = 20")
     read = ("B", "BEGIN; SELECT 1 FROM slots")
-    assert started(write, other).fingerprint(Sight.ORDER) == started(other, write).fingerprint(Sight.ORDER)
-    assert started(write, read).fingerprint(Sight.ORDER) != started(read, write).fingerprint(Sight.ORDER)
+
+    def after(*steps):
+        return started(("A", "SELECT 1"), ("B", "SELECT 1"), *steps).fingerprint(Sight.ORDER)
+
+    assert after(write, other) == after(other, write)
+    assert after(write, read) != after(read, write)
 
 
 def outcome(steps):

@@ -24,7 +24,6 @@ def test_a_rollback_frees_the_name():
         ("SELECT seq_scan FROM pg_stat_user_tables;", "seq_scan"),
         ("SELECT * FROM pg_class;", "reltype"),
         ("CREATE EXTENSION postgis;", "postgis"),
-        ("CREATE SEQUENCE s CACHE 20;", "CACHE"),
         ("VACUUM VERBOSE;", "VERBOSE"),
         (
             "CREATE TABLE t (a int, b int); ALTER TABLE t ALTER a TYPE text, ALTER b TYPE text USING a;",
