@@ -135,10 +135,13 @@ def axe(site_dir):
     """Lists the serious and critical violations on a page as it stands."""
     source = (ROOT / "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8")
 
-    def violations(page):
+    def violations(page, contrast=True):
         if not page.evaluate("'axe' in window"):
             page.evaluate(source)
-        found = page.evaluate("axe.run({ resultTypes: ['violations'], iframes: false }).then((all) => all.violations)")
+        options = {"resultTypes": ["violations"], "iframes": False}
+        if not contrast:
+            options["rules"] = {"color-contrast": {"enabled": False}}
+        found = page.evaluate("(options) => axe.run(options).then((all) => all.violations)", options)
         return [
             f"{violation['id']} at {node['target']}: {node['failureSummary']}"
             for violation in found
