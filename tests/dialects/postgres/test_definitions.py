@@ -24,6 +24,10 @@ def test_a_rollback_frees_the_name():
         ("SELECT seq_scan FROM pg_stat_user_tables;", "seq_scan"),
         ("SELECT * FROM pg_class;", "reltype"),
         ("CREATE EXTENSION postgis;", "postgis"),
+        ("CREATE TABLE t () TABLESPACE fast; A: ALTER TABLE t SET TABLESPACE pg_default;", "tablespace other than"),
+        ("CREATE TABLE t (); A: ALTER TABLE t SET TABLESPACE fast;", "tablespace other than"),
+        ("SET default_tablespace = fast; CREATE TABLE t (); A: ALTER TABLE t SET TABLESPACE pg_default;", "tablespace"),
+        ("CLUSTER;", "without a table"),
         ("VACUUM VERBOSE;", "VERBOSE"),
         (
             "CREATE TABLE t (a int, b int); ALTER TABLE t ALTER a TYPE text, ALTER b TYPE text USING a;",

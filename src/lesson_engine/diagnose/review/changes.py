@@ -129,7 +129,7 @@ class _Tables:
             name = self.names.setdefault(use.oid, use.table)
             if use.use == "lock" and (stall := self.rulebook.stall(use.mode, verb)):
                 change.queues[name] = max(change.queues.get(name, stall), stall)
-            elif use.use != "lock" and verb != "TRUNCATE":  # Its new file is empty.
+            elif use.use not in ("lock", "unlock") and verb != "TRUNCATE":  # Its new file is empty.
                 change.works_through.add(name)
         self.made |= created
         for name, stall in change.queues.items():

@@ -28,7 +28,10 @@ from lesson_engine.sql.syntax.definitions import (
     SetDefault,
     SetExpression,
     SetIdentity,
+    SetLogged,
     SetNotNull,
+    SetSchema,
+    SetTablespace,
     SetType,
     SwitchTriggers,
     Tune,
@@ -61,6 +64,8 @@ class Alterations(Relations):
         name = self.relation()
         if self.accept("rename"):
             return AlterTable(name, (self._rename(),), if_exists, kind)
+        if self.accept("set", "schema"):
+            return AlterTable(name, (SetSchema(self.name()),), if_exists, kind)
         if kind == "TABLE" and self.key in ("attach", "detach"):
             return AlterTable(name, (self._partition_action(),), if_exists)
         return AlterTable(name, self.listed(self.alteration), if_exists, kind)
@@ -82,6 +87,8 @@ class Alterations(Relations):
             return AlterTable(name, (self.alteration(),), if_exists, kind)
         if kind in ("INDEX", "SEQUENCE") and self.phrase("rename", "to"):
             return AlterTable(name, (Rename("relation", None, self.name()),), if_exists, kind)
+        if kind == "SEQUENCE" and self.accept("set", "schema"):
+            return AlterTable(name, (SetSchema(self.name()),), if_exists, kind)
         if kind == "INDEX" and self.phrase("attach", "partition"):
             return AlterTable(name, (Attach(self.qualified_name(), None),), if_exists, kind)
         if kind == "TYPE" and self.accept("rename"):
@@ -192,10 +199,20 @@ class Alterations(Relations):
                 self.expect("identity")
                 named = self.choice({"default": False, "full": False, "nothing": False, "using index": True})
                 return Tune("replica identity", index=self.name() if named else None)
-            case verb:
-                if verb == "set" and self.key in ("schema", "tablespace", "logged", "unlogged", "without", "access"):
-                    raise self.lacks(f"ALTER TABLE … SET {self.key.upper()}")
+            case "set":
+                return self._set()
+            case _:
                 return Tune("options", options=self.storage_options())
+
+    def _set(self) -> Alteration:
+        if self.key in ("logged", "unlogged"):
+            return SetLogged(self.advance().key == "logged")
+        if tablespace := self.tablespace():
+            return SetTablespace(tablespace)
+        if self.accept("without", "cluster"):
+            return Tune("cluster")
+        self.refuse({"without": "ALTER TABLE … SET WITHOUT OIDS", "access": "table access methods"})
+        return Tune("options", options=self.storage_options())
 
     def _alter_constraint(self) -> Alteration:
         self.certain = False

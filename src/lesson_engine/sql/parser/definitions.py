@@ -4,6 +4,7 @@ from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.keywords import RESERVED, words
 from lesson_engine.sql.parser.alterations import Alterations
 from lesson_engine.sql.syntax.definitions import (
+    Cluster,
     ColumnDefinition,
     Comment,
     CreateComposite,
@@ -12,6 +13,7 @@ from lesson_engine.sql.syntax.definitions import (
     CreateExtension,
     CreateSchema,
     CreateSequence,
+    CreateStatistics,
     Drop,
     Grant,
     ObjectKind,
@@ -19,7 +21,7 @@ from lesson_engine.sql.syntax.definitions import (
     Truncate,
     Vacuum,
 )
-from lesson_engine.sql.syntax.expressions import Statement
+from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, Statement
 from lesson_engine.sql.syntax.queries import Name
 
 _KINDS: dict[str, ObjectKind] = {
@@ -68,7 +70,10 @@ class Definitions(Alterations):
             raise self._other_object("CREATE")
         if self.key == "materialized":
             return self.create_materialized_view()
-        if self.accept("unlogged") and self.key not in ("table", "sequence"):
+        if self.accept("statistics"):
+            return self._create_statistics()
+        unlogged = self.accept("unlogged")
+        if unlogged and self.key not in ("table", "sequence"):
             raise self._other_object("CREATE")
         if self.phrase("unique", "index"):
             return self.create_index(unique=True)
@@ -76,7 +81,7 @@ class Definitions(Alterations):
             raise self._other_object("CREATE")
         match self.advance().key:
             case "table":
-                return self.create_table(temporary)
+                return self.create_table(temporary, unlogged)
             case "index":
                 return self.create_index(unique=False)
             case "sequence":
@@ -103,6 +108,21 @@ class Definitions(Alterations):
             if self.advance().key != "cascade":
                 self.setting_value()
         return CreateExtension(name, if_not_exists)
+
+    def _create_statistics(self) -> Statement:
+        self.certain = False
+        if_not_exists = self.if_not_exists()
+        name = self.qualified_name() if if_not_exists or self.key not in ("(", "on") else None
+        kinds = self.optional_names()
+        self.expect("on")
+        keys = self.listed(self._statistics_key)
+        self.expect("from")
+        return CreateStatistics(name, kinds, keys, self.qualified_name(), if_not_exists)
+
+    def _statistics_key(self) -> Expression:
+        if self.key == "(":
+            return self.enclosed(self.expression)
+        return self.plain_function() if self.at_function() else ColumnRef(self.name())
 
     def _create_type(self) -> Statement:
         name = self.qualified_name()
@@ -137,7 +157,7 @@ class Definitions(Alterations):
 
     def drop(self) -> Statement:
         self.advance()
-        kind = self._view_kind() or self._kind("DROP")
+        kind: ObjectKind = "STATISTICS" if self.accept("statistics") else self._view_kind() or self._kind("DROP")
         self.certain = kind in ("TABLE", "INDEX", "SEQUENCE")
         concurrently = kind == "INDEX" and self.accept("concurrently")
         if_exists = self.accept("if", "exists")
@@ -156,6 +176,17 @@ class Definitions(Alterations):
         is_table = self.one_of("table", "index") == "table"
         concurrently = self.accept("concurrently")
         return Reindex("TABLE" if is_table else "INDEX", self.qualified_name(), concurrently)
+
+    def cluster(self) -> Statement:
+        self.advance()
+        self.certain = False
+        self.refuse({"(": "options of CLUSTER", "verbose": "CLUSTER VERBOSE"})
+        if self.at_end():
+            raise self.lacks("CLUSTER without a table")
+        name = self.qualified_name()
+        if name.schema is None and self.accept("on"):  # The older spelling has the index first.
+            return Cluster(self.qualified_name(), name.name)
+        return Cluster(name, self.name() if self.accept("using") else None)
 
     def comment(self) -> Statement:
         self.expect("comment", "on")

@@ -37,9 +37,9 @@ class Relations(Tables):
             raise self.lacks("a temporary relation in another schema, which PostgreSQL rejects too")
         return replace(name, schema="pg_temp") if temporary else name
 
-    def create_table(self, temporary: bool = False) -> Statement:
+    def create_table(self, temporary: bool = False, unlogged: bool = False) -> Statement:
         if_not_exists = self.if_not_exists()
-        table = CreateTable(self.new_name(temporary), (), if_not_exists)
+        table = CreateTable(self.new_name(temporary), (), if_not_exists, unlogged=unlogged)
         self.refuse({"of": "typed tables"})
         if self.phrase("partition", "of"):
             parent = self.qualified_name()
@@ -48,8 +48,10 @@ class Relations(Tables):
         elif self._at_table_as():
             columns = self.optional_names()
             options, on_commit = self._table_options()
+            tablespace = self.tablespace()
             query, with_data = self._as_query()
-            return CreateTableAs(table.name, query, columns, if_not_exists, with_data, options, on_commit)
+            filled = CreateTableAs(table.name, query, columns, if_not_exists, with_data, options, on_commit)
+            return replace(filled, unlogged=unlogged, tablespace=tablespace)
         else:
             elements = () if self.accept("(", ")") else self.bracketed(self.table_element)
             parents = self.bracketed(self.qualified_name) if self.accept("inherits") else ()
@@ -57,7 +59,7 @@ class Relations(Tables):
         if self.phrase("partition", "by"):
             table = replace(table, partition_by=self._partition_by())
         options, on_commit = self._table_options()
-        return replace(table, options=options, on_commit=on_commit)
+        return replace(table, options=options, on_commit=on_commit, tablespace=self.tablespace())
 
     def _at_table_as(self) -> bool:
         """Its list of columns, if it has one, gives no types."""
@@ -70,7 +72,6 @@ class Relations(Tables):
         self.refuse({"using": "table access methods"})
         options = self.storage_options() if not self.phrase("without", "oids") and self.accept("with") else ()
         on_commit = self.choice(_ON_COMMIT) if self.phrase("on", "commit") else None
-        self.tablespace()
         return options, on_commit
 
     def _as_query(self) -> tuple[Query, bool]:
@@ -139,9 +140,11 @@ class Relations(Tables):
         name, columns = self.qualified_name(), self.optional_names()
         self.refuse({"using": "table access methods"})
         options = self.storage_options() if self.accept("with") else ()
-        self.tablespace()
+        tablespace = self.tablespace()
         query, with_data = self._as_query()
-        return CreateTableAs(name, query, columns, if_not_exists, with_data, options, kind="MATERIALIZED VIEW")
+        return CreateTableAs(
+            name, query, columns, if_not_exists, with_data, options, kind="MATERIALIZED VIEW", tablespace=tablespace
+        )
 
     def refresh(self) -> Statement:
         self.expect("refresh", "materialized", "view")

@@ -13,14 +13,17 @@ _FIRST_WORDS = {
     "grant": "grant revoke",
     "listen": "listen unlisten",
 }
-_SELF_NAMED = "set lock notify prepare execute deallocate discard create alter drop truncate reindex refresh comment"
+_SELF_NAMED = """
+    set lock notify prepare execute deallocate discard
+    create alter drop truncate reindex cluster refresh comment
+"""
 _RULES = {word: word for word in _SELF_NAMED.split()} | {
     word: rule for rule, first_words in _FIRST_WORDS.items() for word in first_words.split()
 }
 _RUN_STORED_CODE = ("do", "call", "declare", "fetch", "move", "close")
 _STORED_CODE = ("function", "procedure", "routine", "trigger")
 _LACKING = {
-    **{word: word.upper() for word in ("explain", "copy", "checkpoint", "cluster", "load")},
+    **{word: word.upper() for word in ("explain", "copy", "checkpoint", "load")},
     "import": "foreign tables",
     "reassign": "roles",
     "security": "SECURITY LABEL",

@@ -224,9 +224,9 @@ class Tables(Control):
         if self.phrase("using", "index") and not self.tablespace():
             raise self.unexpected()
 
-    def tablespace(self) -> bool:
+    def tablespace(self) -> str | None:
         """Where a relation is stored changes no lock, so any name will do."""
-        return self.accept("tablespace") and bool(self.name())
+        return self.name() if self.accept("tablespace") else None
 
     def _exclusion_key(self) -> IndexKey:
         key = self.index_key()

@@ -9,7 +9,9 @@ from lesson_engine.sql.syntax.queries import Name, Query
 Action = Literal["no action", "restrict", "cascade", "set null", "set default"]
 Enabling = Literal["origin", "replica", "always", "disabled"]
 Generation = Literal["always", "by default"]
-ObjectKind = Literal["TABLE", "VIEW", "MATERIALIZED VIEW", "INDEX", "SEQUENCE", "TYPE", "DOMAIN", "SCHEMA", "EXTENSION"]
+ObjectKind = Literal[
+    "TABLE", "VIEW", "MATERIALIZED VIEW", "INDEX", "SEQUENCE", "TYPE", "DOMAIN", "SCHEMA", "EXTENSION", "STATISTICS"
+]
 OnCommit = Literal["preserve rows", "delete rows", "drop"]
 CheckOption = Literal["local", "cascaded"]
 Options = tuple[tuple[str, str | None], ...]
@@ -145,6 +147,8 @@ class CreateTable(Statement):
     bounds: ForValues | None = None
     partition_by: PartitionBy | None = None
     on_commit: OnCommit | None = None
+    unlogged: bool = False
+    tablespace: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +161,8 @@ class CreateTableAs(Statement):
     options: Options = ()
     on_commit: OnCommit | None = None
     kind: Literal["TABLE AS", "MATERIALIZED VIEW"] = "TABLE AS"
+    unlogged: bool = False
+    tablespace: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,6 +194,15 @@ class CreateIndex(Statement):
     include: tuple[str, ...] = ()
     nulls_distinct: bool = True
     concurrently: bool = False
+    if_not_exists: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class CreateStatistics(Statement):
+    name: Name | None
+    kinds: tuple[str, ...]
+    keys: tuple[Expression, ...]
+    table: Name
     if_not_exists: bool = False
 
 
@@ -402,8 +417,23 @@ class Rename(Alteration):
 
 
 @dataclass(frozen=True, slots=True)
+class SetLogged(Alteration):
+    logged: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SetSchema(Alteration):
+    schema: str
+
+
+@dataclass(frozen=True, slots=True)
+class SetTablespace(Alteration):
+    tablespace: str
+
+
+@dataclass(frozen=True, slots=True)
 class Tune(Alteration):
-    """An action that takes its lock and changes nothing that the model keeps, except `fillfactor`."""
+    """An action that takes its lock and changes nothing that the model keeps, except `fillfactor` and CLUSTER ON."""
 
     what: Literal[
         "owner", "options", "statistics", "column options", "storage", "cluster", "replica identity", "security"
@@ -460,6 +490,12 @@ class Reindex(Statement):
     kind: Literal["TABLE", "INDEX"]
     name: Name
     concurrently: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Cluster(Statement):
+    table: Name
+    index: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,11 +17,11 @@ def function(name, body, declare=""):
 
 
 def test_what_the_model_lacks_is_refused_only_where_a_call_reaches_it():
-    schema = function("f(k int) RETURNS int", "IF k = 0 THEN RETURN 0; END IF;\nCLUSTER stock; RETURN 1;")
+    schema = function("f(k int) RETURNS int", "IF k = 0 THEN RETURN 0; END IF;\nCHECKPOINT; RETURN 1;")
     transcript = run_script(f"{STOCK}{schema}A: SELECT f(0);\nA: SELECT f(1);")
     assert transcript.steps[0].rows == (("0",),)
     assert transcript.refused.line == transcript.steps[0].line + 1
-    assert transcript.refused.message == "The model does not have CLUSTER (in line 3 of f())."
+    assert transcript.refused.message == "The model does not have CHECKPOINT (in line 3 of f())."
 
 
 def test_a_function_in_another_language_loads_and_is_refused_when_its_trigger_fires():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from lesson_engine.model.searchable import Sight
 from lesson_engine.sql.keywords import words
-from lesson_engine.sql.syntax.definitions import AlterTable, Detach, Vacuum
+from lesson_engine.sql.syntax.definitions import AlterTable, Cluster, Detach, Vacuum
 from lesson_engine.sql.syntax.expressions import Statement
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def of_system_column(name: str) -> Sight:
 
 
 def of_definition(statement: Statement) -> Sight:
-    """Any may read a table from end to end. VACUUM and concurrent builds also compare snapshots by their ids."""
+    """Any may read a whole table. VACUUM, CLUSTER and concurrent builds also compare snapshots by their ids."""
     detaches = isinstance(statement, AlterTable) and isinstance(statement.actions[0], Detach)
-    compares = isinstance(statement, Vacuum) or detaches or getattr(statement, "concurrently", False)
+    compares = isinstance(statement, Vacuum | Cluster) or detaches or getattr(statement, "concurrently", False)
     return Sight.IDS if compares else Sight.ORDER

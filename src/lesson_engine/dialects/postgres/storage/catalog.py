@@ -109,6 +109,9 @@ class Table(Definition):
     """What makes it a materialized view."""
     populated: bool = True
     on_commit: OnCommit | None = None
+    unlogged: bool = False
+    tablespace: str | None = None
+    """The one that was named for it, if any."""
 
     def labels(self) -> Iterator[Hashable]:
         yield from Definition.labels(self)
@@ -160,6 +163,9 @@ class Index(Definition):
     valid: bool = True
     collations: tuple[str | None, ...] = ()
     """For each key, the one that was typed on it."""
+    nulls_first: tuple[bool, ...] = ()
+    clustered: bool = False
+    """Whether a CLUSTER that names no index uses this one."""
     origin: int = 0
     """The partitioned index that this one is a partition of."""
 
@@ -209,6 +215,14 @@ class Sequence(Definition):
         yield from Definition.labels(self)
         if self.owner:
             yield "on", self.owner[0]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Statistics(Definition):
+    """Extended statistics. The model's plans take no notice of them."""
+
+    table: int
+    keys: tuple[Expression, ...]
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -30,6 +30,7 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
     syntax.Refresh: (_on_first_use("views.materialized", "refresh"), "REFRESH MATERIALIZED VIEW"),
     DiscardTemporary: (_on_first_use("temporary", "discard"), None),
     syntax.CreateIndex: (concurrently.create_index, "CREATE INDEX"),
+    syntax.CreateStatistics: (_on_first_use("tables.statistics", "create_statistics"), "CREATE STATISTICS"),
     syntax.CreateSequence: (sequences.create_sequence, "CREATE SEQUENCE"),
     syntax.CreateEnum: (_on_first_use("types.enums", "create_enum"), "CREATE TYPE"),
     syntax.CreateComposite: (_on_first_use("types.composites", "create_composite"), "CREATE TYPE"),
@@ -48,6 +49,7 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
     syntax.Comment: (objects.comment, "COMMENT"),
     syntax.Grant: (objects.grant, "{0.tag}"),
     syntax.Reindex: (concurrently.reindex, None),
+    syntax.Cluster: (_on_first_use("tables.cluster", "cluster"), None),
     syntax.Vacuum: (vacuum.vacuum, None),
 }
 """What runs each statement, and the name under which a read-only transaction rejects it."""

@@ -23,6 +23,7 @@ from lesson_engine.dialects.postgres.storage.catalog import (
     Relation,
     Schema,
     Sequence,
+    Statistics,
     StoredQuery,
     Table,
     UserType,
@@ -45,7 +46,15 @@ class Member:
 
 
 Thing = Definition | Member
-_KINDS = {Table: "table", Index: "index", Sequence: "sequence", Enum: "type", UserType: "type", Schema: "schema"}
+_KINDS = {
+    Table: "table",
+    Index: "index",
+    Sequence: "sequence",
+    Enum: "type",
+    UserType: "type",
+    Schema: "schema",
+    Statistics: "statistics object",
+}
 
 
 def kind_of(definition: Definition) -> str:
@@ -104,10 +113,12 @@ def _parts(catalog: Catalog, thing: Thing) -> Iterator[Thing]:
             yield from catalog.foreign_keys(oid)
             yield from catalog.indexes(oid)
             yield from catalog.on(oid, Sequence)
+            yield from catalog.on(oid, Statistics)
         case Member(table, column, "column"):
             yield from (key for key in catalog.foreign_keys(table) if column in key.columns)
             yield from (index for index in catalog.indexes(table) if column in index_columns(index))
             yield from (sequence for sequence in catalog.on(table, Sequence) if sequence.owner == (table, column))
+            yield from (one for one in catalog.on(table, Statistics) if column in columns_in(*one.keys))
 
 
 def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
@@ -161,7 +172,7 @@ def _dependents(work: Work, thing: Thing) -> Iterator[Thing]:
             yield from (
                 found
                 for found in inside
-                if isinstance(found, Table | View | UserType | Routine)
+                if isinstance(found, Table | View | UserType | Routine | Statistics)
                 or (isinstance(found, Sequence) and not found.owner)
             )
 
@@ -253,6 +264,8 @@ def _lock(work: Work, thing: Thing) -> Task[None]:
             oids = [thing.table, thing.parent] if has_actions else [thing.table]
         case Member() | Trigger():
             oids = [thing.table]
+        case Statistics():
+            return (yield from work.lock(work.catalog.table(thing.table), "SHARE UPDATE EXCLUSIVE"))
         case _:
             oids = [thing.oid]
     for oid in oids:

@@ -46,14 +46,14 @@ def drop(work: Work, statement: Drop) -> Task[str]:
 
 
 def _target(work: Work, statement: Drop, name: Name) -> Task[Definition | None]:
-    kind = statement.kind.lower().replace("domain", "type")
+    kind = statement.kind.lower().replace("domain", "type").replace("statistics", "statistics object")
     mode = "SHARE UPDATE EXCLUSIVE" if statement.concurrently else "ACCESS EXCLUSIVE"
     found: Definition | None
     if name.schema and not work.has_schema(name.schema):
         code, message = "3F000", f'schema "{name.schema}" does not exist'
     else:
         code = _MISSING.get(statement.kind, "42704")
-        message = f'{kind} "{name if kind == "type" else name.name}" does not exist'
+        message = f'{kind} "{name if kind in ("type", "statistics object") else name.name}" does not exist'
         if kind not in ("table", "view", "materialized view", "index", "sequence"):
             found = find_object(work, statement.kind, name)
             if found and kind == "extension":

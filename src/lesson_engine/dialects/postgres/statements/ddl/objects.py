@@ -4,7 +4,7 @@ from lesson_engine.dialects.postgres.statements.ddl import names
 from lesson_engine.dialects.postgres.statements.ddl.dependencies import kind_of
 from lesson_engine.dialects.postgres.statements.ddl.lacks import note
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Definition, Extension, Schema, Table, View
+from lesson_engine.dialects.postgres.storage.catalog import Definition, Extension, Schema, Statistics, Table, View
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import words
@@ -20,6 +20,8 @@ EXTENSION_TYPES = ("hstore",)
 def find_object(work: Work, kind: str, name: Name) -> Definition | None:
     if kind in ("TYPE", "DOMAIN"):
         return work.find_type(name)
+    if kind == "STATISTICS":
+        return work.backend.names.find(Statistics, name)
     wanted = Schema if kind == "SCHEMA" else Extension
     return next((found for found in work.catalog.named("", name.name) if isinstance(found, wanted)), None)
 

@@ -4,6 +4,7 @@ VACUUM removes the versions whose deleter committed before the horizon, which is
 snapshot or running transaction still counts. Each table is done in a transaction of its own.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from lesson_engine.dialects.postgres.locks.manager import Tag
@@ -56,7 +57,7 @@ def vacuum(work: Work, statement: Vacuum) -> Task[str]:
             if table is None:
                 continue
             if not table.partition_key:
-                yield from _rewrite(work, table) if full else _prune(work, table, "freeze" in options)
+                yield from repack(work, table, sorted) if full else _prune(work, table, "freeze" in options)
             if not full:
                 _count(work, table, "vacuum")
             work.next_transaction()
@@ -168,8 +169,8 @@ def _prune(work: Work, table: Table, freeze: bool) -> Task[None]:
     heap.frozen_before = max(heap.frozen_before, min([horizon, *unfrozen]))
 
 
-def _rewrite(work: Work, table: Table) -> Task[None]:
-    """VACUUM FULL packs what anyone may still see into a new file. The stamps are kept, so it is MVCC-safe."""
+def repack(work: Work, table: Table, in_order: Callable[[set[int]], list[int]]) -> Task[None]:
+    """VACUUM FULL and CLUSTER pack what anyone may still see into a new file. The stamps are kept: it is MVCC-safe."""
     old, new, transactions = work.heap(table.oid), Heap(), work.database.transactions
     new.frozen_before = horizon = work.database.horizon()
     work.backend.spend(COPY_WORK * len(old.versions))
@@ -177,7 +178,7 @@ def _rewrite(work: Work, table: Table) -> Task[None]:
     moved: dict[int, int] = {}
     earlier: dict[int, int] = {}
     """A version that points to a newer one is written just after it, once that one's new place is known."""
-    for first in sorted(kept):
+    for first in in_order(kept):
         following = old.xmax.get(first, UNTOUCHED).next
         if following is not None and following in kept and following not in moved:
             earlier[following] = first

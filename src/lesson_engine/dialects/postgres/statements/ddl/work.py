@@ -242,6 +242,15 @@ class Work:
             raise not_modelled(f"this statement on {name}, which is not a table", name.position)
         return found
 
+    def open_index_of(self, table: Table, name: str, mode: str) -> Task[Index]:
+        index = self.catalog.relation(table.schema, name)
+        if index is None:
+            raise SqlError("42704", f'index "{name}" for table "{table.name}" does not exist')
+        if not isinstance(index, Index) or index.table != table.oid:
+            raise not_modelled(f"this statement on {name}, which is not an index of {table.name}")
+        yield from self.lock(index, mode)
+        return index
+
     # Definitions.
 
     def new_oid(self) -> int:

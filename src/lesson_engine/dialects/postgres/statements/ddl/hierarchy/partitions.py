@@ -47,6 +47,7 @@ def placed(work: Work, table: Table, statement: CreateTable) -> Task[Table]:
         for element in statement.elements:
             if isinstance(element, ColumnDefinition) and table.position(element.name) is None:
                 raise SqlError("42703", f'column "{element.name}" does not exist')
+        table = replace(table, tablespace=table.tablespace or parents[0].tablespace)
         table = yield from _bounded(work, parents[0], table, statement.bounds)
     if statement.partition_by:
         if statement.options:

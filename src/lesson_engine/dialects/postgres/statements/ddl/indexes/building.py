@@ -57,7 +57,8 @@ def described(work: Work, table: Table, index: Index, keys: tuple[IndexKey, ...]
     forbid_virtual(table, [*columns_in(*(key.expression for key in keys), index.predicate), *index.include], kind)
     cells = [RowExpression(work, table, key.expression, "index expression") for key in keys]
     index = replace(index, keys=tuple(cell.stored for cell in cells), descending=tuple(key.descending for key in keys))
-    index = replace(index, collations=tuple(key.collation for key in keys))
+    nulls_first = tuple(key.descending if key.nulls_first is None else key.nulls_first for key in keys)
+    index = replace(index, collations=tuple(key.collation for key in keys), nulls_first=nulls_first)
     if index.predicate:
         condition = RowExpression(work, table, index.predicate, "index predicate").as_condition("WHERE")
         index = replace(index, predicate=condition.stored)

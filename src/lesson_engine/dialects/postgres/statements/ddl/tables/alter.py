@@ -11,10 +11,12 @@ from lesson_engine.dialects.postgres.statements.ddl.objects import require_objec
 from lesson_engine.dialects.postgres.statements.ddl.tables import (
     alter_columns,
     alter_constraints,
+    cluster,
     columns,
     constraints,
     foreign_keys,
     generation,
+    placement,
     retyping,
 )
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
@@ -32,6 +34,7 @@ from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Constant, Expr
 
 _CLOCKS = (Call("now"), Call("current_timestamp"), Call("current_date"))
 _BY_STRENGTH = ("SHARE UPDATE EXCLUSIVE", "SHARE ROW EXCLUSIVE", "ACCESS EXCLUSIVE")
+_OF_MATERIALIZED_VIEWS = (syntax.Tune, syntax.Rename, syntax.SetTablespace)
 _PASSES: tuple[type, ...] = (
     syntax.SetType,
     syntax.AddColumn,
@@ -69,6 +72,8 @@ def _pass(action: syntax.Alteration) -> int:
             return -1
         case syntax.ValidateConstraint() | syntax.AlterConstraint() | syntax.AlterIdentity() | syntax.Tune():
             return len(_PASSES) + 1
+        case syntax.SetLogged():
+            return len(_PASSES) + 2
     kind = type(action.constraint if isinstance(action, syntax.AddConstraint) else action)
     return _PASSES.index(kind) if kind in _PASSES else len(_PASSES)
 
@@ -88,6 +93,8 @@ def alter_table(work: Work, statement: syntax.AlterTable) -> Task[str]:
         raise SqlError("42809", f'"{relation.name}" is not a {statement.kind.lower()}')
     if isinstance(first, syntax.Rename) and first.old is None:
         yield from _rename(work, relation, first)
+    elif isinstance(first, syntax.SetSchema):
+        yield from placement.set_schema(work, relation, first.schema)
     elif isinstance(relation, View):
         from lesson_engine.dialects.postgres.statements.ddl.views.plain import alter_view
 
@@ -95,7 +102,7 @@ def alter_table(work: Work, statement: syntax.AlterTable) -> Task[str]:
     elif isinstance(relation, Table):
         if not isinstance(first, syntax.Rename):
             work.forbid_pending_checks(relation, "ALTER TABLE")
-        if relation.view and not all(isinstance(one, syntax.Tune | syntax.Rename) for one in statement.actions):
+        if relation.view and not all(isinstance(one, _OF_MATERIALIZED_VIEWS) for one in statement.actions):
             raise not_modelled("this change to a materialized view")
         yield from _alter(work, relation, list(statement.actions), mode, statement.name.only)
     elif isinstance(relation, Index) and isinstance(first, syntax.Attach):
@@ -108,6 +115,12 @@ def alter_table(work: Work, statement: syntax.AlterTable) -> Task[str]:
 
 
 def _alter(work: Work, before: Table, actions: list[syntax.Alteration], mode: str, only: bool) -> Task[None]:
+    for kind in (syntax.SetLogged, syntax.SetTablespace):
+        if sum(isinstance(action, kind) for action in actions) > 1:
+            raise not_modelled("SET LOGGED, SET UNLOGGED or SET TABLESPACE twice in one statement")
+    for action in actions:
+        if isinstance(action, syntax.SetLogged):
+            yield from placement.check_logging(work, before, action.logged)
     family, is_related = [before], before.parents or before.partition_key or work.catalog.children(before)
     if is_related:
         from lesson_engine.dialects.postgres.statements.ddl.hierarchy import recursion
@@ -226,20 +239,17 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
             yield from switch(work, table, action)
         case syntax.Tune("options", _, options):
             work.put(methods.with_options(table, options))
-        case syntax.Tune(what, index=str(name)):
-            yield from _name_index(work, table, name, mode if what == "cluster" else "SHARE")
+        case syntax.SetLogged(logged):
+            yield from placement.set_logged(work, table, logged)
+        case syntax.SetTablespace(tablespace):
+            placement.set_tablespace(work, table, tablespace)
+        case syntax.Tune("cluster"):
+            yield from cluster.cluster_on(work, table, action.index, mode)
+        case syntax.Tune(index=str(name)):
+            yield from work.open_index_of(table, name, "SHARE")
         case syntax.Tune(_, str(name)):
             column_of(table, name)
     return []
-
-
-def _name_index(work: Work, table: Table, name: str, mode: str) -> Task[None]:
-    index = work.catalog.relation(table.schema, name)
-    if index is None:
-        raise SqlError("42704", f'index "{name}" for table "{table.name}" does not exist')
-    if not isinstance(index, Index) or index.table != table.oid:
-        raise not_modelled(f"this statement on {name}, which is not an index of {table.name}")
-    yield from work.lock(index, mode)
 
 
 def _rename(work: Work, relation: Relation, action: syntax.Rename) -> Task[None]:

@@ -20,7 +20,7 @@ from lesson_engine.dialects.postgres.statements.ddl.indexes import building as i
 from lesson_engine.dialects.postgres.statements.ddl.tables import columns
 from lesson_engine.dialects.postgres.statements.ddl.tables.constraints import VALIDATE_HINT, validate_rows
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Table
+from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Statistics, Table
 from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.executor.scope import rewrite
 from lesson_engine.sql.bound import Task
@@ -183,6 +183,8 @@ def rename_column(work: Work, table: Table, old: str, new: str) -> None:
     for index in work.catalog.indexes(table.oid):
         keys, predicate = tuple(map(within, index.keys)), index.predicate and within(index.predicate)
         work.put(replace(index, keys=keys, predicate=predicate, include=tuple(map(name, index.include))))
+    for statistics in work.catalog.on(table.oid, Statistics):
+        work.put(replace(statistics, keys=tuple(map(within, statistics.keys))))
     for key in work.catalog.foreign_keys(table.oid):
         work.put(replace(key, columns=tuple(map(name, key.columns)), cleared=tuple(map(name, key.cleared))))
     for key in work.catalog.referencing(table.oid):

@@ -68,6 +68,7 @@ def create_table(work: Work, statement: syntax.CreateTable) -> Task[str]:
 
 def _empty_table(schema: str, statement: syntax.CreateTable | syntax.CreateTableAs, made: tuple[Column, ...]) -> Table:
     table = Table(0, schema, statement.name.name, 0, made, on_commit=statement.on_commit)
+    table = replace(table, unlogged=statement.unlogged, tablespace=statement.tablespace)
     if table.on_commit and not table.temporary:
         raise SqlError("42P16", "ON COMMIT can only be used on temporary tables")
     return methods.with_options(table, statement.options)

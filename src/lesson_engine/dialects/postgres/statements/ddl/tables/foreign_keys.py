@@ -18,6 +18,11 @@ from lesson_engine.sql.types import Type
 
 _FAMILIES = ({"int2", "int4", "int8"}, {"text", "varchar"})
 """Types whose values compare as they are stored."""
+_MAY_REFERENCE = {"permanent": ("permanent",), "unlogged": ("permanent", "unlogged"), "temporary": ("temporary",)}
+
+
+def _persistence(table: Table) -> str:
+    return "temporary" if table.temporary else "unlogged" if table.unlogged else "permanent"
 
 
 def add_foreign_key(work: Work, table: Table, key: syntax.ForeignKey) -> Task[ForeignKey]:
@@ -25,9 +30,10 @@ def add_foreign_key(work: Work, table: Table, key: syntax.ForeignKey) -> Task[Fo
     parent = yield from work.open(key.table, "SHARE ROW EXCLUSIVE")
     if not isinstance(parent, Table) or parent.view:
         raise SqlError("42809", f'referenced relation "{key.table.name}" is not a table')
-    if parent.temporary != table.temporary:
-        kind = "temporary" if table.temporary else "permanent"
-        raise SqlError("42P16", f"constraints on {kind} tables may reference only {kind} tables")
+    kind = _persistence(table)
+    if _persistence(parent) not in _MAY_REFERENCE[kind]:
+        allowed = " or ".join(_MAY_REFERENCE[kind])
+        raise SqlError("42P16", f"constraints on {kind} tables may reference only {allowed} tables")
     for owner, columns in ((table, key.columns + key.cleared), (parent, key.referenced)):
         for column in columns:
             if owner.position(column) is None:

@@ -6,8 +6,9 @@ from lesson_engine.dialects.postgres.locks.manager import Tag
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE
 from lesson_engine.dialects.postgres.statements.ddl import names, sequences
 from lesson_engine.dialects.postgres.statements.ddl.indexes import building as indexes
+from lesson_engine.dialects.postgres.statements.ddl.tables import statistics
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.storage.catalog import Column, Table
+from lesson_engine.dialects.postgres.storage.catalog import Column, Statistics, Table
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.definitions import Like
@@ -44,6 +45,8 @@ def copy_constraints(work: Work, oid: int, source: Table, like: Like) -> Task[No
         if check.name in names.constraint_names(work.catalog, table):
             raise SqlError("42710", f'constraint "{check.name}" for relation "{table.name}" already exists')
         work.put(replace(table, checks=(*table.checks, replace(check, valid=check.enforced, local=True))))
+    for original in work.catalog.on(source.oid, Statistics) if "statistics" in like.including else ():
+        statistics.define_unnamed(work, work.catalog.table(oid), original.keys)
     for index in work.catalog.indexes(source.oid) if "indexes" in like.including else ():
         table = work.catalog.table(oid)
         yield from work.lock(index, "ACCESS SHARE")
@@ -51,7 +54,7 @@ def copy_constraints(work: Work, oid: int, source: Table, like: Like) -> Task[No
         if index.primary and any(other.primary for other in work.catalog.indexes(oid)):
             raise SqlError("42P16", f'multiple primary keys for table "{table.name}" are not allowed')
         yield from work.lock(table, "SHARE")
-        copy = replace(index, schema=table.schema, table=oid, ready=True, valid=True, origin=0)
+        copy = replace(index, schema=table.schema, table=oid, ready=True, valid=True, origin=0, clustered=False)
         copy = yield from indexes.register(work, indexes.named(work, table, copy))
         if table.partition_key:
             from lesson_engine.dialects.postgres.statements.ddl.hierarchy.indexes import spread

@@ -36,7 +36,9 @@ def create(work: Work, statement: syntax.CreateTableAs) -> Task[str]:
     schema, tag = work.creation_schema(statement.name), "CREATE MATERIALIZED VIEW"
     if not (yield from work.claim(schema, statement.name.name, statement.if_not_exists, has_type=True)):
         return tag
-    table = Table(0, schema, statement.name.name, 0, named_columns(columns, statement.columns))
+    table = Table(
+        0, schema, statement.name.name, 0, named_columns(columns, statement.columns), tablespace=statement.tablespace
+    )
     table = replace(methods.with_options(table, statement.options), view=stored, populated=statement.with_data)
     table = yield from register(work, table)
     if not statement.with_data:
