@@ -18,6 +18,7 @@ from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).parents[2]
 SUB_PATH = "/course/"
+SEARCHES = "searches"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 PATIENCE = 90_000
 """Milliseconds. No test here measures speed, and Python starts slowly on a busy machine."""
@@ -26,6 +27,16 @@ expect.set_options(timeout=PATIENCE)
 
 
 class SubPathHandler(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        # The theme indexes the whole site on every page load, which would be much of these tests' time.
+        if self.path.endswith("/search_index.json") and SEARCHES not in self.headers.get("Cookie", ""):
+            index = json.loads(Path(self.translate_path(self.path)).read_bytes())
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps(index | {"docs": []}).encode())
+        else:
+            super().do_GET()
+
     def translate_path(self, path):
         return super().translate_path(path[len(SUB_PATH) - 1 :] if path.startswith(SUB_PATH) else "/outside-the-site")
 
@@ -118,6 +129,13 @@ def page(new_page):
     return new_page()
 
 
+@pytest.fixture
+def searching_page(page, site_url):
+    """A page that gets the site's search index. All others get an empty one."""
+    page.context.add_cookies([{"name": SEARCHES, "value": "yes", "url": site_url}])
+    return page
+
+
 @pytest.fixture(scope="module")
 def lasting_page(browser, site_url):
     """One page for a whole module, so that Python starts once. It is checked as the module ends."""
@@ -135,13 +153,10 @@ def axe(site_dir):
     """Lists the serious and critical violations on a page as it stands."""
     source = (ROOT / "node_modules/axe-core/axe.min.js").read_text(encoding="utf-8")
 
-    def violations(page, contrast=True):
+    def violations(page):
         if not page.evaluate("'axe' in window"):
             page.evaluate(source)
-        options = {"resultTypes": ["violations"], "iframes": False}
-        if not contrast:
-            options["rules"] = {"color-contrast": {"enabled": False}}
-        found = page.evaluate("(options) => axe.run(options).then((all) => all.violations)", options)
+        found = page.evaluate("axe.run({ resultTypes: ['violations'], iframes: false }).then((all) => all.violations)")
         return [
             f"{violation['id']} at {node['target']}: {node['failureSummary']}"
             for violation in found

@@ -113,7 +113,8 @@ def test_a_browser_without_speech_gets_a_sentence(page, site_url):
     expect(page.get_by_role("group", name="Voice readout")).to_have_text("This browser cannot read aloud.")
 
 
-def test_search_finds_a_folded_answer_and_its_link_opens_it(page, site_url):
+def test_search_finds_a_folded_answer_and_its_link_opens_it(searching_page, site_url):
+    page = searching_page
     page.goto(f"{site_url}row-locks/#qa")
     question = page.locator("details.question").nth(3)
     expect(question.locator("p").first).to_be_hidden()
@@ -125,7 +126,8 @@ def test_search_finds_a_folded_answer_and_its_link_opens_it(page, site_url):
     expect(question.locator("p").first).to_be_in_viewport()
 
 
-def test_search_leads_into_a_code_tab(page, site_url, site_dir):
+def test_search_leads_into_a_code_tab(searching_page, site_url, site_dir):
+    page = searching_page
     page.goto(f"{site_url}recipes/")
     block = page.locator(".tabbed-block").nth(2)
     expect(block).to_be_hidden()

@@ -21,7 +21,8 @@ django.db.utils.IntegrityError: duplicate key value violates unique constraint "
 """
 
 
-def test_search_puts_an_errors_page_first(page, site_url):
+def test_search_puts_an_errors_page_first(searching_page, site_url):
+    page = searching_page
     page.goto(f"{site_url}myths/")
     box, results = page.locator(".md-search__input"), page.locator(".md-search-result__link")
     for query, address in SEARCHES.items():
