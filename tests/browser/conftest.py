@@ -20,6 +20,10 @@ ROOT = Path(__file__).parents[2]
 SUB_PATH = "/course/"
 SEARCHES = "searches"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+TOOLBAR = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton"
+)
+"""Chromium renders these parts of its own window as pages, for every new profile, even with no screen."""
 PATIENCE = 90_000
 """Milliseconds. No test here measures speed, and Python starts slowly on a busy machine."""
 
@@ -85,7 +89,8 @@ def site_url(site_dir):
 @pytest.fixture(scope="module")
 def browser(chromium):
     """Playwright runs an event loop in this thread, so it must be gone before tests that mind one."""
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as launched:
+    flags = ["--disable-gpu", f"--disable-features={TOOLBAR}"]
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium, args=flags) as launched:
         yield launched
 
 

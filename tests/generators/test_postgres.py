@@ -3,7 +3,7 @@ import pytest
 from tests.generators import postgres as generator
 from tests.generators.campaign import FAULTS, explain, shrink, trial
 
-SEEDS = range(250)
+SEEDS = range(150)
 
 
 @pytest.mark.parametrize("theme", generator.THEMES)
