@@ -41,11 +41,12 @@ def test_an_old_address_forwards_and_leaves_no_step_in_the_history(page, site_ur
     expect(page.locator("#example-first-waiter-is-victim .tl-row").first).to_be_in_viewport()
     assert "/row-locks/deadlocks/" in page.url
     page.go_back()
-    assert page.url.endswith("glossary/")
+    expect(page).to_have_url(f"{site_url}glossary/")
 
 
 def test_back_and_reload_return_to_the_place_and_its_open_folds(page, site_url):
     page.goto(f"{site_url}row-locks/deadlocks/#who-gives-way")
+    page.locator("summary", has_text="Which session is the victim").click()
     page.locator("#example-first-waiter-is-victim summary").first.click()
     link = page.locator(".up-next")
     link.scroll_into_view_if_needed()
