@@ -34,9 +34,8 @@ def test_one_click_leads_to_the_deadlock_and_a_panel_does_not_hide_it(sandbox, a
     sandbox.run(LONG)
     error = sandbox.transcript.get_by_text("deadlock detected")
     expect(error).not_to_be_in_viewport()
-    expect(page.get_by_role("group", name="Go to").get_by_role("button")).to_have_text(
-        ["Step 20 A waits", "Step 21 B: deadlock"]
-    )
+    jumps = page.get_by_role("group", name="Go to").get_by_role("button")
+    expect(jumps).to_have_text(["Step 20 A waits", "Step 21 B: deadlock", "Shrink"])
     sandbox.press("Step 21 B: deadlock")
     expect(error).to_be_in_viewport()
     assert axe(page) == []
