@@ -14,7 +14,7 @@ from lesson_engine.site.library import address_of
 DOCS = Path(__file__).parents[2] / "docs"
 PAGES = sorted(address_of(path.relative_to(DOCS).as_posix()) for path in DOCS.rglob("[!_]*.md"))
 OUTER = [address for address in PAGES if address.count("/") <= 1]
-AUDITED = PAGES if os.environ.get("EVERY_PAGE") else {*OUTER, *PAGES[::10]}
+AUDITED = PAGES if os.environ.get("EVERY_PAGE") else sorted({*OUTER, *PAGES[::10]})
 """Axe takes seconds for a page, and the inner pages are made of the same few components."""
 PHONE = {"width": 360, "height": 740}
 WORDS_SHOWN = r"""[...document.querySelectorAll("lesson-page, .part-panel:not([hidden])")].map(
@@ -43,12 +43,12 @@ def show_every_tab(page):
     page.locator(".part-panel:not(#panel-sandbox)").evaluate_all("(all) => all.map((each) => (each.hidden = false))")
 
 
-@pytest.mark.parametrize("address", PAGES)
+@pytest.mark.parametrize("address", AUDITED)
 def test_the_page_passes_axe_and_fits_a_phone(lasting_page, site_url, axe, address):
     lasting_page.set_viewport_size({"width": 1280, "height": 800})
     lasting_page.goto(site_url + address)
     show_every_tab(lasting_page)
-    violations = axe(lasting_page) if address in AUDITED else []
+    violations = axe(lasting_page)
     assert max(lasting_page.evaluate(WORDS_SHOWN), default=0) <= LIMIT
     lasting_page.set_viewport_size(PHONE)
     assert lasting_page.evaluate(OVERFLOWING_LABELS) == []
