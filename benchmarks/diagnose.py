@@ -12,16 +12,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.browser import served
 from tests.diagnose.provoking import SCRIPTS, Incident, recorded
 
 ENGINE = Path(sys.executable).with_name("lesson-engine")
@@ -55,18 +53,11 @@ def in_a_terminal(folder: Path, runs: int) -> None:
         print(f"{name}: {median(seconds for seconds, _ in results):.1f} s, where run takes {peer:.1f} s", flush=True)
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_: object) -> None:
-        pass
-
-
 def in_chromium(site: Path) -> None:
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=str(site)))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    with server, sync_playwright() as playwright:
+    with served(site) as (base, _), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.set_default_timeout(120_000)
-        page.goto(f"http://127.0.0.1:{server.server_port}/deadlock-report/")
+        page.goto(f"{base}site/deadlock-report/")
         page.get_by_role("button", name="Diagnose", exact=True).wait_for()
         for name, incident in [("loading the engine", recorded("transfer")), *cases()]:
             for at, text in reversed(list(enumerate((incident.report, incident.schema, incident.log)))):
