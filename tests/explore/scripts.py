@@ -74,6 +74,14 @@ FAMILIES = {
             "SELECT pg_advisory_xact_lock({k})",
             "SELECT pg_advisory_xact_lock_shared({k})",
         ],
+        "advisory": [
+            "SELECT id, n FROM t WHERE pg_try_advisory_xact_lock(id) LIMIT 1",
+            "UPDATE t SET n = n + 1 WHERE id = (SELECT id FROM t WHERE pg_try_advisory_xact_lock(id) LIMIT 1)",
+            "SELECT n, pg_try_advisory_lock({j}), pg_advisory_unlock({j}) FROM t WHERE id = {k}",
+            "SELECT pg_advisory_xact_lock({k}), pg_try_advisory_xact_lock_shared({j})",
+            "UPDATE t SET n = n * 2 WHERE id = {k} AND pg_try_advisory_xact_lock({j})",
+            "UPDATE t SET n = n - 7 WHERE id = {k}",
+        ],
         "deferred": [
             "INSERT INTO late VALUES ({k}, {j})",
             "INSERT INTO late VALUES ({k}, 3)",
@@ -138,6 +146,13 @@ FAMILIES = {
             "SET innodb_lock_wait_timeout = {k}; UPDATE t SET n = n + 1 WHERE id = {j}",
             "SELECT GET_LOCK('k', {k})",
             "SELECT SLEEP(1)",
+        ],
+        "advisory": [
+            "SELECT id, n FROM t WHERE GET_LOCK(id, 0) LIMIT 1",
+            "SELECT IS_FREE_LOCK({k}), GET_LOCK({j}, 0)",
+            "SELECT GET_LOCK({k}, 0), RELEASE_LOCK({k})",
+            "SELECT RELEASE_LOCK({k}), n FROM t WHERE id = {j} FOR UPDATE",
+            "UPDATE t SET n = n * 2 + IS_FREE_LOCK({j}) WHERE id = {k}",
         ],
         "routines": [*BY_KEY[2:5], "CALL take({k})", "INSERT INTO child VALUES ({k}, {j})"],
     },

@@ -69,6 +69,22 @@ def test_what_few_statements_can_see_still_tells_states_apart(steps):
     assert len(explore_script(TABLES["postgres"] + steps).outcomes) > 1
 
 
+CLAIMS = {
+    "postgres": "INSERT INTO bag SELECT 1 WHERE NOT EXISTS (SELECT FROM bag) AND pg_try_advisory_xact_lock(1);",
+    "mysql": "SELECT count(*) = 0 AND GET_LOCK('k', 0) AS won FROM bag \\gset\n"
+    "INSERT INTO bag SELECT 1 WHERE :won; SELECT RELEASE_LOCK('k');",
+}
+
+
+@pytest.mark.parametrize("dialect", CLAIMS)
+def test_the_holder_of_an_advisory_lock_can_finish_between_a_snapshot_and_the_try(dialect):
+    text = f"{TABLES[dialect]}A: {CLAIMS[dialect]}\nB: {CLAIMS[dialect]}\nCheck: SELECT count(*) <= 1 FROM bag;"
+    assert explore_script(text, dialect).safe
+    worst = explore_script(text, dialect, grain="row").outcomes[0]
+    assert worst.failed and "\\pause advisory 1" in worst.script
+    assert run_script(worst.script, dialect).failed
+
+
 @pytest.mark.parametrize("dialect", FAMILIES)
 def test_words_in_the_text_change_nothing(dialect):
     def search(column, value):

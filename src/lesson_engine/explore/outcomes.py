@@ -11,7 +11,7 @@ from lesson_engine.script.steps import verdict
 from lesson_engine.script.transcript import Refused
 
 Grain = Literal["statement", "row"]
-"""Where sessions may switch: between statements, or also before each row lock and as each wait ends."""
+"""Where sessions may switch: between statements, or also before each row or advisory lock and as each wait ends."""
 
 DEFAULT_BUDGET = 100_000
 """Statements that a search may run. One that reads or copies many rows counts as several."""

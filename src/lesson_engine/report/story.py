@@ -208,12 +208,14 @@ def standing(row: StepRow) -> str:
         case "paused":
             pause = row.events[-1]
             assert isinstance(pause, scheduled.Paused)
-            return f"paused before {_next_place(row.step, pause)}" if pause.at == "lock" else "paused as its wait ends"
+            return f"paused before {_next_place(row.step, pause)}" if pause.at != "wake" else "paused as its wait ends"
     return "sleeps" if row.state == "sleeps" else "stopped here"
 
 
 def _next_place(step: Step, pause: scheduled.Paused) -> str:
     """Inner statements are counted along with row locks."""
+    if pause.at == "advisory":
+        return f"advisory lock {pause.count}"
     later = step.events[step.events.index(pause) + 1 :]
     if isinstance(
         following := next((one for one in later if not isinstance(one, scheduled.Resumed)), None), InnerBegan

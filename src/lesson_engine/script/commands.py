@@ -9,7 +9,8 @@ from lesson_engine import limits
 from lesson_engine.script.items import Command, Item
 from lesson_engine.sql.errors import Refusal
 
-Stop = tuple[Literal["lock", "wake"], int]
+StopKind = Literal["lock", "advisory", "wake"]
+Stop = tuple[StopKind, int]
 """A place inside a statement: before its row lock of that number, or as its wait of that number ends."""
 
 _NOTHING = ("", "nothing after it")
@@ -23,7 +24,10 @@ ARGUMENTS = {
     "elif": _CONDITION,
     "else": _NOTHING,
     "endif": _NOTHING,
-    "pause": (r"((lock|wake)\s+[1-9][0-9]{0,8}\s*)+", "places to stop at, such as \\pause lock 2 or \\pause wake 1"),
+    "pause": (
+        r"((lock|advisory|wake)\s+[1-9][0-9]{0,8}\s*)+",
+        "places to stop at, such as \\pause lock 2 or \\pause wake 1",
+    ),
     "plan": (r"(?i:scan|index|first)\s+\w[\w\s]*", "a plan such as \\plan scan accounts or \\plan first orders"),
     "resume": _NOTHING,
     "wait": _NOTHING,
@@ -44,7 +48,7 @@ SCHEDULING = frozenset({"pause", "resume", "wait", "retry"})
 
 
 def stops(command: Command) -> frozenset[Stop]:
-    places = re.findall(r"(lock|wake)\s+([0-9]+)", command.arguments)
+    places = re.findall(r"([a-z]+)\s+([0-9]+)", command.arguments)
     return frozenset((at, int(count)) for at, count in places)
 
 

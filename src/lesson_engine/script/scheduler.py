@@ -21,12 +21,12 @@ The scheduler knows nothing of locks. A wait is only a question that it keeps as
 from collections import deque
 from collections.abc import Callable, Container, Generator
 from dataclasses import dataclass, field
-from typing import Concatenate, Literal, ParamSpec
+from typing import Concatenate, ParamSpec
 
 from lesson_engine.model.events import Event, LockRequest, RowRechecked, Target
 from lesson_engine.model.plans import PlanChoice
-from lesson_engine.model.server import Result, Server, Wait
-from lesson_engine.script.commands import Stop
+from lesson_engine.model.server import ADVISORY_PAUSE, Result, Server, Wait
+from lesson_engine.script.commands import Stop, StopKind
 from lesson_engine.script.psql import PLAIN, Habits, exchange
 from lesson_engine.script.transcript import Ended, Paused, Race, Rested, Resumed, Sent, TimePassed, Woke
 from lesson_engine.sql.errors import Refusal
@@ -45,8 +45,8 @@ class Call:
     plan: PlanChoice | None = None
     wait: Wait | None = None
     paused_at: Stop | None = None
-    passed: dict[str, int] = field(default_factory=lambda: {"lock": 0, "wake": 0})
-    """How many row locks and ends of waits it has come to."""
+    passed: dict[str, int] = field(default_factory=lambda: {"lock": 0, "advisory": 0, "wake": 0})
+    """How many row locks, advisory locks and ends of waits it has come to."""
     rested: bool = False
     """Whether everything came to rest during its present wait. A wait that ends sooner is no news to a reader."""
     blocked_by: tuple[str, ...] | None = None
@@ -170,8 +170,8 @@ class Scheduler:
         reported = len(self.server.events)
         try:
             wait = next(call.statement)
-            while wait.kind == "pause":  # It has come to a row lock, and offers to stop.
-                if self._pauses(call, "lock"):
+            while wait.kind == "pause":  # It has come to a lock, and offers to stop.
+                if self._pauses(call, "advisory" if wait is ADVISORY_PAUSE else "lock"):
                     return
                 wait = next(call.statement)
         except StopIteration as end:
@@ -198,7 +198,7 @@ class Scheduler:
             if isinstance(event, LockRequest) and event.outcome == "waiting" and event.session == call.session:
                 call.wanted = event.target
 
-    def _pauses(self, call: Call, at: Literal["lock", "wake"]) -> bool:
+    def _pauses(self, call: Call, at: StopKind) -> bool:
         """Count this place, and stop at it if the call was told to."""
         call.passed[at] += 1
         place = at, call.passed[at]

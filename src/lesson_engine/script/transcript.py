@@ -77,9 +77,9 @@ class WaitsForever(Event):
 
 @dataclass(frozen=True, slots=True)
 class Paused(Event):
-    """As `\\pause` asked, the step stopped before its row lock number `count`, or as its wait number `count` ended."""
+    """As `\\pause` asked, the step stopped before its row or advisory lock number `count`, or as that wait ended."""
 
-    at: Literal["lock", "wake"]
+    at: Literal["lock", "advisory", "wake"]
     count: int
 
 

@@ -25,7 +25,7 @@ Value = Any
 # --8<-- [start:wait]
 @dataclass(frozen=True, slots=True)
 class Wait:
-    """A `pause` comes before a row lock, if the server was asked for pauses, and is over from the start."""
+    """A `pause` comes before a lock, if the server was asked for pauses, and is over from the start."""
 
     kind: Literal["lock", "sleep", "pause"]
     over: Callable[[], bool]

@@ -171,10 +171,10 @@ class Execution:
             connection.wait = connection.timer = activity.cancel = None
             activity.stage = before
 
-    def pause(self) -> Task[None]:
+    def pause(self, place: Wait = PAUSE) -> Task[None]:
         """Lets the search run other sessions here."""
-        self.connection.wait = PAUSE
-        yield PAUSE
+        self.connection.wait = place
+        yield place
         self.connection.wait = None
         self.check_for_interruption()
 

@@ -120,7 +120,9 @@ def outlook(database: Database, session: str) -> Outlook:
         version = record and (record if is_dirty else record.newest(database.transactions.has_ended))
         return record and (record.deleted, version and (repr(version.row), version.deleted))
 
-    return Outlook(_memory(connection), _shared(database, readable))
+    # IS_FREE_LOCK and RELEASE_LOCK learn who has a named lock, and report no event.
+    named = [(one.session, one.target, one.state) for one in database.metadata.tickets if one.target.kind == "advisory"]
+    return Outlook((_memory(connection), frozenset(named)), _shared(database, readable))
 
 
 def _trees(database: Database) -> Iterator[Tree]:

@@ -13,7 +13,7 @@ from lesson_engine.dialects.innodb.system.settings import A_YEAR
 from lesson_engine.dialects.innodb.system.variables import VERSION
 from lesson_engine.model.events import LockReleased, Target
 from lesson_engine.model.searchable import Sight
-from lesson_engine.model.server import Wait
+from lesson_engine.model.server import ADVISORY_PAUSE, Wait
 from lesson_engine.sql.bound import Bound, Task, Value, effect, evaluate_all
 from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import not_modelled
@@ -87,6 +87,7 @@ ACTING: dict[str, tuple[tuple[_Conversion, ...], Callable[..., Value]]] = {
     "last_insert_id": ((as_number,), _remember),
 }
 """Each function's parameters, as the conversions that they take, and what it does."""
+_OF_NAMED_LOCKS = words("get_lock release_lock release_all_locks is_used_lock is_free_lock")
 _SEE_CONTENT = words(
     "sleep get_lock release_lock release_all_locks is_free_lock last_insert_id row_count database version"
 )
@@ -119,7 +120,10 @@ def session_function(run: Execution, name: str, arguments: Sequence[Bound]) -> B
     converted = [convert(argument) for convert, argument in zip(conversions, arguments, strict=True)]
 
     def call(frame: Any) -> Task[Value]:
-        result = function(run, *(yield from evaluate_all(converted, frame)))
+        values = yield from evaluate_all(converted, frame)
+        if name in _OF_NAMED_LOCKS and run.database.options.pauses and not run.in_setup:
+            yield from run.pause(ADVISORY_PAUSE)
+        result = function(run, *values)
         return (yield from result) if name in WAITING else result
 
     return effect(BIGINT, call)

@@ -23,8 +23,9 @@ from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
 from lesson_engine.model.events import LockReleased, Target
+from lesson_engine.model.server import ADVISORY_PAUSE
 from lesson_engine.sql import signatures
-from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, effect
+from lesson_engine.sql.bound import Bound, Frame, Task, Value, effect
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name, words
 from lesson_engine.sql.parser.type_names import TYPE_KEYWORDS
@@ -260,6 +261,7 @@ for _suffix, _mode in (("", EXCLUSIVE), ("_shared", SHARE)):
     for _lifetime, _level in (("", SESSION_LEVEL), ("_xact", None)):
         ACTING[f"pg_advisory{_lifetime}_lock{_suffix}"] = partial(_advisory_lock, _mode, _level, True)
         ACTING[f"pg_try_advisory{_lifetime}_lock{_suffix}"] = partial(_advisory_lock, _mode, _level, False)
+_ADVISORY = frozenset(name for name in ACTING if "_advisory_" in name)
 OF_EXTENSIONS = words("""
     digest gen_random_bytes get_raw_page heap_page_items uuid_generate_v1 uuid_generate_v1mc uuid_generate_v4
 """)
@@ -320,8 +322,11 @@ def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
         values = [argument.run(run) for argument in arguments]
         return None if None in values else function(run.context, *values)
 
-    def finish(context: Context, values: list[Value]) -> Task[Value]:
-        value = None if None in values and name != "pg_notify" else function(context, *values)
+    def finish(backend: Any, values: list[Value]) -> Task[Value]:
+        # The snapshot is taken by now, so whoever held the lock can still commit unseen, and leave it free.
+        if name in _ADVISORY and backend.database.options.pauses and backend.name:
+            yield ADVISORY_PAUSE
+        value = None if None in values and name != "pg_notify" else function(backend, *values)
         return (yield from value) if isinstance(value, Generator) else value
 
     if name in STABLE:
