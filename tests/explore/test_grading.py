@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from lesson_engine import run_script
-from lesson_engine.explore.exercises import Break, Claim, Fix, Predict, Range, load_exercise
+from lesson_engine.explore.exercises import Break, Claim, Fix, Predict, Range, Rows, load_exercise
 from lesson_engine.explore.grading import grade
 
 WORDS = {"title": "Debits", "task": "Lose none.", "hints": (), "explanation": ""}
@@ -99,6 +99,36 @@ def test_other_data_defeats_an_answer_that_fits_only_the_data_shown(update):
     verdict = grade(SEEDED, both(f"UPDATE accounts {update};"))
     assert not verdict.passed and "other data" in verdict.message
     assert not run_script(verdict.script).refused
+
+
+def test_an_answer_with_too_many_numbers_to_try_is_refused():
+    answer = both(f"{IN_PLACE} SELECT {', '.join(map(str, range(50, 60)))};")
+    assert "at most 8 numbers" in grade(SEEDED, answer).message
+
+
+def test_data_that_the_exercise_rules_out_is_not_used():
+    answer = both("UPDATE accounts SET balance = balance - 10 WHERE id = 1 AND balance > 0;")
+    assert grade(replace(SEEDED, assume="{n} >= 20"), answer).passed
+
+
+EVERY_ROW = "UPDATE accounts SET balance = balance - 10 WHERE id IN (SELECT id FROM accounts ORDER BY id FOR UPDATE);"
+DRAWN = replace(
+    SEEDED,
+    setup=SETUP.replace("(1, 100), (2, 100)", "{rows}"),
+    data={"rows": Rows("(1, 100), (2, 100)", ((100, 50),), Range(1, 1, 10**5))},
+    script=both(EVERY_ROW),
+)
+
+
+@pytest.mark.parametrize("only", ["id IN (1, 2)", "id <> 777", "balance > 50"])
+def test_drawn_rows_defeat_an_answer_that_names_the_rows_shown(only):
+    verdict = grade(DRAWN, both(EVERY_ROW.replace("WHERE id IN", f"WHERE {only} AND id IN")))
+    assert not verdict.passed and "other data" in verdict.message
+
+
+def test_an_answer_that_leaves_the_lock_order_to_the_plan_fails():
+    verdict = grade(DRAWN, both("UPDATE accounts SET balance = balance - 10 WHERE id > 0;"))
+    assert not verdict.passed and "With no ORDER BY" in verdict.message
 
 
 def test_a_race_fails_even_where_no_check_sees_it():

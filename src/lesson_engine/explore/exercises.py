@@ -101,6 +101,24 @@ class Range:
     shown: int
     low: int
     high: int
+    also: tuple[int, ...] = ()
+
+    def __contains__(self, number: int) -> bool:
+        return self.low <= number <= self.high
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """Rows as they stand after VALUES. Beside those `shown` and `also` listed, some are drawn at random.
+
+    Such a row has a `key` that no other has, if there is one, and then one of the choices for each of the `columns`.
+    A column's first choice is the one that gives the sessions work to do.
+    """
+
+    shown: str
+    columns: tuple[tuple[Value, ...], ...]
+    key: Range | tuple[Value, ...] = ()
+    also: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -119,7 +137,9 @@ class Fix(_Exercise):
     may_split: bool = False
     retries: int = 0
     grain: Grain = "row"
-    data: dict[str, Range | tuple[Value, ...]] = field(default_factory=dict, hash=False)
+    data: dict[str, Range | Rows | tuple[Value, ...]] = field(default_factory=dict, hash=False)
+    assume: str = ""
+    """A condition in SQL. Data for which it is not true is not used."""
     scratch: tuple[str, ...] = ()
     """Columns, as `table.column`, that an answer may write for its own purposes."""
     solution: str
@@ -128,7 +148,7 @@ class Fix(_Exercise):
 
     @property
     def shown_values(self) -> dict[str, Value]:
-        return {name: each.shown if isinstance(each, Range) else each[0] for name, each in self.data.items()}
+        return {name: each[0] if isinstance(each, tuple) else each.shown for name, each in self.data.items()}
 
     def as_shown(self) -> "Fix":
         """With the values that the page shows in place."""
@@ -143,7 +163,12 @@ class Fix(_Exercise):
 
 
 def filled(text: str, values: Mapping[str, Value]) -> str:
-    return re.sub(r"\{(\w+)\}", lambda place: str(values.get(place[1], place[0])), text)
+    """A value may itself hold the name of another."""
+
+    def value(place: re.Match[str]) -> str:
+        return filled(str(values[place[1]]), values) if place[1] in values else place[0]
+
+    return re.sub(r"\{(\w+)\}", value, text)
 
 
 def terminated(answer: str, dialect: Dialect) -> str:
@@ -190,8 +215,15 @@ def load_exercise(text: str) -> Exercise:
     return exercise
 
 
-def _values(given: dict[str, int] | list[Value]) -> Range | tuple[Value, ...]:
-    return Range(**given) if isinstance(given, dict) else tuple(given)
+def _values(given: dict[str, Any] | list[Value]) -> Range | Rows | tuple[Value, ...]:
+    if isinstance(given, list):
+        return tuple(given)
+    also = tuple(given.get("also", ()))
+    if "columns" not in given:
+        return Range(**given | {"also": also})
+    key = given.get("key", [])
+    keys = Range(key["low"], **key) if isinstance(key, dict) else tuple(key)
+    return Rows(given["shown"], tuple(map(tuple, given["columns"])), keys, also)
 
 
 def _claim(keys: dict[str, Any]) -> Claim:

@@ -11,9 +11,10 @@ Both are made on seeded data (`data.py`), so a constant or a shifted comparison 
 
 import re
 from collections.abc import Hashable
+from itertools import chain
 
 from lesson_engine.explore.exercises import Fix
-from lesson_engine.explore.fixing.data import data_sets
+from lesson_engine.explore.fixing.data import MOST_NEW_NUMBERS, data_sets, new_numbers
 from lesson_engine.explore.fixing.races import Race
 from lesson_engine.explore.fixing.serial import SerialRuns
 from lesson_engine.explore.fixing.trial import Grade, Trial, Wrong
@@ -34,37 +35,54 @@ def grade_fix(exercise: Fix, answer: str, progress: Reporter | None = None) -> G
         _check_form(exercise, script)
     except Refusal as refusal:
         return Grade(False, f"Line {refusal.line}: {refusal.message}")
-    trials = [Trial(exercise, values, script) for values in data_sets(exercise, script.text)]
     try:
-        shown = SerialRuns(trials[0])
+        first, *others = (Trial(exercise, values, script) for values in data_sets(exercise, _code_of(script)))
+        shown = SerialRuns(first)
         shown.complete()
         # Most wrong answers fail between statements, which is quicker to find and easier to read.
         if exercise.grain == "row":
             Race(shown, "statement", progress).judge()
-        representatives = _one_of_each_kind([shown, *map(SerialRuns, trials[1:])])
-        for runs in representatives:
-            runs.complete()
-        races = [Race(runs, exercise.grain, progress) for runs in representatives]
-        for race in races:
-            race.judge()
+        tried = _sampled(shown, others)
+        races = [_raced(runs, progress) for runs in _one_of_each_kind(tried)]
+        # A fault under the usual plan is the easier one to understand, so other plans come last.
+        races = [_raced(r.serial, progress, plans=True) if r.leaves_order_to_the_plan else r for r in races]
         races[0].require_work()
     except Wrong as wrong:
         return wrong.grade
-    return Grade(True, _what_was_covered(exercise, len(trials), races))
+    return Grade(True, _what_was_covered(exercise, len(tried), races))
 
 
-def _one_of_each_kind(serial_runs: list[SerialRuns]) -> list[SerialRuns]:
+def _code_of(script: Script) -> str:
+    """Without the comments between its statements."""
+    return "\n".join(item.source for item in script.setup + script.items)
+
+
+def _sampled(shown: SerialRuns, others: list[Trial]) -> list[tuple[Hashable, SerialRuns]]:
+    fair = (SerialRuns(trial) for trial in others if trial.is_fair)
+    return [(runs.sample(), runs) for runs in chain([shown], fair)]
+
+
+def _one_of_each_kind(tried: list[tuple[Hashable, SerialRuns]]) -> list[SerialRuns]:
     """Data on which the statements behave alike will race alike, so only the first of each kind gets every order."""
     kinds: dict[Hashable, SerialRuns] = {}
-    for runs in serial_runs:
-        kinds.setdefault(runs.sample(), runs)
+    for kind, runs in tried:
+        kinds.setdefault(kind, runs)
     return list(kinds.values())
+
+
+def _raced(runs: SerialRuns, progress: Reporter | None, *, plans: bool = False) -> Race:
+    runs.complete()
+    race = Race(runs, runs.trial.exercise.grain, progress, plans=plans)
+    race.judge()
+    return race
 
 
 def _check_form(exercise: Fix, answer: Script) -> None:
     wanted = read_script(exercise.script, exercise.dialect).sessions
     if not answer.labelled or {name.casefold() for name in answer.sessions} != {name.casefold() for name in wanted}:
         raise Refusal(f"Keep the labels {', '.join(wanted)}, and add no other session.", line=1)
+    if len(new_numbers(exercise, _code_of(answer))) > MOST_NEW_NUMBERS:
+        raise Refusal(f"An answer may bring in at most {MOST_NEW_NUMBERS} numbers, since each has to be tried.", line=1)
     for item in answer.setup:
         if isinstance(item, Statement) and not (exercise.may_change_schema and _ADDITION.match(item.text)):
             allowed = "may only add an index or a constraint" if exercise.may_change_schema else "needs a label"
@@ -77,10 +95,9 @@ def _check_form(exercise: Fix, answer: Script) -> None:
 def _what_was_covered(exercise: Fix, data_sets: int, races: list[Race]) -> str:
     where = "between statements" if exercise.grain == "statement" else "at each row lock"
     orders = sum(race.orders for race in races)
-    work = "It does the task's work"
-    rule = f"the rule holds in all {orders:,} orders, switching {where}"
-    covered = f"{work}, and {rule}."
-    if data_sets > 1:
-        which = "the data shown" if len(races) == 1 else f"the {len(races)} of them that differ in kind"
-        covered = f"{work} on {data_sets} sets of data. On {which}, {rule}."
-    return " ".join([covered, *dict.fromkeys(caveat for race in races for caveat in race.caveats)])
+    plans = ", under each plausible plan" if any(race.plans for race in races) else ""
+    rule = f"the rule holds in all {orders:,} orders, switching {where}{plans}"
+    if data_sets == 1:
+        return f"It does the task's work, and {rule}."
+    which = "the data shown" if len(races) == 1 else f"the {len(races)} of them that differ in kind"
+    return f"It does the task's work on {data_sets} sets of data. On {which}, {rule}."

@@ -20,10 +20,11 @@ from lesson_engine.sql.errors import Refusal
 
 _HARMLESS_TABLE_LOCKS = frozenset({"ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE"})
 _ERROR_KINDS = {"deadlock": DEADLOCK_CODES, "serialization failure": SERIALIZATION_CODES}
-_CAVEATS = {
-    "unordered": "Not covered: a statement locks rows with no ORDER BY, and another plan could change their order.",
-    "limit": "Not covered: another plan could run the subquery with LIMIT more than once, and take more rows.",
-}
+_OTHER_PLAN = " With no ORDER BY, rows are locked in the order that the plan finds them, and that can change."
+_UNCERTAIN_LIMIT = (
+    "{} picks its rows in a subquery with LIMIT, which the planner may run more than once, and so take more rows. "
+    "Compare with = in place of IN, or pick them in a MATERIALIZED CTE."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +62,9 @@ def _mark(event: Event) -> Hashable | None:
 class Race:
     """Every interleaving of one answer on one set of data. Its methods raise `Wrong`."""
 
-    def __init__(self, serial: SerialRuns, grain: Grain, progress: Reporter | None) -> None:
+    def __init__(self, serial: SerialRuns, grain: Grain, progress: Reporter | None, *, plans: bool = False) -> None:
         self.grain = grain
+        self.plans = plans
         self.serial = serial
         self.trial = serial.trial
         self.exercise = serial.trial.exercise
@@ -76,14 +78,15 @@ class Race:
         return sum(ending.outcome.orders for ending in self.endings)
 
     @property
-    def caveats(self) -> list[str]:
-        marks = {mark for ending in self.endings for session, mark in ending.marks if session in self.sessions}
-        return [caveat for mark, caveat in _CAVEATS.items() if mark in marks]
+    def leaves_order_to_the_plan(self) -> bool:
+        """Whether a statement of the answer locks several rows in an order that no ORDER BY fixes."""
+        marks = (pair for ending in self.endings for pair in ending.marks)
+        return any(mark == "unordered" and session in self.sessions for session, mark in marks)
 
     def judge(self) -> None:
         trial = self.trial
         try:
-            rules = Rules.of(self.script, self.grain, self.exercise.retries)
+            rules = Rules.of(self.script, self.grain, self.exercise.retries, self.plans)
             search = Search(rules, DEFAULT_BUDGET, self.progress, _mark)
             exploration = search.run()
         except Refusal as refusal:
@@ -94,7 +97,8 @@ class Race:
         for faults in (self._mistakes, self._forbidden, self._broken_rules, self._no_serial_order):
             for ending in self.endings:
                 for message in faults(ending):
-                    raise trial.wrong(message, ending.outcome.script)
+                    why = _OTHER_PLAN if ending.outcome.plans else ""
+                    raise trial.wrong(message + why, ending.outcome.script)
         if not exploration.complete:
             raise trial.wrong("The search ended before it had tried every order, so this is not shown to be safe.")
 
@@ -121,6 +125,8 @@ class Race:
                     yield f"In this order {session} has to wait, and the task forbids blocking it."
             elif mark == "wait" and mark in forbid:
                 yield f"In this order {session} has to wait, which the task forbids."
+            elif mark == "limit":
+                yield _UNCERTAIN_LIMIT.format(session)
             elif mark in forbid:
                 yield f"{session} takes {'an' if mark == 'advisory lock' else 'a'} {mark}, which the task forbids."
         for step in ending.outcome.steps:

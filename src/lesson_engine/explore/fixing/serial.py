@@ -1,11 +1,11 @@
 """The first test of a fix: with the sessions run one at a time, it does what the task's own script does."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from itertools import permutations
 
 from lesson_engine.explore.exercises import filled
 from lesson_engine.explore.fixing.trial import MISTAKE, Effect, Trial, effect_of
-from lesson_engine.model.events import RowWritten, TransactionEnded
+from lesson_engine.model.events import LockRequest, RowWritten, TransactionEnded
 from lesson_engine.script import commands, run_script
 from lesson_engine.script.items import Item, Script, Statement, is_check, write_script
 from lesson_engine.script.transcript import Ended, Transcript
@@ -26,7 +26,7 @@ class SerialRuns:
 
     def sample(self) -> Hashable:
         """Tries one order and its reverse, and gives what marks out this kind of data: who else is about, and what
-        each of the answer's statements did, less the values."""
+        each of the answer's statements did and locked, less the values."""
         given = filled(self.trial.exercise.given, self.trial.values)
         return given, *map(self._compare, (self.sessions, self.sessions[::-1]))
 
@@ -54,7 +54,8 @@ class SerialRuns:
                 raise trial.wrong(message, _serial_script(trial, self.answer, order))
         steps = (step for step in found.steps if not is_check(step.session))
         did = tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
-        self._behaviours[order] = did, wanted.failed
+        locks = frozenset(_lock_kinds(found))
+        self._behaviours[order] = did, locks, wanted.failed
         return self._behaviours[order]
 
 
@@ -81,6 +82,14 @@ def _effects(trial: Trial, run: Transcript) -> list[Effect]:
     reads = [step for step in run.steps if is_check(step.session) and f"Check: {step.text};" in trial.tables.values()]
     size = len(trial.tables)
     return [effect_of(reads[start : start + size]) for start in range(0, len(reads), size)]
+
+
+def _lock_kinds(run: Transcript) -> Iterator[Hashable]:
+    """An advisory lock counts with its key, since two sessions may or may not come to the same one."""
+    for event in run.timeline:
+        if isinstance(event, LockRequest) and not is_check(event.session):
+            target = event.target
+            yield event.step, event.mode, target.kind, target.key if target.kind == "advisory" else target.table
 
 
 def _commits_with_writes(run: Transcript, session: str) -> int:

@@ -13,6 +13,7 @@ from lesson_engine.model.server import Options
 from lesson_engine.script import setup
 from lesson_engine.script.items import Script
 from lesson_engine.script.reader import read_script
+from lesson_engine.script.runner import run_script
 from lesson_engine.script.transcript import Dialect
 
 MISTAKE = re.compile(r"42...|0A000|1054|1064|1146")
@@ -58,6 +59,14 @@ class Trial:
         """Each table's name, with the Check that reads it."""
         shown = filled(self.exercise.setup, self.exercise.shown_values).strip()
         return _readers(shown, self.exercise.dialect, self.exercise.scratch)
+
+    @property
+    def is_fair(self) -> bool:
+        """Whether the data is such as the exercise assumes."""
+        if not self.exercise.assume:
+            return True
+        check = f"Check: SELECT {filled(self.exercise.assume, self.values)};"
+        return not run_script(check, self.exercise.dialect, schema=self.setup).failed
 
     def script(self, sessions: str) -> Script:
         """These sessions, which keep their line numbers, then the given ones, the rules, and a read of each table."""
