@@ -9,15 +9,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from lesson_engine.model.events import Event
-from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import Options, Result, Server
-from lesson_engine.script import commands, setup, steps
+from lesson_engine.script import setup, steps
+from lesson_engine.script.client import Client
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
 from lesson_engine.script.notes import notes, opaque_objects
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.scheduler import Call, Scheduler
 from lesson_engine.script.source import normalise
-from lesson_engine.script.terminal import Terminal
 from lesson_engine.script.transcript import (
     CommandRan,
     Dialect,
@@ -59,12 +58,8 @@ def play(script: Script, server: Server, *, states: bool = False, finish: bool =
 
 
 @dataclass(slots=True)
-class _Client:
-    terminal: Terminal
-    at_begin: Terminal
-    """The terminal as it was when the latest transaction began, for \\retry."""
+class _Client(Client):
     typed: deque[Item] = field(default_factory=deque)
-    stops: frozenset[commands.Stop] = frozenset()
     last_step: int = 0
 
 
@@ -89,7 +84,6 @@ class _Run:
         self.server = server
         self.states = states
         self.opaque_in_schema = opaque_in_schema
-        self.retries = script.uses("retry")
         self.scheduler = Scheduler(server, record=True)
         self.setup: list[SetupStatement] = []
         self.clients: dict[str, _Client] = {}
@@ -103,7 +97,8 @@ class _Run:
         refused = None
         try:
             terminal = setup.set_up(self.script, self.scheduler, self.setup)
-            self.clients = {name: _Client(terminal.copy(), terminal) for name in self.script.sessions}
+            at_begin = terminal if self.script.uses("retry") else None
+            self.clients = {name: _Client(terminal.copy(), at_begin) for name in self.script.sessions}
             self._frame("setup")
             for item in self.script.items:
                 self._type(item)
@@ -162,9 +157,7 @@ class _Run:
         if isinstance(item, Command):
             self._command(client, item)
         elif reason := client.terminal.withholds(item):
-            if client.terminal.active:
-                client.stops = frozenset()
-            client.terminal.pass_over(item)
+            client.pass_over(item)
             progress = self.progress[item.number]
             progress.skipped, progress.due = True, client.terminal.active
             self.server.events.append(NotSent(item.session, item.number, reason))
@@ -172,23 +165,14 @@ class _Run:
             self._send(client, item)
 
     def _send(self, client: _Client, statement: Statement) -> None:
-        if self.retries and not self.server.session(statement.session).in_transaction():
-            client.at_begin = client.terminal.copy()
         progress = self.progress[statement.number]
         progress.sql = client.terminal.fill(statement)
-        stops, client.stops, client.last_step = client.stops, frozenset(), statement.number
-        self.last_sent = max(self.last_sent, statement.number)
-        query, habits = steps.query(statement, progress.sql), client.terminal.habits(statement)
-        plan = PlanChoice(client.terminal.plan) if client.terminal.plan else None
-        progress.call = self.scheduler.send(statement.session, query, statement.number, stops, habits, plan)
+        client.last_step, self.last_sent = statement.number, max(self.last_sent, statement.number)
+        progress.call = client.send(self.scheduler, statement, progress.sql, statement.number)
 
     def _command(self, client: _Client, command: Command) -> None:
         was_active = client.terminal.active
-        output = client.terminal.run(command)
-        if was_active and command.name == "pause":
-            client.stops |= commands.stops(command)
-        elif was_active and command.name == "retry":
-            client.terminal = client.at_begin.copy()
+        output = client.run(command)
         taken = client.terminal.active if command.name in ("if", "elif", "else") else None
         if was_active or client.terminal.active or taken is not None:
             ran = CommandRan(command.session, client.last_step, command.text, command.line, output, taken)

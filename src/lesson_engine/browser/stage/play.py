@@ -12,10 +12,10 @@ from lesson_engine.browser.stage.production import Production
 from lesson_engine.model.events import Event
 from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Options, Result
-from lesson_engine.script import commands, setup, steps
+from lesson_engine.script import setup, steps
+from lesson_engine.script.client import Client
 from lesson_engine.script.items import Command, Statement
 from lesson_engine.script.scheduler import Scheduler
-from lesson_engine.script.terminal import Terminal
 from lesson_engine.sql.errors import Refusal
 
 
@@ -30,13 +30,10 @@ class Fate:
 
 
 @dataclass(slots=True)
-class Client:
+class Actor(Client):
     """`fates` has one entry for each item of the session that has been reached."""
 
-    terminal: Terminal
-    at_begin: Terminal
     fates: tuple[Fate, ...] = ()
-    stops: frozenset[commands.Stop] = frozenset()
 
 
 class Play:
@@ -50,7 +47,8 @@ class Play:
             raise Refusal(f"Stopped at {stopped.refused.place}. {stopped.refused.message}") from None
         self.server.shelve()
         self.server.take_sight()
-        self.clients = {name: Client(terminal.copy(), terminal) for name in production.piles}
+        at_begin = terminal if script.uses("retry") else None
+        self.clients = {name: Actor(terminal.copy(), at_begin) for name in production.piles}
         self.sent: tuple[tuple[str, int], ...] = ()
         """The session and the place in its pile of each step so far. The server numbers them in this order."""
         for name in production.piles:
@@ -65,7 +63,7 @@ class Play:
         twin = copy(self)
         twin.server = self.server.copy()
         twin.scheduler = Scheduler(twin.server, record=True)
-        twin.clients = {name: replace(one, terminal=one.terminal.copy()) for name, one in self.clients.items()}
+        twin.clients = {name: one.copy() for name, one in self.clients.items()}
         return twin
 
     def fingerprint(self, depth: Sight) -> Hashable:
@@ -112,12 +110,10 @@ class Play:
 
     def _send(self, name: str, statement: Statement) -> None:
         client = self.clients[name]
-        if not self.server.session(name).in_transaction():
-            client.at_begin = client.terminal.copy()
-        sql, stops, client.stops = client.terminal.fill(statement), client.stops, frozenset()
+        sql = client.terminal.fill(statement)
         self.sent += ((name, len(client.fates)),)
         client.fates += (Fate(sql),)
-        self.scheduler.send(name, steps.query(statement, sql), len(self.sent), stops, client.terminal.habits(statement))
+        client.send(self.scheduler, statement, sql, len(self.sent))
 
     def _reach_statement(self, name: str) -> None:
         """The application's own logic takes no turn: it runs on until there is something to send."""
@@ -126,18 +122,13 @@ class Play:
             if isinstance(item, Command):
                 client.fates += (self._command(client, item),)
             elif client.terminal.withholds(item):
-                client.stops = frozenset() if client.terminal.active else client.stops
-                client.terminal.pass_over(item)
+                client.pass_over(item)
                 client.fates += (Fate(),)
             else:
                 return
 
-    def _command(self, client: Client, command: Command) -> Fate:
+    def _command(self, client: Actor, command: Command) -> Fate:
         was_active = client.terminal.active
-        output = client.terminal.run(command)
-        if was_active and command.name == "pause":
-            client.stops |= commands.stops(command)
-        elif was_active and command.name == "retry":
-            client.terminal = client.at_begin.copy()
+        output = client.run(command)
         is_test = command.name in ("elif", "else") or (command.name == "if" and was_active)
         return Fate(taken=client.terminal.active) if is_test else Fate(output=output)
