@@ -1,7 +1,8 @@
 """What a server reports as it runs. Every lock outcome, explanation and diagram is derived from these."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from lesson_engine.records import record
 
 Outcome = Literal["granted", "waiting", "skipped", "nowait-error", "deadlock", "timeout", "cancelled"]
 Cause = Literal[
@@ -28,7 +29,7 @@ Setting = Literal["alone", "join", "merge"]
 TextRow = tuple[str | None, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Target:
     """What is locked or read. `key` names a row by its key (`id=1`), and an advisory lock by its number.
 
@@ -56,7 +57,7 @@ class Target:
         return f"{self.table} {self.key}".strip()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Holder:
     """A session in the way, and the step at which it took its lock. If `queued`, it only asked first."""
 
@@ -67,7 +68,7 @@ class Holder:
     queued: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Event:
     """`step` is the number of the step that `session` is running, or ran last. Set-up is step 0."""
 
@@ -75,7 +76,7 @@ class Event:
     step: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class LockRequest(Event):
     """A request that waits is reported as `waiting`, and again when the wait ends in any other outcome.
 
@@ -89,12 +90,12 @@ class LockRequest(Event):
     holders: tuple[Holder, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SnapshotTaken(Event):
     lasts: Literal["statement", "transaction"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RowWritten(Event):
     """An insert has no `before`, and a delete no `after`."""
 
@@ -104,7 +105,7 @@ class RowWritten(Event):
     after: TextRow | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RowRechecked(Event):
     """The row had changed since the snapshot, so its newest version was checked against the query again.
 
@@ -121,7 +122,7 @@ class RowRechecked(Event):
     read_elsewhere: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class KeyTaken(Event):
     """A unique or exclusion constraint found a rival row, and raised the error `code`. Something may yet catch that."""
 
@@ -131,7 +132,7 @@ class KeyTaken(Event):
     code: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class UpdateConflict(Event):
     """Above READ COMMITTED, the row was written by a transaction that the snapshot does not include."""
 
@@ -141,7 +142,7 @@ class UpdateConflict(Event):
     snapshot_step: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Dependency:
     """The reader did not see what the writer wrote, so it must come first in any serial order.
 
@@ -156,12 +157,12 @@ class Dependency:
     written: Target
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DependencyFound(Event):
     dependency: Dependency
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PivotFound(Event):
     """Reported by the step that fails. The pivot is the writer of `incoming` and the reader of `outgoing`."""
 
@@ -169,7 +170,7 @@ class PivotFound(Event):
     outgoing: Dependency
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class WaitEdge:
     waiter: str
     step: int
@@ -178,7 +179,7 @@ class WaitEdge:
     blocker: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DeadlockFound(Event):
     """`session` is the victim, and the cycle starts with its wait. InnoDB adds the weights that it chose by.
 
@@ -190,7 +191,7 @@ class DeadlockFound(Event):
     is_upgrade: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class QueueReordered(Event):
     """The deadlock check undid a cycle by putting the waiters for `target` in this order."""
 
@@ -198,21 +199,21 @@ class QueueReordered(Event):
     order: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class UnorderedLocks(Event):
     """The statement locked several rows in an order that no ORDER BY fixes, so another plan could change it."""
 
     table: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class UncertainLimit(Event):
     """The statement picked its rows in a locking subquery with a LIMIT, which another plan would run more than once."""
 
     table: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RowMoved(Event):
     """The row that a statement asked for was updated into another partition."""
 
@@ -221,19 +222,19 @@ class RowMoved(Event):
     writer_step: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Notified(Event):
     sender: str
     channel: str
     payload: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TransactionPrepared(Event):
     identifier: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TransactionEnded(Event):
     """The locks of the transaction, or those taken since `savepoint`, are free. `error` is an abort by an error.
 
@@ -244,7 +245,7 @@ class TransactionEnded(Event):
     savepoint: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class LockReleased(Event):
     """A lock given up before its transaction's end: an advisory unlock, or InnoDB's early release."""
 
@@ -252,7 +253,7 @@ class LockReleased(Event):
     mode: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Interrupted(Event):
     """A timeout setting fired, or the session `by` called the function `reason`."""
 
@@ -260,7 +261,7 @@ class Interrupted(Event):
     by: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RecordRemoved(Event):
     """A record left its index, so the locks on it passed to the gap that it left."""
 
@@ -268,7 +269,7 @@ class RecordRemoved(Event):
     by: Literal["purge", "rollback"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SemiConsistentRead(Event):
     """An UPDATE below REPEATABLE READ met a locked row, and waits only if its last committed version matched."""
 
@@ -277,7 +278,7 @@ class SemiConsistentRead(Event):
     matched: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Caller:
     """The stored code that a statement is part of. A `block` is DO, and has no name.
 
@@ -292,7 +293,7 @@ class Caller:
     function: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class InnerBegan(Event):
     """A statement of stored code began. The session's events belong to it until its `InnerEnded`, and these nest.
 
@@ -304,14 +305,14 @@ class InnerBegan(Event):
     sql: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class InnerEnded(Event):
     """`rows` is how many the statement returned or changed, and None if it failed."""
 
     rows: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TableAltered(Event):
     """How MySQL carries out an ALTER TABLE. If it `blocks_writes`, they wait from its start to its end."""
 
@@ -321,7 +322,7 @@ class TableAltered(Event):
     rebuilds: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CloseChoice(Event):
     """The optimizer had another plan of nearly the same cost, which would lock other records. Both are in words.
 
@@ -336,7 +337,7 @@ class CloseChoice(Event):
 Use = Literal["create", "lock", "unlock", "search", "scan", "rewrite"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TableUsed(Event):
     """What a statement does to a table as a whole, for the review of a migration. `oid` outlasts a change of name.
 

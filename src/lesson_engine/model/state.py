@@ -1,14 +1,13 @@
 """A picture of a server between steps, as plain text and numbers, for the sandbox's state views."""
 
-from dataclasses import dataclass
-
 from lesson_engine.model.events import Cause, Target, TextRow, WaitEdge
+from lesson_engine.records import record
 
 SHOWN_VERSIONS = 40
 """A picture holds this many versions of one table at most, the locked and the newest first, so its cost is bounded."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Stamp:
     """Who made or ended a version. The session of set-up has the empty name."""
 
@@ -19,7 +18,7 @@ class Stamp:
     """in progress, committed or aborted"""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class VersionState:
     """`seen_by` names the sessions whose next plain SELECT would see this version.
 
@@ -36,7 +35,7 @@ class VersionState:
     successor: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class IndexState:
     """InnoDB's records in index order, named as lock targets name them, with whether each is delete-marked."""
 
@@ -44,7 +43,7 @@ class IndexState:
     records: tuple[tuple[str, bool], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TableState:
     name: str
     columns: tuple[str, ...]
@@ -55,7 +54,7 @@ class TableState:
     """The columns whose values are `t` and `f` for true and false."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class LockState:
     session: str
     step: int
@@ -65,7 +64,7 @@ class LockState:
     granted: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SessionState:
     """`state` is as pg_stat_activity words it, or `closed`."""
 
@@ -76,7 +75,7 @@ class SessionState:
     snapshot_step: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Horizon:
     """VACUUM may remove the versions whose deleter committed with an id below `xid`. Only PostgreSQL has one."""
 
@@ -84,7 +83,7 @@ class Horizon:
     held_by: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class State:
     sessions: tuple[SessionState, ...]
     tables: tuple[TableState, ...]

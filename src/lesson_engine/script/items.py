@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 
+from lesson_engine.records import record
 from lesson_engine.script.transcript import Claim, Dialect
 
 _COMMENT = re.compile(r"[ \t]*--(?!>)(.*)")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reference:
     """A use of a psql variable, at these offsets of the statement's text. `form` is empty, or one of ' " ?"""
 
@@ -19,7 +19,7 @@ class Reference:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Statement:
     """`start` and `end` are offsets into the script, and take in the terminator. Set-up has no session or number."""
 
@@ -42,7 +42,7 @@ class Statement:
         return self.text + (";" if self.terminator == ";" else f" {self.terminator}")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Command:
     """`name` has no backslash, and `arguments` is the rest of the command as typed."""
 
@@ -66,7 +66,7 @@ class Command:
 Item = Statement | Command
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Script:
     text: str
     dialect: Dialect

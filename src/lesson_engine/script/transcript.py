@@ -5,7 +5,6 @@ between them, the scheduler's own, which are defined here.
 """
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from lesson_engine.dialects import Dialect as Dialect
@@ -13,47 +12,48 @@ from lesson_engine.model.events import Event, LockRequest, TextRow
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.server import Message, Result
 from lesson_engine.model.state import State
+from lesson_engine.records import record
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Sent(Event):
     """The statement went to the server. A held step is sent later than its number says."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Held(Event):
     """The session was still waiting in step `behind`, so this one is kept as a terminal keeps typed text."""
 
     behind: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class NotSent(Event):
     """The step is in a branch of `\\if` that was not taken, or needs a value that was not read."""
 
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rested(Event):
     """Nothing more can run and the step still waits. Reported again whenever it has run and waits anew."""
 
     blockers: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Woke(Event):
     """The step's wait for a lock is over, and it runs on."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Ended(Event):
     """The step has its result. As a real server does with each answer, it says whether a transaction is now open."""
 
     in_transaction: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TimePassed(Event):
     """The clock moved on by `microseconds` (perhaps none), to the timer of `session` that is named `timer`."""
 
@@ -61,21 +61,21 @@ class TimePassed(Event):
     timer: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Race(Event):
     """One event freed all of `sessions`. The model runs them in this order, and a real server could take another."""
 
     sessions: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class WaitsForever(Event):
     """The script is over and no timer can end this wait."""
 
     blockers: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Paused(Event):
     """As `\\pause` asked, the step stopped before its row or advisory lock number `count`, or as that wait ended."""
 
@@ -83,12 +83,12 @@ class Paused(Event):
     count: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Resumed(Event):
     """A paused step runs on."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CommandRan(Event):
     """A backslash command took effect. `output` is what it printed, and `taken` whether its branch is the one."""
 
@@ -98,7 +98,7 @@ class CommandRan(Event):
     taken: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Step:
     """One statement of one session. Lines count from 1, and `start` and `end` are offsets into `Transcript.script`."""
 
@@ -145,7 +145,7 @@ class Step:
         return tuple(event for event in self.events if isinstance(event, LockRequest))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetupStatement:
     """One that was `skipped` is only kept, as the opaque objects that it made."""
 
@@ -162,7 +162,7 @@ class SetupStatement:
         return self.skipped or bool(self.opaque)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Frame:
     """A point at which everything had come to rest: `timeline[:end]` had happened, and the server looked like `state`.
 
@@ -176,7 +176,7 @@ class Frame:
     state: State | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Refused:
     """Why the run stopped. Line and column count from 1. `error` is the server's, if set-up got one.
 
@@ -195,7 +195,7 @@ class Refused:
         return f"line {self.line} of the schema" if self.in_schema else f"line {self.line}"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Claim:
     """One thing that the script declares, after `-->`, of the step on or before this line."""
 
@@ -203,7 +203,7 @@ class Claim:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Transcript:
     """After a refusal, `steps` holds those that the script had reached, less the one that was refused."""
 

@@ -3,9 +3,9 @@
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from lesson_engine import limits
+from lesson_engine.records import record
 from lesson_engine.script.source import Source
 from lesson_engine.sql.errors import Refusal
 
@@ -19,7 +19,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Block:
     """SQL in braces, and the line on which it starts."""
 
@@ -27,14 +27,14 @@ class Block:
     line: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SpecStep:
     name: str
     session: str
     block: Block
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SpecSession:
     name: str
     setup: Block | None
@@ -42,7 +42,7 @@ class SpecSession:
     teardown: Block | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Marker:
     """Delays the report of a step's end: until `step` has ended, or until its session has sent so many `notices`."""
 
@@ -50,7 +50,7 @@ class Marker:
     notices: int | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Entry:
     """A step in a permutation. If `starred`, it is reported as waiting whether it waits or not."""
 
@@ -59,7 +59,7 @@ class Entry:
     markers: tuple[Marker, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Spec:
     setups: tuple[Block, ...]
     teardown: Block | None
@@ -106,7 +106,7 @@ def read_spec(text: str) -> Spec:
     return _SpecReader(Source(text)).read()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Token:
     kind: str
     text: str

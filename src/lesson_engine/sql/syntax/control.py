@@ -1,59 +1,59 @@
 """The syntax of the statements that steer a session: transactions, settings, LOCK and PREPARE."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.expressions import Expression, Node, Statement, TypeName
 from lesson_engine.sql.syntax.queries import Name
 
 Isolation = Literal["read uncommitted", "read committed", "repeatable read", "serializable"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TransactionModes(Node):
     isolation: Isolation | None = None
     read_only: bool | None = None
     deferrable: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Begin(Statement):
     modes: TransactionModes
     tag: Literal["BEGIN", "START TRANSACTION"] = "BEGIN"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Commit(Statement):
     chain: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rollback(Statement):
     chain: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Notify(Statement):
     channel: str
     payload: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Savepoint(Statement):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Release(Statement):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RollbackTo(Statement):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetTransaction(Statement):
     """`session` marks SET SESSION CHARACTERISTICS AS TRANSACTION."""
 
@@ -61,7 +61,7 @@ class SetTransaction(Statement):
     session: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Set(Statement):
     """`values` holds each listed value without its quotes, and is None for DEFAULT. TIME ZONE is `timezone`."""
 
@@ -70,19 +70,19 @@ class Set(Statement):
     local: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reset(Statement):
     """`name` is None for RESET ALL."""
 
     name: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Show(Statement):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetConstraints(Statement):
     """No names means ALL."""
 
@@ -90,7 +90,7 @@ class SetConstraints(Statement):
     deferred: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Lock(Statement):
     """`mode` is as typed, in capitals: SHARE ROW EXCLUSIVE."""
 
@@ -99,37 +99,37 @@ class Lock(Statement):
     nowait: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Prepare(Statement):
     name: str
     types: tuple[TypeName, ...]
     statement: Statement
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Execute(Statement):
     name: str
     arguments: tuple[Expression, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Deallocate(Statement):
     """`name` is None for DEALLOCATE ALL."""
 
     name: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DiscardAll(Statement):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DiscardTemporary(Statement):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Listen(Statement):
     """LISTEN or UNLISTEN. `channel` is None for UNLISTEN *."""
 
@@ -137,17 +137,17 @@ class Listen(Statement):
     listens: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PrepareTransaction(Statement):
     identifier: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FinishPrepared(Statement):
     command: Literal["COMMIT PREPARED", "ROLLBACK PREPARED"]
     identifier: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RoutineStatement(Statement):
     """Any of those in `routines`, which only a script that has one imports."""

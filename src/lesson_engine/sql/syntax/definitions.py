@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.expressions import Expression, Node, Statement, TypeName
 from lesson_engine.sql.syntax.queries import Name, Query
 
@@ -18,7 +19,7 @@ Options = tuple[tuple[str, str | None], ...]
 """Named options in the order typed. The value is None where none was given."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class IndexKey(Node):
     """A plain column is a `ColumnRef`. `operator` is the one after WITH in an exclusion constraint."""
 
@@ -42,7 +43,7 @@ class Constraint(Node):
     no_inherit: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Key(Constraint):
     """PRIMARY KEY or UNIQUE. With USING INDEX there is an `index` and there are no columns."""
 
@@ -53,17 +54,17 @@ class Key(Constraint):
     index: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Check(Constraint):
     condition: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class NotNull(Constraint):
     column: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ForeignKey(Constraint):
     """No `referenced` columns means the primary key. `cleared` is the list in ON DELETE SET NULL (…)."""
 
@@ -76,20 +77,20 @@ class ForeignKey(Constraint):
     cleared: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Exclusion(Constraint):
     keys: tuple[IndexKey, ...]
     method: str = "btree"
     where: Expression | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Identity(Node):
     generation: Generation
     options: Options = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ColumnDefinition(Node):
     """NOT NULL is one of the `constraints`, and `nullable` says that NULL was typed.
 
@@ -107,7 +108,7 @@ class ColumnDefinition(Node):
     virtual: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Like(Node):
     """`including` has what is copied besides the columns, in lower case, with ALL spelt out."""
 
@@ -115,13 +116,13 @@ class Like(Node):
     including: frozenset[str] = frozenset()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PartitionBy(Node):
     strategy: str
     keys: tuple[IndexKey, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ForValues(Node):
     """A list has only `values`, a range runs from those to `upper`, and a hash has a modulus and a remainder."""
 
@@ -132,7 +133,7 @@ class ForValues(Node):
     remainder: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateTable(Statement):
     """`elements` are in the order typed, which decides the names that the server makes up.
 
@@ -151,7 +152,7 @@ class CreateTable(Statement):
     tablespace: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateTableAs(Statement):
     name: Name
     query: Query
@@ -165,7 +166,7 @@ class CreateTableAs(Statement):
     tablespace: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateView(Statement):
     """WITH CHECK OPTION is among the `options`, as check_option."""
 
@@ -176,14 +177,14 @@ class CreateView(Statement):
     options: Options = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Refresh(Statement):
     name: Name
     concurrently: bool = False
     with_data: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateIndex(Statement):
     name: str | None
     table: Name
@@ -197,7 +198,7 @@ class CreateIndex(Statement):
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateStatistics(Statement):
     name: Name | None
     kinds: tuple[str, ...]
@@ -206,7 +207,7 @@ class CreateStatistics(Statement):
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateSequence(Statement):
     """The options are `as`, `increment`, `minvalue`, `maxvalue`, `start`, `restart`, `cache`, `cycle` and `name`.
 
@@ -220,7 +221,7 @@ class CreateSequence(Statement):
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterSequence(Statement):
     name: Name
     options: Options = ()
@@ -228,19 +229,19 @@ class AlterSequence(Statement):
     if_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateEnum(Statement):
     name: Name
     labels: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateComposite(Statement):
     name: Name
     fields: tuple[ColumnDefinition, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateDomain(Statement):
     """`definition` has its type, default and constraints, as if it were a column named `value`."""
 
@@ -248,7 +249,7 @@ class CreateDomain(Statement):
     definition: ColumnDefinition
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AddEnumLabel(Statement):
     name: Name
     label: str
@@ -257,32 +258,32 @@ class AddEnumLabel(Statement):
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RenameEnumLabel(Statement):
     name: Name
     old: str
     new: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RenameEnum(Statement):
     name: Name
     new: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateSchema(Statement):
     name: str
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateExtension(Statement):
     name: str
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Drop(Statement):
     kind: ObjectKind
     names: tuple[Name, ...]
@@ -291,25 +292,25 @@ class Drop(Statement):
     concurrently: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Alteration(Node):
     """One action of ALTER TABLE."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AddColumn(Alteration):
     column: ColumnDefinition
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DropColumn(Alteration):
     column: str
     if_exists: bool = False
     cascade: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetDefault(Alteration):
     """`default` is None for DROP DEFAULT."""
 
@@ -317,7 +318,7 @@ class SetDefault(Alteration):
     default: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetNotNull(Alteration):
     """`required` is false for DROP NOT NULL."""
 
@@ -325,7 +326,7 @@ class SetNotNull(Alteration):
     required: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetType(Alteration):
     column: str
     type: TypeName
@@ -333,7 +334,7 @@ class SetType(Alteration):
     collation: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetExpression(Alteration):
     """`expression` is None for DROP EXPRESSION."""
 
@@ -342,7 +343,7 @@ class SetExpression(Alteration):
     if_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetIdentity(Alteration):
     """ADD GENERATED … AS IDENTITY, or with None, DROP IDENTITY."""
 
@@ -351,31 +352,31 @@ class SetIdentity(Alteration):
     if_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterIdentity(Alteration):
     column: str
     generation: Generation | None = None
     options: Options = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AddConstraint(Alteration):
     constraint: Constraint
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DropConstraint(Alteration):
     name: str
     if_exists: bool = False
     cascade: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ValidateConstraint(Alteration):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterConstraint(Alteration):
     """None leaves that attribute as it is."""
 
@@ -385,7 +386,7 @@ class AlterConstraint(Alteration):
     enforced: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Attach(Alteration):
     """The partition of an index has no `bounds`."""
 
@@ -393,13 +394,13 @@ class Attach(Alteration):
     bounds: ForValues | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Detach(Alteration):
     partition: Name
     how: Literal["at once", "concurrently", "finalize"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Inherit(Alteration):
     """`inherits` is false for NO INHERIT."""
 
@@ -407,7 +408,7 @@ class Inherit(Alteration):
     inherits: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rename(Alteration):
     """`old` is None where the relation itself is renamed."""
 
@@ -416,22 +417,22 @@ class Rename(Alteration):
     new: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetLogged(Alteration):
     logged: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetSchema(Alteration):
     schema: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetTablespace(Alteration):
     tablespace: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Tune(Alteration):
     """An action that takes its lock and changes nothing that the model keeps, except `fillfactor` and CLUSTER ON."""
 
@@ -443,7 +444,7 @@ class Tune(Alteration):
     index: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SwitchTriggers(Alteration):
     """ENABLE or DISABLE TRIGGER. With no `name` it is USER or, if it takes in `foreign_keys`, ALL."""
 
@@ -452,7 +453,7 @@ class SwitchTriggers(Alteration):
     foreign_keys: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterTable(Statement):
     """Also ALTER INDEX, SEQUENCE, TYPE and SCHEMA where the action is one that ALTER TABLE has."""
 
@@ -462,7 +463,7 @@ class AlterTable(Statement):
     kind: ObjectKind = "TABLE"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterDomain(Statement):
     """`action` is as if the domain were a table with one column, named `value`."""
 
@@ -470,7 +471,7 @@ class AlterDomain(Statement):
     action: Alteration
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterType(Statement):
     """A change to a composite type's attributes, as if it were one to a table."""
 
@@ -478,27 +479,27 @@ class AlterType(Statement):
     actions: tuple[Alteration, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Truncate(Statement):
     tables: tuple[Name, ...]
     restart_identity: bool = False
     cascade: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reindex(Statement):
     kind: Literal["TABLE", "INDEX"]
     name: Name
     concurrently: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Cluster(Statement):
     table: Name
     index: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Comment(Statement):
     """`member` is the column or the constraint of the table `name`."""
 
@@ -507,7 +508,7 @@ class Comment(Statement):
     member: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Grant(Statement):
     """GRANT or REVOKE, as a dump has them. `relations` are the tables and sequences that it names."""
 
@@ -515,7 +516,7 @@ class Grant(Statement):
     relations: tuple[Name, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Vacuum(Statement):
     """No tables means all. `columns` has the column list typed after each table."""
 
@@ -525,7 +526,7 @@ class Vacuum(Statement):
     columns: tuple[tuple[str, ...], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unread(Statement):
     """A statement in a routine's body that the model cannot read. Set-up can keep it, and go on with the routine."""
 

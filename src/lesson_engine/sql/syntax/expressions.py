@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
+from lesson_engine.records import record
 
-@dataclass(frozen=True, slots=True)
+
+@record
 class Node:
     position: int | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Expression(Node):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Statement(Node):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TypeName(Node):
     """`name` is the catalog's own where the grammar has a synonym: int4, timestamptz, varchar, bpchar."""
 
@@ -34,7 +36,7 @@ class TypeName(Node):
     """Whether the grammar spells it, so that the server's notices name it with `pg_catalog.`."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Constant(Expression):
     """A literal, as typed. A minus sign before a number is part of it."""
 
@@ -42,29 +44,29 @@ class Constant(Expression):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ColumnRef(Expression):
     name: str
     table: str | None = None
     schema: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Star(Expression):
     table: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Parameter(Expression):
     number: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Default(Expression):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Operator(Expression):
     """`left` is None for a prefix operator. LIKE is `~~`, NOT ILIKE is `!~~*`, and `!=` is `<>`."""
 
@@ -73,36 +75,36 @@ class Operator(Expression):
     right: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class And(Expression):
     operands: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Or(Expression):
     operands: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Not(Expression):
     operand: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Is(Expression):
     operand: Expression
     test: Literal["null", "true", "false", "unknown"]
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class IsDistinct(Expression):
     left: Expression
     right: Expression
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Between(Expression):
     operand: Expression
     low: Expression
@@ -110,14 +112,14 @@ class Between(Expression):
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class InList(Expression):
     operand: Expression
     items: tuple[Expression, ...]
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Quantified(Expression):
     """`left operator ANY (array)`, or ALL."""
 
@@ -127,7 +129,7 @@ class Quantified(Expression):
     array: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Subquery(Expression):
     """`x IN (SELECT …)` is the kind `any` with the operator `=`, and NOT IN is a `Not` around that."""
 
@@ -137,42 +139,42 @@ class Subquery(Expression):
     operator: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Cast(Expression):
     operand: Expression
     type: TypeName
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Collate(Expression):
     operand: Expression
     collation: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class When(Node):
     condition: Expression
     result: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Case(Expression):
     operand: Expression | None
     whens: tuple[When, ...]
     otherwise: Expression | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Array(Expression):
     items: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Row(Expression):
     items: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Subscript(Expression):
     operand: Expression
     lower: Expression | None
@@ -180,7 +182,7 @@ class Subscript(Expression):
     is_slice: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FieldOf(Expression):
     """`(row).name`, or with no name `(row).*`."""
 
@@ -188,20 +190,20 @@ class FieldOf(Expression):
     name: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SortKey(Node):
     expression: Expression
     descending: bool = False
     nulls_first: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Window(Node):
     partition_by: tuple[Expression, ...] = ()
     order_by: tuple[SortKey, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Call(Expression):
     """A function call, or a form that the grammar spells its own way.
 
@@ -224,14 +226,14 @@ class Call(Expression):
     """Whether VARIADIC stands before the last argument."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ProcedureChoice(Expression):
     """Stands for CALL in a query. Its value is the procedure that was chosen, with the values of its arguments."""
 
     call: Call
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CurrentOf(Expression):
     """WHERE CURRENT OF."""
 
@@ -263,7 +265,7 @@ def walk(node: Node, *, subqueries: bool = True) -> Iterator[Node]:
             pending += [part for name in names[::-1] if (part := getattr(current, name))]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unreadable(Expression):
     """One in a definition of set-up, which is refused only when it is needed. `columns` are all the names in it."""
 

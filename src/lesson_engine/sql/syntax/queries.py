@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal
 
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.expressions import Call, Expression, Node, SortKey, Statement, TypeName
 
 Strength = Literal["FOR KEY SHARE", "FOR SHARE", "FOR NO KEY UPDATE", "FOR UPDATE"]
 Policy = Literal["wait", "skip locked", "nowait"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Name(Node):
     """`only`: typed after ONLY, so it does not stand for the table's partitions or children too."""
 
@@ -23,18 +24,18 @@ class Name(Node):
         return f"{self.schema}.{self.name}" if self.schema else self.name
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Source(Node):
     """An item of a FROM list."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class IndexHint(Node):
     kind: Literal["force", "use", "ignore"]
     indexes: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TableRef(Source):
     name: Name
     alias: str | None = None
@@ -42,7 +43,7 @@ class TableRef(Source):
     hints: tuple[IndexHint, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Derived(Source):
     query: Query
     alias: str | None = None
@@ -52,7 +53,7 @@ class Derived(Source):
     """It stands for a view's name, and can see no name of the statement around it."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FunctionRef(Source):
     """`types` go with `columns` in a column definition list."""
 
@@ -63,7 +64,7 @@ class FunctionRef(Source):
     types: tuple[TypeName, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Join(Source):
     """CROSS JOIN is an inner join with no condition."""
 
@@ -75,13 +76,13 @@ class Join(Source):
     natural: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Output(Node):
     expression: Expression
     alias: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Select(Node):
     """`distinct` is None without DISTINCT, empty for plain DISTINCT, and otherwise the DISTINCT ON list."""
 
@@ -93,7 +94,7 @@ class Select(Node):
     distinct: tuple[Expression, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Values(Node):
     rows: tuple[tuple[Expression, ...], ...]
 
@@ -105,7 +106,7 @@ class CopyData(Values):
     data: list[tuple[str | None, ...]] = field(default_factory=list, compare=False)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetOperation(Node):
     kind: Literal["UNION", "INTERSECT", "EXCEPT"]
     left: Query
@@ -113,7 +114,7 @@ class SetOperation(Node):
     all: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Locking(Node):
     """An `inherited` clause was written on the query that has this one in its FROM."""
 
@@ -123,7 +124,7 @@ class Locking(Node):
     inherited: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CommonTable(Node):
     name: str
     query: Statement
@@ -132,7 +133,7 @@ class CommonTable(Node):
     recursive: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Query(Statement):
     body: Select | Values | SetOperation
     ctes: tuple[CommonTable, ...] = ()
@@ -142,7 +143,7 @@ class Query(Statement):
     locking: tuple[Locking, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Assignment(Node):
     """`SET (a, b) = (1, 2)` is split in two. Only `SET (a, b) = (SELECT …)` has several columns."""
 
@@ -150,7 +151,7 @@ class Assignment(Node):
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class OnConflict(Node):
     """`assignments` is None for DO NOTHING."""
 
@@ -161,7 +162,7 @@ class OnConflict(Node):
     where: Expression | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Insert(Statement):
     """`query` is None for DEFAULT VALUES."""
 
@@ -174,7 +175,7 @@ class Insert(Statement):
     overriding: Literal["system", "user"] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Update(Statement):
     table: TableRef
     assignments: tuple[Assignment, ...]
@@ -184,7 +185,7 @@ class Update(Statement):
     ctes: tuple[CommonTable, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Delete(Statement):
     table: TableRef
     sources: tuple[Source, ...] = ()
@@ -193,7 +194,7 @@ class Delete(Statement):
     ctes: tuple[CommonTable, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class MergeAction(Node):
     """`values` is None for INSERT DEFAULT VALUES."""
 
@@ -205,7 +206,7 @@ class MergeAction(Node):
     values: tuple[Expression, ...] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Merge(Statement):
     table: TableRef
     source: Source

@@ -1,8 +1,8 @@
 """The syntax of the statements about functions, procedures, triggers and cursors. A routine's body stays text."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.control import Reset, RoutineStatement, Set
 from lesson_engine.sql.syntax.expressions import Call, Expression, Node, TypeName
 from lesson_engine.sql.syntax.queries import Name, Query
@@ -14,7 +14,7 @@ Timing = Literal["BEFORE", "AFTER", "INSTEAD OF"]
 Operation = Literal["INSERT", "UPDATE", "DELETE", "TRUNCATE"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TypeOf(Node):
     """`accounts.balance%TYPE`, or with `row`, `accounts%ROWTYPE`."""
 
@@ -23,7 +23,7 @@ class TypeOf(Node):
     array: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RoutineParameter(Node):
     """A column of RETURNS TABLE is one too. One with no name has the empty one."""
 
@@ -33,7 +33,7 @@ class RoutineParameter(Node):
     default: Expression | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Traits(Node):
     """What CREATE and ALTER may say of a routine, with None for what they left unsaid.
 
@@ -51,7 +51,7 @@ class Traits(Node):
     captured: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateRoutine(RoutineStatement):
     kind: RoutineKind
     name: Name
@@ -62,7 +62,7 @@ class CreateRoutine(RoutineStatement):
     replace: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RoutineName(Node):
     """With no `parameters`, not even empty brackets, the name alone must pick one routine."""
 
@@ -71,7 +71,7 @@ class RoutineName(Node):
     parameters: tuple[RoutineParameter, ...] | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterRoutine(RoutineStatement):
     """A change of owner has none of the three."""
 
@@ -81,25 +81,25 @@ class AlterRoutine(RoutineStatement):
     new_schema: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DropRoutines(RoutineStatement):
     targets: tuple[RoutineName, ...]
     if_exists: bool
     cascade: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TriggerName(Node):
     name: str
     table: Name
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CommentOn(RoutineStatement):
     target: RoutineName | TriggerName
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Firing(Node):
     """When a trigger fires. `columns` is the list after UPDATE OF, and the two tables are its transition tables."""
 
@@ -112,7 +112,7 @@ class Firing(Node):
     new_table: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateTrigger(RoutineStatement):
     target: TriggerName
     firing: Firing
@@ -124,30 +124,30 @@ class CreateTrigger(RoutineStatement):
     deferred: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RenameTrigger(RoutineStatement):
     target: TriggerName
     new_name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DropTrigger(RoutineStatement):
     target: TriggerName
     if_exists: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Do(RoutineStatement):
     body: str
     language: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CallProcedure(RoutineStatement):
     call: Call
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DeclareCursor(RoutineStatement):
     """`scroll` is None where neither SCROLL nor NO SCROLL was typed."""
 
@@ -157,7 +157,7 @@ class DeclareCursor(RoutineStatement):
     hold: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Fetch(RoutineStatement):
     """A `count` of None is ALL. NEXT is forward 1, PRIOR backward 1, FIRST absolute 1 and LAST absolute -1."""
 
@@ -167,7 +167,7 @@ class Fetch(RoutineStatement):
     move: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CloseCursor(RoutineStatement):
     """`name` is None for CLOSE ALL."""
 

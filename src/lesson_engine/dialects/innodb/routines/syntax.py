@@ -5,6 +5,7 @@ from typing import Literal
 
 from lesson_engine.dialects.innodb.sql.syntax import Assignable, Local, SelectInto, SetVariables, TriggerField
 from lesson_engine.model.events import Caller
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.expressions import Expression, Node, Statement
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import Type
@@ -12,7 +13,7 @@ from lesson_engine.sql.types import Type
 Kind = Literal["trigger", "procedure", "function"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Piece(Node):
     """A statement or an expression that can fail or wait, with its text and its line in the body."""
 
@@ -24,7 +25,7 @@ class Piece(Node):
 Body = tuple[Node, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Handler(Node):
     """Each condition is an error's number, an SQLSTATE in quotes, or one of the three classes."""
 
@@ -33,7 +34,7 @@ class Handler(Node):
     body: Node
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Declare(Node):
     variables: tuple[Local, ...]
     default: Piece | None
@@ -48,7 +49,7 @@ class Block(Node):
     body: Body
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Choice(Node):
     """IF or CASE. A CASE with no ELSE has no `otherwise`."""
 
@@ -57,7 +58,7 @@ class Choice(Node):
     otherwise: Body | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Loop(Node):
     label: str | None
     body: Body
@@ -65,7 +66,7 @@ class Loop(Node):
     until: Piece | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Jump(Node):
     """LEAVE, or with `again` ITERATE."""
 
@@ -73,12 +74,12 @@ class Jump(Node):
     again: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Return(Node):
     value: Piece
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class UseCursor(Statement):
     action: Literal["open", "fetch", "close"]
     cursor: int
@@ -86,13 +87,13 @@ class UseCursor(Statement):
     variables: tuple[Assignable, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Parameter:
     mode: str
     variable: Local
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Program:
     """Two with the same text, in the same place and mode, are the same. `types` are those of its variables' slots."""
 
@@ -131,7 +132,7 @@ class Program:
         return Caller(self.kind, self.name, self.table, f"{self.timing} {self.event}".strip().upper())
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Header:
     """What CREATE says of a program besides the program itself. `neighbour` is the trigger that it goes next to."""
 

@@ -1,8 +1,8 @@
 """The syntax that only MySQL has. All the rest is the shared tree."""
 
-from dataclasses import dataclass
 from typing import Literal, Self
 
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.control import Begin
 from lesson_engine.sql.syntax.definitions import Alteration, ForeignKey
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, Node, SortKey, Statement
@@ -25,7 +25,7 @@ def typed(name: str) -> str:
     return name.typed if isinstance(name, Spelt) else name
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Variable(Expression):
     """`@name`, or `@@name` if `system`. `session`: it was typed with SESSION, or without the at signs."""
 
@@ -35,7 +35,7 @@ class Variable(Expression):
     is_global: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Local(Expression):
     """A parameter or variable of a stored program. `slot` is its place among all that the program declares."""
 
@@ -43,7 +43,7 @@ class Local(Expression):
     slot: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TriggerField(Expression):
     row: Literal["OLD", "NEW"]
     name: str
@@ -52,7 +52,7 @@ class TriggerField(Expression):
 Assignable = Variable | Local | TriggerField
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Assign(Expression):
     """`@name := value`"""
 
@@ -60,21 +60,21 @@ class Assign(Expression):
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Bytes(Expression):
     """A hexadecimal or bit literal, with one character for each byte."""
 
     data: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Lacking(Expression):
     """An expression in a definition that the model cannot read. `reason` is the refusal, put off until it is used."""
 
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class HintedSelect(Select):
     """`straight`: its tables are joined in the order typed. `time_limit` is MAX_EXECUTION_TIME, in milliseconds."""
 
@@ -82,29 +82,29 @@ class HintedSelect(Select):
     time_limit: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class StraightJoin(Join):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Setting(Node):
     column: ColumnRef
     value: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SelectInto(Statement):
     query: Query
     variables: tuple[Assignable, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Do(Statement):
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Insert(Statement):
     """It has `rows` or a `query`. `alias` names the new row for the `on_duplicate` list."""
 
@@ -118,7 +118,7 @@ class Insert(Statement):
     alias_columns: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Change(Statement):
     """An UPDATE, or with no `settings` a DELETE. `targets` are the tables that a DELETE with joins names."""
 
@@ -132,24 +132,24 @@ class Change(Statement):
     ctes: tuple[CommonTable, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class BeginWithSnapshot(Begin):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SetVariables(Statement):
     assignments: tuple[tuple[Assignable, Expression], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class LockTables(Statement):
     """Each table, and whether it is locked to write. UNLOCK TABLES has none."""
 
     tables: tuple[tuple[TableRef, bool], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PutColumn(Alteration):
     """ADD, or MODIFY and CHANGE of the column that it `replaces`. `after` is empty for FIRST."""
 
@@ -169,7 +169,7 @@ class PutColumn(Alteration):
     after: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class KeyPart(Node):
     """`prefix` is how many characters the index holds, or 0 for all. An `expression` has no column yet."""
 
@@ -182,7 +182,7 @@ class KeyPart(Node):
 IndexKind = Literal["primary", "unique", "plain", "fulltext", "spatial"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AddIndex(Alteration):
     name: str | None
     parts: tuple[KeyPart, ...]
@@ -190,7 +190,7 @@ class AddIndex(Alteration):
     visible: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AddForeignKey(Alteration):
     """`index` names the index that is made for it if no other serves."""
 
@@ -198,27 +198,27 @@ class AddForeignKey(Alteration):
     index: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AddCheck(Alteration):
     name: str | None
     condition: Expression
     enforced: bool = True
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DropPart(Alteration):
     kind: Literal["column", "index", "foreign key", "check", "constraint"]
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RenamePart(Alteration):
     kind: Literal["column", "index"]
     old: str
     new: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Switch(Alteration):
     """Makes a column or an index visible, or a check enforced, or not."""
 
@@ -227,18 +227,18 @@ class Switch(Alteration):
     on: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TableOption(Alteration):
     name: str
     value: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Ddl(Statement):
     """It commits the open transaction first, and cannot be rolled back."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateTable(Ddl):
     """A list of alterations to an empty table, or to one `like` another. The rows of a `query` fill it."""
 
@@ -251,7 +251,7 @@ class CreateTable(Ddl):
     mode: Literal["insert", "ignore", "replace"] = "insert"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class AlterTable(Ddl):
     """CREATE INDEX and DROP INDEX too."""
 
@@ -260,18 +260,18 @@ class AlterTable(Ddl):
     new_name: Name | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RenameTables(Ddl):
     pairs: tuple[tuple[Name, Name], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Maintain(Ddl):
     command: Literal["truncate", "analyze", "optimize"]
     tables: tuple[Name, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Drop(Ddl):
     """`kind` is table, view, trigger, procedure, function, event or database."""
 
@@ -281,7 +281,7 @@ class Drop(Ddl):
     temporary: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DefineDatabase(Ddl):
     name: str | None
     options: tuple[Alteration, ...]
@@ -289,7 +289,7 @@ class DefineDatabase(Ddl):
     if_not_exists: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateView(Ddl):
     """It has no `query` if the model cannot read that, and is then `lacking` for a reason."""
 
@@ -302,51 +302,51 @@ class CreateView(Ddl):
     lacking: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateProgram(Ddl):
     """A trigger, procedure, function or event. `routines` reads its `text`."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Administer(Ddl):
     """A statement about accounts or the server's own files, which leaves no lock or row behind."""
 
     what: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Use(Statement):
     database: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CallProcedure(Statement):
     name: Name
     arguments: tuple[Expression, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Kill(Statement):
     id: Expression
     query_only: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Prepare(Statement):
     name: str
     text: Expression
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Show(Statement):
     """`what` is processlist, warnings, or anything else that was typed."""
 
     what: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Signal(Statement):
     """SIGNAL, or with `again` RESIGNAL, which needs no `sqlstate`."""
 
@@ -355,7 +355,7 @@ class Signal(Statement):
     again: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class GetDiagnostics(Statement):
     items: tuple[tuple[Assignable, str], ...]
     condition: Expression | None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 
 from lesson_engine.dialects.postgres.routines.embedded import Embedded, Namespace
+from lesson_engine.records import record
 from lesson_engine.sql.parser.stored.cursors import Direction
 from lesson_engine.sql.syntax.expressions import TypeName
 from lesson_engine.sql.syntax.routines import TypeOf
@@ -25,7 +26,7 @@ class Variable:
     scroll: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Target:
     """A variable or, along `path`, a field or an element of it."""
 
@@ -33,7 +34,7 @@ class Target:
     path: tuple[str | Embedded, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Dynamic:
     """EXECUTE: an expression gives the text of the SQL, and `using` its parameters."""
 
@@ -44,7 +45,7 @@ class Dynamic:
 Source = Embedded | Dynamic
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Step:
     line: int = field(kw_only=True, default=0)
 
@@ -52,7 +53,7 @@ class Step:
 Steps = tuple[Step, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Handler:
     """Each of `conditions` is a SQLSTATE, a class of them such as 23000, or `others`."""
 
@@ -60,7 +61,7 @@ class Handler:
     body: Steps
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Block(Step):
     """If it has handlers, the variable `sqlstate` and the next one, SQLERRM, tell them what they caught."""
 
@@ -71,13 +72,13 @@ class Block(Step):
     sqlstate: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Assign(Step):
     target: Target
     value: Embedded
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Choose(Step):
     """IF or CASE. A CASE may first put a `subject` in a variable, and fails if it needs an ELSE and has none."""
 
@@ -86,7 +87,7 @@ class Choose(Step):
     subject: Assign | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Loop(Step):
     """A plain LOOP, and the base of the others."""
 
@@ -94,12 +95,12 @@ class Loop(Step):
     body: Steps
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class While(Loop):
     condition: Embedded
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ForRange(Loop):
     variable: int
     first: Embedded
@@ -108,13 +109,13 @@ class ForRange(Loop):
     reverse: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ForQuery(Loop):
     targets: tuple[Target, ...]
     source: Source
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Open(Step):
     """A bound cursor has no `source` here, but may have `arguments`."""
 
@@ -124,19 +125,19 @@ class Open(Step):
     scroll: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ForCursor(Loop):
     variable: int
     opening: Open
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ForEach(Loop):
     targets: tuple[Target, ...]
     array: Embedded
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Exit(Step):
     """EXIT, or if it `continues`, CONTINUE."""
 
@@ -145,22 +146,22 @@ class Exit(Step):
     continues: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Return(Step):
     value: Embedded | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ReturnNext(Step):
     value: Embedded | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ReturnQuery(Step):
     source: Source
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Raise(Step):
     """With no condition, format or option, it raises again what its handler caught."""
 
@@ -171,13 +172,13 @@ class Raise(Step):
     options: tuple[tuple[str, Embedded], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Assert(Step):
     condition: Embedded
     message: Embedded | None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Run(Step):
     """An SQL statement, PERFORM or EXECUTE. PERFORM `discards` its rows."""
 
@@ -187,18 +188,18 @@ class Run(Step):
     discards: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CallProcedure(Step):
     statement: Embedded
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Diagnostics(Step):
     items: tuple[tuple[Target, str], ...]
     stacked: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Fetch(Step):
     """MOVE has nothing to fetch `into`. An expression gives the `count`, or it is a number, or None for ALL."""
 
@@ -208,18 +209,18 @@ class Fetch(Step):
     into: tuple[Target, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Close(Step):
     cursor: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class EndTransaction(Step):
     commit: bool
     chain: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Program:
     """The routine's parameters are its first variables, and `found` is the number of FOUND."""
 
