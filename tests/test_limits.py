@@ -1,59 +1,71 @@
-"""Past a limit, a script is refused in bounded memory. Below it, ten times the job is about ten times the work."""
+"""Past a limit, a script is refused in bounded memory. Below it, ten times the job is about ten times the work.
+
+`python -m benchmarks.limits` runs the same scripts against the real limits, and says how long each refusal takes.
+"""
 
 import json
-import subprocess
-import sys
+import tracemalloc
 
 import pytest
 
-from lesson_engine import dialects, limits
+from lesson_engine import dialects, explore_script, limits, run_script
 from lesson_engine.model.server import Options
+from lesson_engine.report.json import transcript_json
 from lesson_engine.script import play
 from lesson_engine.script.reader import read_script
+from tests.too_much import TOO_MUCH, numbers, rows, wide
 
-MEMORY = 500 * 2**20
-PROCESSOR_SECONDS = 40
-"""Only a guard against a run without end. The benchmarks say how long a refusal takes."""
-CONFINED = f"""
-import resource, sys
-resource.setrlimit(resource.RLIMIT_AS, ({MEMORY}, {MEMORY}))
-resource.setrlimit(resource.RLIMIT_CPU, ({PROCESSOR_SECONDS}, {PROCESSOR_SECONDS}))
-from lesson_engine.cli import main
-sys.exit(main())
-"""
-THOUSAND = "CREATE TABLE t (n int); INSERT INTO t SELECT generate_series(1, 1000);\n"
-TOO_MUCH = {
-    "a file of 100 MB": lambda: "SELECT 1;\n" * 10_000_000,
-    "10,000 brackets": lambda: f"SELECT {'(' * 10_000}1{')' * 10_000};",
-    "10,000 subqueries": lambda: f"SELECT {'(SELECT ' * 10_000}1{')' * 10_000};",
-    "a chain of 100,000 additions": lambda: f"SELECT 1{' + 1' * 100_000};",
-    "too many sessions": lambda: "".join(f"S{number}: SELECT 1;\n" for number in range(limits.SESSIONS + 1)),
-    "too many steps": lambda: "A: SELECT 1;\n" * (limits.STEPS + 1),
-    "a series of a billion": lambda: "SELECT * FROM generate_series(1, 1e9);",
-    "a count of a billion": lambda: "SELECT count(*) FROM generate_series(1, 1000000000);",
-    "an insert of a billion": lambda: (
-        "CREATE TABLE t (n int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 1e9);"
-    ),
-    "a cross join": lambda: THOUSAND + "SELECT * FROM t a, t b, t c;",
-    "a cross join that keeps nothing": lambda: THOUSAND + "SELECT 1 FROM t a, t b, t c WHERE a.n + b.n + c.n < 0;",
-    "a huge string": lambda: "SELECT repeat('x', 1000000000);",
-    "many long strings": lambda: "SELECT repeat('x', 900000) || n FROM generate_series(1, 100000) n;",
-    "a string that doubles": lambda: (
-        "CREATE TABLE t (s text); INSERT INTO t VALUES ('x');\n" + "UPDATE t SET s = s || s;\n" * 40
-    ),
-    "a variable that doubles": lambda: "\\set v x\n" + "\\set v :v:v\n" * 40 + "SELECT 1;",
+
+@pytest.fixture
+def low_limits(monkeypatch):
+    monkeypatch.setattr(limits, "WORK", limits.WORK // 100)
+    monkeypatch.setattr(limits, "STEPS", limits.STEPS // 10)
+    monkeypatch.setattr(limits, "MEMORY", limits.MEMORY // 100)
+
+
+@pytest.mark.parametrize(("dialect", "kind"), TOO_MUCH)
+def test_too_much_is_refused(dialect, kind, low_limits):
+    message = run_script(TOO_MUCH[dialect, kind](), dialect).refused.message
+    assert "limit" in message or "more than" in message
+
+
+def test_a_search_is_held_to_the_same_limits(low_limits):
+    assert "MB, which is the limit" in explore_script(rows(100) + KEPT["locks"] * 10).refused.message
+
+
+def test_the_rows_of_a_schema_count_toward_the_memory_of_a_run(low_limits):
+    half = "CREATE TABLE {} AS SELECT generate_series(1, 4000);"
+    assert not run_script(half.format("b")).refused
+    assert "MB, which is the limit" in run_script(half.format("b"), schema=half.format("a")).refused.message
+
+
+KEPT = {
+    "wide rows": wide(200) + "INSERT INTO w (c0) SELECT n FROM t;",
+    "indexes": "CREATE TABLE u (n int);"
+    + numbers(5, "CREATE INDEX i{} ON u (n);", "")
+    + "INSERT INTO u SELECT n FROM t;",
+    "results": "A: SELECT n FROM t;\n" * 10,
+    "long values": "A: SELECT repeat('é', 50000);\n" * 10,
+    "locks": "A: SELECT n FROM t FOR UPDATE;\n" * 5,
+    "writes": "A: UPDATE t SET n = n + 1000;\n" * 3,
 }
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux holds a process to a limit on its memory")
-@pytest.mark.parametrize("kind", TOO_MUCH)
-def test_too_much_is_refused_within_500_mb(kind, tmp_path):
-    path = tmp_path / "script.sql"
-    path.write_text(TOO_MUCH[kind]())
-    done = subprocess.run([sys.executable, "-c", CONFINED, "run", "--json", path], capture_output=True, text=True)
-    path.unlink()
-    assert done.returncode == 2 and "Traceback" not in done.stderr, done.stderr[-500:]
-    assert json.loads(done.stdout)["refused"]["message"]
+@pytest.mark.parametrize("dialect", ["postgres", "mysql"])
+@pytest.mark.parametrize("kind", KEPT)
+def test_the_prices_cover_what_a_run_and_its_report_really_take(dialect, kind):
+    script = read_script(rows(100) + KEPT[kind], dialect)
+    transcript_json(play(script, dialects.start(dialect, Options())))  # Imports and parses.
+    server = dialects.start(dialect, Options())
+    tracemalloc.start()
+    try:
+        transcript = play(script, server)
+        json.dumps(transcript_json(transcript))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert not transcript.refused and not any(step.error for step in transcript.steps)
+    assert peak < 1.5 * server.kept
 
 
 def table(rows):
@@ -77,6 +89,10 @@ JOBS = {
         + "A: UPDATE t SET n = n + 1 WHERE id = 0;\n" * size
     ),
     "updates of one row by a scan": lambda size: table(1) + "A: UPDATE t SET n = n + 1;\n" * size,
+    "conditions on each row": lambda size: (
+        table(60) + f"A: SELECT 1 FROM t WHERE {numbers(2 * size, 'n < -{}', ' OR ')};"
+    ),
+    "columns of a result": lambda size: table(60) + f"A: SELECT {numbers(size)} FROM t;",
     "a join by key": lambda size: table(size) + "A: SELECT count(*) FROM t a JOIN t b ON b.id = a.id;",
     "a join by no key": lambda size: table(size) + "A: SELECT count(*) FROM t a JOIN t b ON b.id + 1 = a.id + 1;",
     "a subquery in IN": lambda size: table(size) + "A: SELECT count(*) FROM t WHERE id IN (SELECT id + n FROM t);",
@@ -99,5 +115,5 @@ def work(text):
 
 @pytest.mark.parametrize("job", JOBS)
 def test_ten_times_the_job_is_about_ten_times_the_work(job):
-    small, large = work(JOBS[job](50)), work(JOBS[job](500))
+    small, large = work(JOBS[job](30)), work(JOBS[job](300))
     assert 5 * small < large < 13 * small

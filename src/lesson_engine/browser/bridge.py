@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable
 from importlib import import_module
 
+from lesson_engine.garbage import collecting_seldom
 from lesson_engine.sql.errors import Refusal
 
 CALLS = {
@@ -35,6 +36,7 @@ def warm() -> None:
     gc.enable()
 
 
+@collecting_seldom()
 def call(name: str, arguments: str, progress: Callable[[str], None] | None = None) -> str:
     """The answer as JSON, or `!` and a sentence for the reader."""
     keywords = json.loads(arguments)

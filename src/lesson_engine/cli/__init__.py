@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from lesson_engine.cli import diagnose, explore, review, run, verify
 from lesson_engine.cli.outputs import REFUSED
+from lesson_engine.garbage import collecting_seldom
 
 INTERRUPTED = 130
 PIPE_CLOSED = 141
@@ -22,7 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     command: Callable[[argparse.Namespace], int] = options.command
     try:
-        status = command(options)
+        with collecting_seldom():
+            status = command(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return INTERRUPTED

@@ -10,7 +10,19 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from typing import TypeVar
 
-from lesson_engine.executor.plan import Field, Invocation, Node, Row, Rows, Run, keep, restore, row_key, slot_reader
+from lesson_engine.executor.plan import (
+    Field,
+    Invocation,
+    Node,
+    Row,
+    Rows,
+    Run,
+    check_room,
+    keep,
+    restore,
+    row_key,
+    slot_reader,
+)
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.sorting import Entry, Sorter
 from lesson_engine.model.server import Wait
@@ -161,6 +173,7 @@ class Computed:
         """With `first_only`, the rows come in the order of the query's one min() or max(), which ends the scan."""
         sorter = Sorter([SortKey(key) for key in self.keys or ()], self.key_bounds, self.scope)
         normal = row_key(self.scope.semantics, [bound.type for bound in self.key_bounds])
+        work = len(self.key_bounds) + max(2 * len(self.aggregates) - 1, 0)  # Every input is held until the end.
 
         def rows(run: Run) -> Iterator[Wait | None]:
             groups: dict[Row, Entry] = {}
@@ -170,8 +183,10 @@ class Computed:
                 if wait is not None:
                     yield wait
                     continue
+                run.context.spend(work)
                 key = (yield from evaluate_all(self.key_bounds, run)) if self.keys else ()
                 if (identity := normal(key)) not in groups:
+                    check_room(groups)
                     groups[identity] = (key, ([run.rows[slot] for slot in slots], [[] for _ in self.aggregates]))
                 _, (_, gathered) = groups[identity]
                 for aggregate, inputs in zip(self.aggregates, gathered, strict=True):

@@ -6,14 +6,14 @@ A *query plan* yields its rows as tuples. Either passes on every `Wait` from bel
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 from lesson_engine import limits
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import Wait
-from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, evaluate
+from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, evaluate, metered
 from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.semantics import Semantics
 from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Expression, Statement, TypeName
@@ -285,7 +285,7 @@ def all_of(tests: Sequence[Bound]) -> Bound | None:
                 return False
         return True
 
-    return Bound(BOOL, passes, has_effects=any(test.has_effects for test in tests))
+    return metered(Bound(BOOL, passes, has_effects=any(test.has_effects for test in tests)), 2 * len(tests))
 
 
 # --8<-- [start:filtered]
@@ -318,9 +318,13 @@ def gather(rows: Iterator[Wait | Row], most: int | None = None) -> Task[list[Row
     return found
 
 
-def keep(rows: list[T], row: T) -> None:
+def check_room(rows: Sized) -> None:
     if len(rows) >= limits.ROWS:
         raise Refusal(f"A result has more than {limits.ROWS:,} rows, which is the limit.")
+
+
+def keep(rows: list[T], row: T) -> None:
+    check_room(rows)
     rows.append(row)
 
 

@@ -249,6 +249,7 @@ class SelectPlanner:
                 if wait is not None:
                     yield wait
                     continue
+                run.context.spend(len(needed) - 1)
                 row: Row | None = yield from evaluate_all(needed, run)
                 if lock is not None:
                     before = [run.rows[slot] for slot in slots]

@@ -43,6 +43,7 @@ class Sorter:
             if wait is not None:
                 yield wait
             else:
+                run.context.spend((len(self.bounds) + len(slots)) // 8)
                 keep(entries, ((yield from evaluate_all(self.bounds, run)), [run.rows[slot] for slot in slots]))
         self.sort(entries)
         return entries

@@ -22,6 +22,7 @@ from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Exploration, Grain, O
 from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.witness import outcome_of
 from lesson_engine.explore.world import Move, Recording, Rules, Transition, World
+from lesson_engine.garbage import collecting_seldom
 from lesson_engine.model.searchable import Layers, Sight
 from lesson_engine.model.server import Options
 from lesson_engine.script import setup, steps
@@ -37,6 +38,8 @@ Reporter = Callable[[Progress], bool | None]
 _REPORT_EVERY = 200
 _ROWS_PER_UNIT = 100
 """Visiting or copying this many rows costs as much of the budget as one statement."""
+_BYTES_PER_UNIT = 10_000
+"""A path keeps its events and results. A move that leaves more than this of them costs more."""
 _FUTURES_PER_UNIT = 40
 _REPLAYS_PER_UNIT = 3
 """A move that is only replayed needs no copy and no fingerprint."""
@@ -108,6 +111,7 @@ class Search:
         self._spent = 0.0
         self._states = 0
 
+    @collecting_seldom()
     def run(self) -> Exploration:
         """Raises `Refusal` or `Stopped` if any order is refused."""
         options = Options(pauses=self._rules.grain == "row", searched=True)
@@ -231,9 +235,10 @@ class Search:
         return world.copy()
 
     def _apply(self, world: World, move: Move) -> Transition:
-        before = world.server.work
+        work, kept = world.server.work, world.server.kept
         transition = world.apply(move)
-        self._spent += 1 + (world.server.work - before) / _ROWS_PER_UNIT
+        self._spent += max(1, (world.server.kept - kept) / _BYTES_PER_UNIT)
+        self._spent += (world.server.work - work) / _ROWS_PER_UNIT
         if transition.sight == Sight.EVERYTHING:
             self._sees_pids = True
         else:

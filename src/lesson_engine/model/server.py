@@ -5,14 +5,14 @@ A statement is a generator. It yields a `Wait` when it cannot go on, and the sch
 their error itself when it resumes. Nothing here reads a real clock or uses a thread.
 """
 
-from collections.abc import Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from typing import Literal, Protocol
 
 from lesson_engine.model.events import Event, TextRow
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.state import State
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Wait as Wait
 
 ALREADY_ABORTED = "25P02"
@@ -25,7 +25,7 @@ PREPARED = "prepared transaction "
 """With its identifier after it, this names a prepared transaction wherever a session's name would stand."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Message:
     """An error, a warning or a notice. `position` is a 0-based offset into the text that was sent."""
 
@@ -37,14 +37,14 @@ class Message:
     position: int | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Notification:
     sender: str
     channel: str
     payload: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Result:
     """The answer to one statement. `types` holds the catalog's name for each column's type: int4, bool, xid."""
 
@@ -68,7 +68,7 @@ ADVISORY_PAUSE = Wait("pause", lambda: True)
 """Before a function takes, tries, tests or releases an advisory lock. `\\pause` counts these apart from row locks."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Timer:
     """To fire it, the scheduler sets the server's clock to `at` and calls `fire`.
 
@@ -82,7 +82,7 @@ class Timer:
     by_default: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Options:
     record: bool = True
     """Whether to emit events. A search that needs only results runs faster without."""
@@ -111,7 +111,8 @@ class Server(Protocol):
     now: int
     events: list[Event]
     work: int
-    """What has been spent of `limits.WORK`."""
+    kept: int
+    """What has been spent of `limits.WORK` and of `limits.MEMORY`."""
     plan_choices: Mapping[str, PlanChoice]
     """For the sessions whose running statement has one. The scheduler replaces the mapping, and never changes it."""
 
@@ -119,6 +120,10 @@ class Server(Protocol):
         """The connection of that name, opened on first use. The schema and then set-up use the empty name."""
 
     def disconnect(self, name: str) -> None: ...
+
+    def keep_output(self, cells: Iterable[str | None]) -> None: ...
+
+    def reset_meter(self) -> None: ...
 
     def timers(self) -> Sequence[Timer]:
         """The timers that are running, earliest first."""

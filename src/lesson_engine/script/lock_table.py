@@ -75,7 +75,7 @@ class LockTable:
             raise ValueError(f"{session} is waiting for {', '.join(blockers)} and can send nothing until that ends.")
 
     def _control(self, session: str, sql: str) -> None:
-        self._scheduler.server.work = 0
+        self._scheduler.server.reset_meter()
         self._scheduler.ended.remove(self._scheduler.send(session, sql, 0))
 
     def _collect(self) -> dict[str, Outcome]:

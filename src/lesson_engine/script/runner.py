@@ -4,12 +4,15 @@ What is typed for a busy session queues up behind its statement. Everything that
 """
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal, cast
 
+from lesson_engine.garbage import collecting_seldom
 from lesson_engine.model.events import Event
+from lesson_engine.model.searchable import Searchable
 from lesson_engine.model.server import Options, Result, Server
+from lesson_engine.model.state import State
 from lesson_engine.script import setup, steps
 from lesson_engine.script.client import Client
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
@@ -31,6 +34,9 @@ from lesson_engine.script.transcript import (
 )
 from lesson_engine.sql.errors import Refusal
 
+Watcher = Callable[["Run", int], State | None]
+"""Called with the number of each frame as it is reached. What it returns is the frame's state."""
+
 
 def run_script(
     text: str, dialect: Dialect = "postgres", states: bool = False, *, finish: bool = True, schema: str = ""
@@ -40,6 +46,11 @@ def run_script(
     With `states`, each frame holds a picture of the server. Without `finish`, the text is a script still being typed:
     no time passes at its end, and an \\if may be left open. `schema` runs before set-up, on its own connection.
     """
+    return watched_run(text, dialect, _picture if states else None, finish=finish, schema=schema)
+
+
+@collecting_seldom()
+def watched_run(text: str, dialect: Dialect, watch: Watcher | None, *, finish: bool, schema: str) -> Transcript:
     shown = ""
     try:
         shown = normalise(text)
@@ -49,12 +60,16 @@ def run_script(
         return Transcript(shown, dialect, refused=steps.refused_in_script(refusal, shown))
     except steps.Stopped as stopped:
         return Transcript(shown, dialect, refused=stopped.refused, schema=schema)
-    return _Run(script, server, states, opaque).play(finish)
+    return Run(script, server, watch, opaque).play(finish)
 
 
 def play(script: Script, server: Server, *, states: bool = False, finish: bool = True) -> Transcript:
     """The server holds the script's schema already."""
-    return _Run(script, server, states, ()).play(finish)
+    return Run(script, server, _picture if states else None, ()).play(finish)
+
+
+def _picture(run: "Run", frame: int) -> State:
+    return run.server.inspect()
 
 
 @dataclass(slots=True)
@@ -76,13 +91,13 @@ class _Progress:
     ended_after: int | None = None
 
 
-class _Run:
+class Run:
     def __init__(
-        self, script: Script, server: Server, states: bool, opaque_in_schema: Sequence[SetupStatement]
+        self, script: Script, server: Server, watch: Watcher | None, opaque_in_schema: Sequence[SetupStatement]
     ) -> None:
         self.script = script
         self.server = server
-        self.states = states
+        self.watch = watch
         self.opaque_in_schema = opaque_in_schema
         self.scheduler = Scheduler(server, record=True)
         self.setup: list[SetupStatement] = []
@@ -92,6 +107,24 @@ class _Run:
         self.progress: dict[int, _Progress] = {}
         self.frames: list[Frame] = []
         self.last_sent = 0
+        self.items_typed = 0
+        self.frames_before = 0
+        """Those of the run that this one is a copy of."""
+
+    def copy(self) -> "Run | None":
+        """For a watcher. The copy plays on as this one will, but has no record of the past.
+
+        None unless all that was typed has ended, since a suspended statement cannot be copied.
+        """
+        server = cast(Searchable, self.server)
+        if self.scheduler.calls or not server.at_rest() or (self.frames and self.frames[-1].kind in ("time", "resume")):
+            return None
+        twin = Run(self.script, server.copy(), None, ())
+        twin.server.events.clear()
+        twin.clients = {name: replace(client.copy(), typed=deque()) for name, client in self.clients.items()}
+        twin.last_sent, twin.items_typed = self.last_sent, self.items_typed
+        twin.frames_before = self.frames_before + len(self.frames)
+        return twin
 
     def play(self, finish: bool) -> Transcript:
         refused = None
@@ -100,16 +133,20 @@ class _Run:
             at_begin = terminal if self.script.uses("retry") else None
             self.clients = {name: _Client(terminal.copy(), at_begin) for name in self.script.sessions}
             self._frame("setup")
-            for item in self.script.items:
-                self._type(item)
-            if finish:
-                self._finish()
+            self.play_on(finish)
         except steps.Stopped as stopped:
             refused = stopped.refused
             self.server.events.clear()
         except Refusal as refusal:
             refused = self._place(refusal)
         return self._transcript(refused, finish and not refused)
+
+    def play_on(self, finish: bool) -> None:
+        for item in self.script.items[self.items_typed :]:
+            self.items_typed += 1
+            self._type(item)
+        if finish:
+            self._finish()
 
     def _type(self, item: Item) -> None:
         session, client = item.session, self.clients[item.session]
@@ -167,16 +204,26 @@ class _Run:
     def _send(self, client: _Client, statement: Statement) -> None:
         progress = self.progress[statement.number]
         progress.sql = client.terminal.fill(statement)
+        if statement.references:
+            self._keep_output(progress.sql, statement.line)
         client.last_step, self.last_sent = statement.number, max(self.last_sent, statement.number)
         progress.call = client.send(self.scheduler, statement, progress.sql, statement.number)
 
     def _command(self, client: _Client, command: Command) -> None:
         was_active = client.terminal.active
         output = client.run(command)
+        if output:
+            self._keep_output(output, command.line)
         taken = client.terminal.active if command.name in ("if", "elif", "else") else None
         if was_active or client.terminal.active or taken is not None:
             ran = CommandRan(command.session, client.last_step, command.text, command.line, output, taken)
             self.server.events.append(ran)
+
+    def _keep_output(self, text: str, line: int) -> None:
+        try:
+            self.server.keep_output([text])
+        except Refusal as refusal:
+            raise Refusal(refusal.message, line=line) from None
 
     def _take_results(self) -> None:
         while self.scheduler.ended:
@@ -225,8 +272,9 @@ class _Run:
             self.server.events.append(WaitsForever(call.session, call.step, call.blockers()))
 
     def _frame(self, kind: Literal["setup", "step", "time", "resume"]) -> None:
-        state = self.server.inspect() if self.states else None
-        self.frames.append(Frame(kind, len(self.progress), len(self.server.events), state))
+        self.frames.append(frame := Frame(kind, len(self.progress), len(self.server.events), None))
+        if self.watch and (state := self.watch(self, self.frames_before + len(self.frames) - 1)):
+            self.frames[-1] = replace(frame, state=state)
 
     def _place(self, refusal: Refusal) -> Refused:
         """Say where the refusal arose, and drop its step and any after it from the record."""

@@ -4,12 +4,12 @@ An error there stops the run, but only after the rest has been tried, so that on
 schema is kept, and each run starts from a copy of it: a reader who edits the steps does not wait for it again.
 """
 
-import gc
 import re
 from dataclasses import replace
 from functools import lru_cache
 
 from lesson_engine import dialects, limits
+from lesson_engine.garbage import collecting_seldom
 from lesson_engine.model.searchable import Searchable
 from lesson_engine.model.server import Message, Options, Result, Server
 from lesson_engine.script import commands, steps
@@ -43,17 +43,13 @@ def start(script: Script, options: Options) -> tuple[Searchable, list[SetupState
 
 
 @lru_cache(maxsize=2)
+@collecting_seldom()
 def _loaded(text: str, dialect: Dialect) -> tuple[Searchable, list[SetupStatement]] | Refused:
     server = dialects.start(dialect, Options(record=False))
-    was_collecting = gc.isenabled()
-    gc.disable()  # Nearly all that a schema makes stays, so looking for garbage in it only costs time.
     try:
         statements = load_schema(text, dialect, server)
     except Stopped as stopped:
         return stopped.refused
-    finally:
-        if was_collecting:
-            gc.enable()
     server.shelve()
     return server, [statement for statement in statements if statement.is_opaque]
 

@@ -68,6 +68,7 @@ class Terminal:
         """The step whose error made psql hang up, under ON_ERROR_STOP."""
         self.plan: str | None = None
         """What `\\plan` has asked of the next statement."""
+        self._characters = 0
 
     @property
     def active(self) -> bool:
@@ -231,6 +232,10 @@ class Terminal:
                 text = value
             size = _within_limit(size + len(text), command.line)
             words[-1].append(text)
+        self._characters += size
+        if self._characters > limits.COMMAND_CHARACTERS:
+            message = f"The session's commands come to more than {limits.COMMAND_CHARACTERS:,} characters."
+            raise Refusal(message, line=command.line)
         return ["".join(word) for word in words]
 
 

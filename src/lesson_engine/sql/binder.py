@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from lesson_engine.sql import closures, conditionals, predicates
-from lesson_engine.sql.bound import Bound, Scope, Value
+from lesson_engine.sql.bound import Bound, Scope, Value, metered
 from lesson_engine.sql.closures import conjunction, constant, disjunction, lenient, negation, strict
 from lesson_engine.sql.errors import NotModelled, Refusal, SqlError, not_modelled
 from lesson_engine.sql.syntax import expressions as e
@@ -27,21 +27,25 @@ _TRUTHS = {"true": True, "false": False, "unknown": None}
 
 
 def bind(expression: e.Expression, scope: Scope) -> Bound:
-    return closures.settled(_Binder(scope).bind(expression))
+    binder = _Binder(scope)
+    return metered(closures.settled(binder.bind(expression)), binder.operations)
 
 
 class _Binder:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
         self.semantics = scope.semantics
+        self.operations = 0
 
     def bind(self, node: e.Expression) -> Bound:
         try:
-            return self.scope.resolve(node) or self._build(node)
+            bound = self.scope.resolve(node) or self._build(node)
         except (SqlError, Refusal) as problem:
             if problem.position is None:
                 problem.position = node.position
             raise
+        self.operations += not bound.constant
+        return bound
 
     def _all(self, nodes: Sequence[e.Expression]) -> list[Bound]:
         return [self.bind(node) for node in nodes]

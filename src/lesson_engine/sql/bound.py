@@ -9,9 +9,10 @@ part with a side effect, `nextval` and `random` too, is an effect, so that runni
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, cast
 
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.expressions import Call, Expression, TypeName
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ Value = Any
 
 
 # --8<-- [start:wait]
-@dataclass(frozen=True, slots=True)
+@record
 class Wait:
     """A `pause` comes before a lock, if the server was asked for pauses, and is over from the start."""
 
@@ -64,13 +65,16 @@ class Frame:
         self.effects: dict[object, Value] = {}
 
 
+_FREE_OPERATIONS = 16
+_OPERATIONS_PER_UNIT = 4
+
 Compute = Callable[[Frame], Value]
 F = TypeVar("F", bound=Frame)
 _NO_FRAME = Frame.__new__(Frame)
 
 
 # --8<-- [start:bound]
-@dataclass(frozen=True, slots=True)
+@record
 class Bound:
     """`run` may be called directly unless `has_effects`. If `constant`, it does not look at its frame."""
 
@@ -151,6 +155,19 @@ def evaluate(bound: Bound, frame: Frame) -> Task[Value]:
 
 
 # --8<-- [end:evaluate]
+
+
+def metered(bound: Bound, operations: int) -> Bound:
+    """A visit to a row pays for an expression of ordinary size. A larger one costs more each time that it runs."""
+    if operations < _FREE_OPERATIONS or bound.constant:
+        return bound
+    compute, work = bound.run, operations // _OPERATIONS_PER_UNIT
+
+    def run(frame: Frame) -> Value:
+        frame.context.spend(work)
+        return compute(frame)
+
+    return replace(bound, run=run)
 
 
 def evaluate_all(bounds: Iterable[Bound], frame: Frame) -> Task[tuple[Value, ...]]:

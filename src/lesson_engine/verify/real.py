@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Literal, NoReturn, Protocol
 
 from lesson_engine.model.events import Event
+from lesson_engine.model.meter import Meter
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import START_OF_TIME, Message, Options, Result, Timer, Wait
 from lesson_engine.script.transcript import Dialect
@@ -84,7 +85,7 @@ class Picture:
     idle_timers: Mapping[str, str]
 
 
-class RealServer:
+class RealServer(Meter):
     """`allowed` holds the numbers of the only steps that may be sent, where set-up is 0. None allows all.
 
     Before each step in `after_purge`, InnoDB is given time to purge, which the model does at once. The statements in
@@ -98,11 +99,11 @@ class RealServer:
         after_purge: Container[int],
         left_out: Container[str] = (),
     ) -> None:
+        super().__init__()
         self.options = Options()
         self.left_out = left_out
         self.now = START_OF_TIME
         self.events: list[Event] = []
-        self.work = 0
         self.plan_choices: Mapping[str, PlanChoice] = {}
         self.allowed = allowed
         self.after_purge = after_purge

@@ -18,6 +18,7 @@ from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.dialects.innodb.storage.transactions import Transaction, Transactions
 from lesson_engine.dialects.innodb.system.settings import Settings
 from lesson_engine.model.events import DeadlockFound, Event, RecordRemoved, WaitEdge
+from lesson_engine.model.meter import Meter
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Lookout
 from lesson_engine.model.server import START_OF_TIME, Options, Timer, Wait
@@ -108,12 +109,12 @@ def edge(request: Request) -> WaitEdge:
     return WaitEdge(lock.owner.session, request.step, target, lock.mode.name(key), request.blocker.session)
 
 
-class Database:
+class Database(Meter):
     def __init__(self, options: Options) -> None:
+        super().__init__()
         self.options = options
         self.now = START_OF_TIME
         self.events: list[Event] = []
-        self.work = 0
         self.lookout = Lookout()
         self.plan_choices: Mapping[str, PlanChoice] = {}
         self.timers_started = 0
@@ -149,6 +150,7 @@ class Database:
 
     def emit(self, event: Event) -> None:
         if self.options.record:
+            self.keep_event(event)
             self.events.append(event)
 
     def run_background(self, caller: Connection) -> None:
@@ -170,7 +172,8 @@ class Database:
                     self.emit(RecordRemoved(caller.name, caller.step, target, "purge"))
 
     def copy_into(self, twin: Database) -> None:
-        twin.now, twin.work, twin.connections_made = self.now, self.work, self.connections_made
+        twin.now, twin.connections_made = self.now, self.connections_made
+        twin.work, twin.kept = self.work, self.kept
         twin.events = self.events.copy()
         twin.defaults, twin.first_database = self.defaults, self.first_database
         twin.dictionary, self.dictionary.is_shared = self.dictionary, True

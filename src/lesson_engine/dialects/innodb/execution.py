@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Literal
 
-from lesson_engine import limits
 from lesson_engine.dialects.innodb.database import SETUP, Activity, Condition, Connection, Database
 from lesson_engine.dialects.innodb.locks.modes import Strength
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
@@ -21,7 +20,7 @@ from lesson_engine.model.events import Interrupted, RecordRemoved, SnapshotTaken
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.server import PAUSE, Timer, Wait
 from lesson_engine.sql.bound import Task, Value
-from lesson_engine.sql.errors import NotModelled, Refusal
+from lesson_engine.sql.errors import NotModelled
 from lesson_engine.sql.syntax.control import TransactionModes
 from lesson_engine.sql.syntax.queries import Name
 
@@ -201,6 +200,7 @@ class Execution:
 
     def warn(self, warning: MysqlError, severity: Literal["WARNING", "NOTICE"] = "WARNING") -> None:
         if len(self.conditions) < WARNINGS_KEPT:
+            self.database.keep_output([warning.message])
             self.conditions.append(Condition(severity, warning.code, sqlstate(warning), warning.message))
 
     def doubt(self, problem: MysqlError) -> None:
@@ -211,9 +211,7 @@ class Execution:
         self.warn(problem)
 
     def spend(self, work: int) -> None:
-        self.database.work += work
-        if self.database.work > limits.WORK:
-            raise Refusal(f"The script visits more than {limits.WORK:,} rows, which is the limit.")
+        self.database.spend(work)
 
     def statement_time(self) -> int:
         return self.began_at

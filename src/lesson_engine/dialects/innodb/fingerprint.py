@@ -25,7 +25,7 @@ DATABASE = Account(
     written=CACHE,
     options="it is the same throughout a search",
     events="it is output",
-    work="it only counts toward a limit",
+    **dict.fromkeys(["work", "kept"], "it only counts toward a limit"),
     lookout="it is the search's own, and is empty between moves",
     plan_choices="it belongs to a suspended statement, which the search knows by its trail",
     connections_made=FOR_VIEWS,

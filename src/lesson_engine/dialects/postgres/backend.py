@@ -11,7 +11,6 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Concatenate, ParamSpec
 
-from lesson_engine import limits
 from lesson_engine.dialects.postgres.activity import Activity, Mailbox, StatementStack
 from lesson_engine.dialects.postgres.database import Database
 from lesson_engine.dialects.postgres.locks.manager import Grant, Tag
@@ -26,7 +25,7 @@ from lesson_engine.dialects.postgres.transaction import Transaction
 from lesson_engine.executor.plan import Columns
 from lesson_engine.model.events import Event, TableUsed, Use
 from lesson_engine.model.server import Message, Severity
-from lesson_engine.sql.errors import Refusal, SqlError
+from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.expressions import Statement
 from lesson_engine.sql.types import Type
 
@@ -80,13 +79,15 @@ class Backend:
 
     def emit(self, event: Callable[Concatenate[str, int, P], Event], *details: P.args, **named: P.kwargs) -> None:
         if self.recording:
-            self.database.events.append(event(self.name, self.step, *details, **named))
+            self.database.events.append(made := event(self.name, self.step, *details, **named))
+            self.database.keep_event(made)
 
     def notice(
         self, severity: Severity, code: str, message: str, detail: str | None = None, hint: str | None = None
     ) -> None:
         least, level = self.settings["client_min_messages"], severity.lower().replace("debug", "debug1")
         if severity == "INFO" or MESSAGE_LEVELS.index(level) >= MESSAGE_LEVELS.index(least):
+            self.database.keep_output([message, detail, hint])
             self.notices.append(Message(severity, code, message, detail, hint))
 
     def start_timer(self) -> int:
@@ -114,9 +115,7 @@ class Backend:
         return Random(f"{self.name} {self.draws}").getrandbits(64)
 
     def spend(self, work: int) -> None:
-        self.database.work += work
-        if self.database.work > limits.WORK:
-            raise Refusal(f"The script needs more than {limits.WORK:,} units of work, which is the limit.")
+        self.database.spend(work)
 
     # Transactions.
 

@@ -12,6 +12,7 @@ from lesson_engine.dialects.postgres.storage.heap import Heap
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot, Transactions
 from lesson_engine.dialects.postgres.system.settings import DEFAULTS
 from lesson_engine.model.events import Event
+from lesson_engine.model.meter import Meter
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Lookout, Sight
 from lesson_engine.model.server import START_OF_TIME, Options
@@ -26,12 +27,12 @@ USER = "postgres"
 PUBLIC = Schema(2200, "", "public")
 
 
-class Database:
+class Database(Meter):
     def __init__(self, options: Options) -> None:
+        super().__init__()
         self.options = options
         self.now = START_OF_TIME
         self.events: list[Event] = []
-        self.work = 0
         self.plan_choices: Mapping[str, PlanChoice] = {}
         self.lookout = Lookout()
         self.multixacts_seen = 0

@@ -153,6 +153,7 @@ def _failed(backend: Backend, error: SqlError) -> Result:
         transaction.failed = True
         if not transaction.block:
             backend.transaction = None
+    backend.database.keep_output([error.message, error.detail, error.hint])
     message = Message(
         "FATAL" if fatal else "ERROR", error.code, error.message, error.detail, error.hint, error.position
     )
@@ -234,7 +235,7 @@ def result_of(backend: Backend, tag: str, columns: Columns, rows: Sequence[Row])
     shown = []
     for row in rows:
         shown.append(cells := texts(row, kinds))
-        backend.spend(sum(len(cell) for cell in cells if cell) // 16)
+        backend.database.keep_output(cells)
     return Result(tag, tuple(name for name, _ in columns), names, tuple(shown))
 
 

@@ -101,7 +101,7 @@ class Simulation:
                 self._next_event()
             self.tallies.append(self._tally())
             # The limit on a script's work is no limit on the lab, which stops by itself.
-            self.server.work = 0
+            self.server.reset_meter()
 
     def _next_event(self) -> None:
         if not self.scheduler.fire_timer(before=self.due[0][0] if self.due else None):

@@ -128,7 +128,7 @@ class _Tester:
         return not self.active and self.server.at_rest()
 
     def _set_up(self) -> None:
-        self.server.work = 0
+        self.server.reset_meter()
         for block in self.spec.setups:
             self._fixture(SETUP_SESSION, block, must_succeed=True)
         for session in self.spec.sessions:

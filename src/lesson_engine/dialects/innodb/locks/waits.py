@@ -123,6 +123,7 @@ def lock_name(
 ) -> Task[Ticket]:
     """A metadata lock. It is waited for `seconds`, or else for lock_wait_timeout, whose default counts as for ever."""
     metadata = run.database.metadata
+    run.spend(len(metadata.tickets) // 8)  # Each request goes through them all.
     if duration == "TRANSACTION" and (held := metadata.covering(run.name, target, mode)):
         return held
     ticket = Ticket(run.name, target, mode, duration, run.step)

@@ -45,6 +45,7 @@ from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Expression, St
 from lesson_engine.sql.syntax.queries import CommonTable, Derived, Locking, Name, Query, TableRef
 
 _MERGES = {"intersect": "index_merge_intersection", "union": "index_merge_union"}
+SPAN_WORK = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -203,9 +204,8 @@ class Access:
         is_query = self.block.is_query or not item.is_target
         if self.cause == "delete" and not is_query:
             merges.discard("intersect")
-        return Wish(
-            item, condition, known, keys, limit, is_query, self.block.groups, () if keys and keys[0][1] else merges
-        )
+        allowed = () if keys and keys[0][1] else merges
+        return Wish(item, condition, known, keys, limit, is_query, self.block.groups, allowed, self.locks(item))
 
     def locks(self, item: Item) -> bool:
         return item.table is not None and self._locking(item)[0] is not None
@@ -251,7 +251,9 @@ def answers(tree: Tree, item: Item, condition: Condition) -> bool:
 
 def _read(search: Search, path: Path, wish: Wish, known: dict[Any, Value]) -> Iterator[Wait | Row]:
     if not path.arms:
-        return (row for span, down in _itinerary(path, wish, known) for row in search.rows(span, descending=down))
+        itinerary = _itinerary(path, wish, known)
+        search.run.spend(SPAN_WORK * len(itinerary[1:]))
+        return (row for span, down in itinerary for row in search.rows(span, descending=down))
     held = {at for tree, _ in path.arms for at in tree.layout.whole}
     is_covering = path.kind == "intersect" and wish.is_query and not wish.item.is_target and wish.item.used <= held
     return merged_rows(path, replace(search, tree=search.table.clustered, semi_consistent=False), is_covering)
@@ -266,7 +268,7 @@ def _itinerary(path: Path, wish: Wish, known: dict[Any, Value]) -> list[tuple[Sp
     if is_lookup and path.is_joined:  # It takes one value for each column, and no range.
         fixed = ranges.equalities(condition)
         condition = ranges.Junction(False, tuple(fixed[at] for at in layout.searchable[: path.key_parts]))
-    spans = [Span()] if path.kind == "index" else ranges.spans(condition, layout, known, is_lookup)
+    spans = [Span()] if path.kind == "index" else ranges.spans(condition, layout, known, is_lookup, wish.locks)
     if not down:
         return [(span, False) for span in spans]
     backward = path.kind == "ref" or any(at not in layout.declared for at, _ in wish.order or ())

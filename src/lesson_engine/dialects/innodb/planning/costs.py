@@ -70,6 +70,7 @@ class Wish:
     """Whether the order is wanted for GROUP BY, for which any index is worth scanning whole."""
     merges: Container[str] = ()
     """The kinds of index merge that the statement may use."""
+    locks: bool = False
 
 
 def covers(tree: Tree, wish: Wish) -> bool:
@@ -77,7 +78,7 @@ def covers(tree: Tree, wish: Wish) -> bool:
 
 
 def ranged(tree: Tree, wish: Wish) -> Path | None:
-    found = spans(wish.condition, tree.layout, wish.known)
+    found = spans(wish.condition, tree.layout, wish.known, locks=wish.locks)
     if found == [Span()]:
         return None
     rows = sum(max(tree.count(span.low, span.high), 1) for span in found)

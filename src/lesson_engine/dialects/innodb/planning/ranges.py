@@ -18,11 +18,12 @@ from lesson_engine.executor.plan import Item
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.sql.bound import Bound, Value
 from lesson_engine.sql.closures import is_known
+from lesson_engine.sql.errors import Refusal
 from lesson_engine.sql.syntax import expressions as syntax
 from lesson_engine.sql.syntax.expressions import Constant, Expression, Operator
 
 MOST_BOXES = 5_000
-"""Past this many pairings the rest of an AND is left to the filter, much as the server gives up at a memory limit."""
+"""Past this many pairings the rest of an AND is left to the filter. The server would go on, and so lock less."""
 _OPPOSITE = {"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _ANYTHING = Span()
 _ABOVE_NULL: Key = (NULL, TOP)
@@ -135,7 +136,9 @@ def equalities(whole: Term) -> dict[int, Comparison]:
     return {position: found for part in whole.terms for position, found in equalities(part).items()}
 
 
-def spans(whole: Term, layout: Layout, known: Mapping[Comparison, Value], is_lookup: bool = False) -> list[Span]:
+def spans(
+    whole: Term, layout: Layout, known: Mapping[Comparison, Value], is_lookup: bool = False, locks: bool = False
+) -> list[Span]:
     """In index order, and apart. A comparison whose value is not `known` says nothing.
 
     Only a lookup cuts a value down to the prefix that the index holds. A range gives up on one that is longer.
@@ -148,7 +151,7 @@ def spans(whole: Term, layout: Layout, known: Mapping[Comparison, Value], is_loo
             if one.operator == "like" or one.position not in room or len(value or "") <= room[one.position]
         }
     merged: list[Span] = []
-    for span in sorted(map(_span, _boxes(whole, layout, known))):
+    for span in sorted(map(_span, _boxes(whole, layout, known, locks))):
         if merged and span.low <= merged[-1].high:
             merged[-1] = Span(merged[-1].low, max(span.high, merged[-1].high))
         else:
@@ -156,7 +159,7 @@ def spans(whole: Term, layout: Layout, known: Mapping[Comparison, Value], is_loo
     return merged
 
 
-def _boxes(whole: Term, layout: Layout, known: Mapping[Comparison, Value]) -> list[Box]:
+def _boxes(whole: Term, layout: Layout, known: Mapping[Comparison, Value], locks: bool) -> list[Box]:
     fields = layout.searchable
     everything = (_ANYTHING,) * len(fields)
     if isinstance(whole, Comparison):
@@ -167,11 +170,13 @@ def _boxes(whole: Term, layout: Layout, known: Mapping[Comparison, Value]) -> li
         intervals = list(map(_mirrored, intervals)) if layout.parts[place].descending else intervals
         return [(*everything[:place], interval, *everything[place + 1 :]) for interval in intervals]
     if whole.is_or:
-        return list(dict.fromkeys(box for part in whole.terms for box in _boxes(part, layout, known)))
+        return list(dict.fromkeys(box for part in whole.terms for box in _boxes(part, layout, known, locks)))
     boxes, work = [everything], 0
     for part in whole.terms:
-        others = _boxes(part, layout, known)
+        others = _boxes(part, layout, known, locks)
         work += (len(boxes) - 1) * (len(others) - 1)
+        if work > MOST_BOXES and locks:
+            raise Refusal(f"The statement locks more than {MOST_BOXES:,} combinations of values, which is the limit.")
         if work > MOST_BOXES:
             break
         if others != [everything]:

@@ -51,12 +51,13 @@ def select(run: Execution, query: Query) -> Task[Result]:
     columns, rows = yield from fetch(run, query)
     run.connection.found_rows = len(rows)
     types = [type for _, type in columns]
-    texts = tuple(
-        tuple(None if value is None else to_text(value, type) for value, type in zip(row, types, strict=True))
-        for row in rows
-    )
+    texts = []
+    for row in rows:
+        cells = [None if value is None else to_text(value, type) for value, type in zip(row, types, strict=True)]
+        run.database.keep_output(cells)
+        texts.append(tuple(cells))
     type_names = tuple(map(_type_name, types))
-    return Result(columns=tuple(typed(name) for name, _ in columns), types=type_names, rows=texts)
+    return Result(columns=tuple(typed(name) for name, _ in columns), types=type_names, rows=tuple(texts))
 
 
 def select_into(run: Execution, statement: SelectInto) -> Task[int]:

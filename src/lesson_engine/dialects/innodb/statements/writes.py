@@ -23,6 +23,8 @@ from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import Refusal
 from lesson_engine.sql.types import Type
 
+WRITE_WORK = 10
+
 
 def _entry(value: Value, type: Type) -> str:
     if type.name == "binary":
@@ -75,7 +77,8 @@ class Writer:
         self._report(row, None)
 
     def _author(self, cause: Literal["insert", "update", "delete"]) -> Author:
-        self.run.spend(1)
+        self.run.spend(WRITE_WORK)
+        self.run.database.keep_versions(1, len(self.table.definition.columns))
         self.run.database.written[self.table.name] = None
         return Author(self.run.transaction.id, self.run.name, self.run.step, cause)
 
@@ -92,6 +95,7 @@ class Writer:
     def _put(self, tree: Tree, row: Row, author: Author) -> Task[None]:
         """A record that is marked deleted under the same key is brought back instead."""
         run, key = self.run, tree.layout.key(row)
+        run.database.keep_index_entries(1)
         while True:
             if not (yield from self._is_free(tree, key, row)):
                 continue

@@ -15,7 +15,7 @@ DATABASE = Account(
     "now catalog files sequences shelved_sequences transactions locks ssi backends last_oid",
     options="it is the same throughout a search",
     events="it is output",
-    work="it only counts toward a limit",
+    **dict.fromkeys(["work", "kept"], "it only counts toward a limit"),
     lookout="it is the search's own, and is empty between moves",
     plan_choices=PRIVATE,
     multixacts_seen="it is the search's own",

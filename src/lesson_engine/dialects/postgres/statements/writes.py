@@ -53,6 +53,8 @@ class Writer:
         """The row with its generated columns, once it has passed NOT NULL and CHECK."""
         shape, name = self.shape, self.shape.table.name
         self.backend.spend(WRITE_WORK)
+        self.backend.database.keep_versions(1, len(values))
+        self.backend.database.keep_index_entries(len(shape.indexes))
         values = self.completed(values)
         if None in values:
             for column, value in zip(shape.table.columns, values, strict=True):

@@ -105,6 +105,7 @@ def _advisory_target(keys: Sequence[int]) -> Target:
 
 
 def _advisory_lock(mode: LockMode, level: int | None, block: bool, backend: Backend, *keys: int) -> Task[Value]:
+    backend.spend(len(backend.database.locks.grants(backend.name, Tag("advisory", keys))) // 8)  # They stack up.
     want = waits.Want(backend, lambda: _advisory_target(keys), mode.sql, "explicit")
     granted = yield from want.acquire(Tag("advisory", keys), mode, block=block, level=level)
     want.report("granted" if granted else "skipped")

@@ -32,6 +32,8 @@ def rebuilt(run: Execution, old: Table, change: Draft, new: Definition, work: Wo
         {(tree.layout.index.parts, tree.layout.index.unique): tree for tree in old.trees} if work < Work.REBUILD else {}
     )
     author = Author(0, run.name, run.step, "insert")
+    run.database.keep_versions(len(old.clustered.keys), len(new.columns))
+    run.database.keep_index_entries(len(old.clustered.keys) * len(table.trees))
     rows = [
         convert(old.clustered.records[key].row) for key in old.clustered.keys if not old.clustered.records[key].deleted
     ]

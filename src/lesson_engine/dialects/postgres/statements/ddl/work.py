@@ -46,6 +46,7 @@ from lesson_engine.sql.types import Type
 
 COPY_WORK = 3
 BIND_WORK = 20
+DEFINITION_WORK = 50
 _NAME_KEYS: dict[str, tuple[tuple[type[Definition], ...], str, str]] = {
     "pg_class": ((Table, View, Index, Sequence), "rel", "pg_class_relname_nsp_index"),
     "pg_type": ((Table, View, UserType), "typ", "pg_type_typname_nsp_index"),
@@ -291,7 +292,7 @@ class Work:
                 if oid in changes or (theirs and (type(theirs), theirs.name) in unlocked):
                     raise not_modelled("two open transactions that change the definition of one object")
         columns = sum(len(new.columns) for new in changes.values() if isinstance(new, Table))
-        self.backend.spend(columns + len(changes))
+        self.backend.spend(columns + DEFINITION_WORK * len(changes) + len(self.backend.current.changes) // 500)
         self.backend.define(changes)
 
     # Files.
@@ -339,6 +340,7 @@ class Work:
         heap, xid, command = self.heap(table.oid), self.backend.xid(), self.backend.view().command
         for row in rows:
             self.backend.spend(COPY_WORK)
+            self.database.keep_versions(1, len(row))
             tid = heap.place(size := row_size(table.columns, row), table.reserve)
             heap.add(Version(tid, row, FROZEN_XID if frozen else xid, command, self.backend.step, tid, size, table.oid))
 
@@ -346,6 +348,7 @@ class Work:
         """The server changes only the definition here, so every version keeps its place, its size and its stamps."""
         old = self.heap(table.oid)
         self.backend.spend(COPY_WORK * len(old.versions))
+        self.database.keep_versions(len(old.versions), len(table.columns))
         new = old.copy()
         new.versions = {tid: version._replace(values=change(version.values)) for tid, version in old.versions.items()}
         for entries in new.indexes.values():

@@ -144,6 +144,7 @@ def entries_for(work: Work, index: IndexShape, versions: Iterable[Version]) -> I
     run = Run(work.backend, 2)
     for version in versions:
         work.backend.spend(COPY_WORK)
+        work.database.keep_index_entries(1)
         run.rows[0] = version.values
         if (values := index.values(run)) is not None:
             yield index.key(values), values, version
