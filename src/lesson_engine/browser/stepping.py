@@ -19,6 +19,7 @@ from lesson_engine.report.landmarks import landmarks
 from lesson_engine.script import run_script
 from lesson_engine.script.pasted import with_labels
 from lesson_engine.script.reader import read_script
+from lesson_engine.script.replay import Replay
 from lesson_engine.script.transcript import Dialect, Frame, Refused, Rested, Step, TimePassed, Transcript
 from lesson_engine.sql.errors import Refusal
 
@@ -35,7 +36,8 @@ _WORD = re.compile(r"\w+|\S")
 
 def run(script: str, dialect: Dialect, root: str = "", live: bool = False, schema: str = "") -> Json:
     check_length(script, dialect)
-    transcript = _recorded(script, dialect, live, schema) if live else run_script(script, dialect, schema=schema)
+    replay = _replay(script, dialect, live, schema)
+    transcript = replay.transcript
     mistakes = [*islice(_step_mistakes(transcript), MISTAKES_SHOWN)]
     refused = transcript.refused
     return {
@@ -48,15 +50,15 @@ def run(script: str, dialect: Dialect, root: str = "", live: bool = False, schem
         "landmarks": [*map(asdict, landmarks(transcript))],
         "mistakes": refusal_marks(transcript.script, schema, refused) + mistakes,
         "converted": with_labels(script) if refused or len(transcript.sessions) < 2 else None,
-        "prompts": [*_prompts(transcript)] if live else [],
+        "prompts": [*_prompts(replay)] if live else [],
     }
 
 
 def state(script: str, dialect: Dialect, live: bool, frame: int, schema: str = "") -> Json:
     """A deadlock is broken before anything comes to rest, so its cycle is added from the events."""
-    transcript = _recorded(script, dialect, live, schema)
-    deadlocks = [event for event in _events(transcript, frame) if isinstance(event, DeadlockFound)]
-    picture: Json = _plain(transcript.frames[frame].state)
+    replay = _replay(script, dialect, live, schema)
+    deadlocks = [event for event in _events(replay.transcript, frame) if isinstance(event, DeadlockFound)]
+    picture: Json = _plain(replay.picture(frame))
     return picture | {"deadlocks": _plain(tuple(deadlocks))}
 
 
@@ -91,12 +93,10 @@ def refusal_marks(script: str, schema: str, first: Refused | None) -> list[Json]
 
 
 @lru_cache(maxsize=1)
-def _recorded(script: str, dialect: Dialect, live: bool, schema: str) -> Transcript:
-    """Picturing every step takes time, so it is done once, and only when a reader asks for a state."""
-    if live and not script.strip():
-        return Transcript(script, dialect)
-    text = awaiting_steps(script, dialect) if live else script
-    return run_script(text, dialect, states=True, finish=not live, schema=schema)
+def _replay(script: str, dialect: Dialect, live: bool, schema: str) -> Replay:
+    """The latest run is kept for the states that the reader may ask of it."""
+    text = awaiting_steps(script, dialect) if live and script.strip() else script
+    return Replay(text, dialect, finish=not live, schema=schema)
 
 
 def _plain(value: object) -> Any:
@@ -159,8 +159,9 @@ def _mark(script: str, start: int, end: int | None, message: str) -> Json:
     return {"start": first, "end": last, "message": message}
 
 
-def _prompts(transcript: Transcript) -> Iterator[Json]:
-    picture = (transcript.frames[-1].state if transcript.frames else None) or State((), (), (), ())
+def _prompts(replay: Replay) -> Iterator[Json]:
+    transcript = replay.transcript
+    picture = replay.picture(len(transcript.frames) - 1) if transcript.frames else State((), (), (), ())
     states = {session.name: session.state for session in picture.sessions}
     waiting = {step.session: step for step in transcript.steps if step.status == "waiting"}
     finished = run_script(transcript.script, transcript.dialect, schema=transcript.schema) if waiting else transcript
