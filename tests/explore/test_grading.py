@@ -48,13 +48,16 @@ def test_any_correct_fix_passes(answer):
 @pytest.mark.parametrize(
     ("answer", "words"),
     [
-        (LOST, "a Check fails: both debits count"),
-        (both("SELECT 1;"), "After A runs alone, with no overlap at all, accounts holds (1, 100) in place of (1, 90)"),
-        (both(f"BEGIN; {IN_PLACE} ROLLBACK;"), "not the task's work"),
+        (LOST, "a rule is broken: both debits count"),
+        (both("SELECT 1;"), "After A runs alone, with no overlap at all, accounts has balance = 100 for id 1"),
+        (both(f"BEGIN; {IN_PLACE} ROLLBACK;"), "the original job"),
+        (both(f"BEGIN READ ONLY; {IN_PLACE} COMMIT;"), "A got the error 25006"),
+        (both(f"SELECT pg_advisory_lock(1); {IN_PLACE}"), "B waits for ever"),
+        (LOST.replace("BEGIN", "BEGIN ISOLATION LEVEL SERIALIZABLE"), "nothing is retried"),
         (both(f"BEGIN; LOCK accounts; {IN_PLACE} COMMIT;"), "takes a table lock"),
         (both(f"BEGIN; {READ} FOR SHARE; {IN_PLACE} COMMIT;"), "deadlock"),
         (both(f"BEGIN; {IN_PLACE}"), "leaves its transaction open"),
-        (f"A: {IN_PLACE} {IN_PLACE}\nB: SELECT 1;", "(1, 80) in place of (1, 90)"),
+        (f"A: {IN_PLACE} {IN_PLACE}\nB: SELECT 1;", "where it should have 90"),
         (f"A: {IN_PLACE} {IN_PLACE}", "Keep the labels"),
         (f"{both(IN_PLACE)}\nCheck: {IN_PLACE}", "Keep the labels"),
         (f"{IN_PLACE}\n{both(IN_PLACE)}", "needs a label"),
@@ -128,7 +131,7 @@ def test_drawn_rows_defeat_an_answer_that_names_the_rows_shown(only):
 
 def test_an_answer_that_leaves_the_lock_order_to_the_plan_fails():
     verdict = grade(DRAWN, both("UPDATE accounts SET balance = balance - 10 WHERE id > 0;"))
-    assert not verdict.passed and "With no ORDER BY" in verdict.message
+    assert not verdict.passed and "another query plan" in verdict.message
 
 
 def test_a_race_fails_even_where_no_check_sees_it():
@@ -137,8 +140,8 @@ def test_a_race_fails_even_where_no_check_sees_it():
 
 def test_a_race_inside_one_statement_is_found():
     read_then_write = "UPDATE accounts SET balance = (SELECT balance FROM accounts WHERE id = 1) - 10 WHERE id = 1;"
-    assert grade(replace(FIX, grain="statement"), both(read_then_write)).passed
-    assert not grade(FIX, both(read_then_write)).passed
+    assert "middle of its statement" in grade(FIX, both(read_then_write)).message
+    assert "one session at a time" in grade(replace(FIX, grain="statement"), both(read_then_write)).message
 
 
 def test_locking_every_row_blocks_a_bystander():

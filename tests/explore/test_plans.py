@@ -59,3 +59,22 @@ def test_the_verdict_names_the_plan_that_breaks_the_rule():
 def test_a_plan_that_the_statement_lacks_is_reported():
     text = transcript_text(run_script(SETUP + "A: \\plan index t nope\nA: DELETE FROM t WHERE k > 0;"))
     assert "ran with its usual plan. Its others are: scan t, scan t backward, index t by_k." in text
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "SELECT id FROM t ORDER BY n FOR UPDATE",
+        "UPDATE t SET n = v.n FROM (VALUES (1, 5), (2, 6)) v (id, n) WHERE t.id = v.id",
+    ],
+)
+def test_neither_a_sort_with_ties_nor_a_list_of_values_fixes_the_order(statement):
+    assert "No ORDER BY fixes" in transcript_text(run_script(f"{SETUP}A: {statement};"))
+    assert deadlocks(both(statement), "postgres", plans=True)
+
+
+def test_a_merge_that_joins_to_a_limited_claim_is_said_to_be_uncertain():
+    claim = "MERGE INTO t USING (SELECT id FROM t LIMIT 1 FOR UPDATE) c ON t.id = c.id WHEN MATCHED THEN DELETE"
+    assert "run the subquery again" in transcript_text(run_script(f"{SETUP}A: {claim};"))
+    outer = f"{claim} WHEN NOT MATCHED THEN DO NOTHING"
+    assert "run the subquery again" not in transcript_text(run_script(f"{SETUP}A: {outer};"))

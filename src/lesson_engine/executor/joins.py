@@ -108,12 +108,12 @@ class Joiner:
         """A real planner could start from any of the parts."""
         choice = self.access.plan_choice
         others = [part for part in ready if part is not usual and isinstance(part, Leaf)]
-        taken = [part for part in others if choice and choice.takes("first", part.item.alias)]
+        taken = [part for part in others if choice and choice.starts_from(part.item.alias)]
         return taken[0] if taken else usual
 
     def _reject_nullable(self, strength: str, group: Group) -> None:
         items = [leaf.item for leaf in leaves(group) if leaf.item.locking]
-        if self.access.lock_rows(items, recheck(one_row, Group()), True):
+        if self.access.lock_rows(items, recheck(one_row, Group()), None):
             raise SqlError("0A000", f"{strength} cannot be applied to the nullable side of an outer join")
 
     def _testable(self, conditions: Sequence[Condition], known: frozenset[int]) -> list[Condition]:

@@ -250,10 +250,12 @@ class Access(Protocol):
     def scan(self, request: ScanRequest) -> Scan:
         """Called, with no side effects, for each way of joining that the planner weighs."""
 
-    def lock_rows(self, items: Sequence[Item], recheck: Recheck, ordered: bool) -> Recheck | None:
+    def lock_rows(self, items: Sequence[Item], recheck: Recheck, order: Sequence[Bound] | None) -> Recheck | None:
         """A step, after sorting and before LIMIT, that locks the current rows and says whether to keep them.
 
-        None where the scans do the locking, as InnoDB's do. Only then may a query that groups have a locking clause.
+        `order` has the sort keys that can be computed again, and is None if there is one row at most.
+
+        It gives None where the scans do the locking, as InnoDB's do. Only then may a query that groups lock rows.
         """
 
     def write(self, statement: Statement, scope: Scope) -> QueryPlan:

@@ -215,7 +215,9 @@ class SelectPlanner:
         scan = self.joined(*self._wanted_order())
         lock = None
         if self.query.locking:
-            lock = access.lock_rows(locked, recheck(scan.node, self.group), bool(self.keys) or scan.single)
+            keys = zip(ordered, bounds, strict=True)
+            order = [bound for key, bound in keys if not bound.has_effects and not is_volatile(key, scope)]
+            lock = access.lock_rows(locked, recheck(scan.node, self.group), None if scan.single else order)
             if lock is not None:
                 reject_locking(self.query.locking[0], self.select, computed)
             if self._is_plain():

@@ -137,6 +137,7 @@ class Fix(_Exercise):
     may_split: bool = False
     retries: int = 0
     grain: Grain = "row"
+    """At which the `checks` must hold. All else is judged at row grain."""
     data: dict[str, Range | Rows | tuple[Value, ...]] = field(default_factory=dict, hash=False)
     assume: str = ""
     """A condition in SQL. Data for which it is not true is not used."""
@@ -220,7 +221,7 @@ def _values(given: dict[str, Any] | list[Value]) -> Range | Rows | tuple[Value, 
         return tuple(given)
     also = tuple(given.get("also", ()))
     if "columns" not in given:
-        return Range(**given | {"also": also})
+        return replace(Range(**given), also=also)
     key = given.get("key", [])
     keys = Range(key["low"], **key) if isinstance(key, dict) else tuple(key)
     return Rows(given["shown"], tuple(map(tuple, given["columns"])), keys, also)

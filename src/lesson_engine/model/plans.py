@@ -16,6 +16,13 @@ class PlanChoice:
         self.offered[plan] = None
         return plan == self.wanted
 
+    def may_start_from(self, alias: str) -> bool:
+        return plan_name(f"first {alias}") in self.offered
+
+    def starts_from(self, alias: str) -> bool:
+        """For a join. Only a dialect that can read a table backward offers that, where it plans the scan."""
+        return self.takes("first", alias) or self.wanted == plan_name(f"first {alias} backward")
+
 
 def plan_name(text: str) -> str:
     """In plain words, so that `\\plan` can take it whatever a table is called."""

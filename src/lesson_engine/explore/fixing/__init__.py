@@ -18,6 +18,7 @@ from lesson_engine.explore.fixing.data import MOST_NEW_NUMBERS, data_sets, new_n
 from lesson_engine.explore.fixing.races import Race
 from lesson_engine.explore.fixing.serial import SerialRuns
 from lesson_engine.explore.fixing.trial import Grade, Trial, Wrong
+from lesson_engine.explore.outcomes import Grain
 from lesson_engine.explore.search import Reporter
 from lesson_engine.script.items import Script, Statement
 from lesson_engine.script.reader import read_script
@@ -38,18 +39,22 @@ def grade_fix(exercise: Fix, answer: str, progress: Reporter | None = None) -> G
     try:
         first, *others = (Trial(exercise, values, script) for values in data_sets(exercise, _code_of(script)))
         shown = SerialRuns(first)
-        shown.complete()
         # Most wrong answers fail between statements, which is quicker to find and easier to read.
-        if exercise.grain == "row":
-            Race(shown, "statement", progress).judge()
+        _raced(shown, "statement", progress)
         tried = _sampled(shown, others)
-        races = [_raced(runs, progress) for runs in _one_of_each_kind(tried)]
+        kinds = _one_of_each_kind(tried)
+        races = [_raced(runs, "row", progress) for runs in kinds]
+        for _, runs in tried[1:]:
+            if exercise.grain == "statement" or runs not in kinds:
+                _raced(runs, "statement", progress)
         # A fault under the usual plan is the easier one to understand, so other plans come last.
-        races = [_raced(r.serial, progress, plans=True) if r.leaves_order_to_the_plan else r for r in races]
+        for at, race in enumerate(races):
+            if race.leaves_order_to_the_plan:
+                races[at] = _raced(race.serial, "row", progress, plans=True)
         races[0].require_work()
     except Wrong as wrong:
         return wrong.grade
-    return Grade(True, _what_was_covered(exercise, len(tried), races))
+    return Grade(True, _what_was_covered(len(tried), races))
 
 
 def _code_of(script: Script) -> str:
@@ -70,9 +75,9 @@ def _one_of_each_kind(tried: list[tuple[Hashable, SerialRuns]]) -> list[SerialRu
     return list(kinds.values())
 
 
-def _raced(runs: SerialRuns, progress: Reporter | None, *, plans: bool = False) -> Race:
+def _raced(runs: SerialRuns, grain: Grain, progress: Reporter | None, *, plans: bool = False) -> Race:
     runs.complete()
-    race = Race(runs, runs.trial.exercise.grain, progress, plans=plans)
+    race = Race(runs, grain, progress, plans=plans)
     race.judge()
     return race
 
@@ -92,12 +97,14 @@ def _check_form(exercise: Fix, answer: Script) -> None:
             raise Refusal("A session may not change the tables' definitions in this exercise.", line=item.line)
 
 
-def _what_was_covered(exercise: Fix, data_sets: int, races: list[Race]) -> str:
-    where = "between statements" if exercise.grain == "statement" else "at each row lock"
+def _what_was_covered(data_sets: int, races: list[Race]) -> str:
+    """Each set of data was searched with the sessions switching between statements, and these races went finer."""
     orders = sum(race.orders for race in races)
-    plans = ", under each plausible plan" if any(race.plans for race in races) else ""
-    rule = f"the rule holds in all {orders:,} orders, switching {where}{plans}"
+    plans = " under each plausible query plan" if any(race.plans for race in races) else ""
+    finer = f"{orders:,} orders{plans} in which one session interrupts another at a row lock"
     if data_sets == 1:
-        return f"It does the task's work, and {rule}."
-    which = "the data shown" if len(races) == 1 else f"the {len(races)} of them that differ in kind"
-    return f"It does the task's work on {data_sets} sets of data. On {which}, {rule}."
+        return f"It does the job, and no order of the statements breaks it. Nor do the {finer}."
+    return (
+        f"It does the job on {data_sets} sets of starting data, and no order of the statements breaks it. "
+        f"On {len(races)} of those sets, that includes {finer}."
+    )

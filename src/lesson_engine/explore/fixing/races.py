@@ -20,10 +20,13 @@ from lesson_engine.sql.errors import Refusal
 
 _HARMLESS_TABLE_LOCKS = frozenset({"ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE"})
 _ERROR_KINDS = {"deadlock": DEADLOCK_CODES, "serialization failure": SERIALIZATION_CODES}
-_OTHER_PLAN = " With no ORDER BY, rows are locked in the order that the plan finds them, and that can change."
+_OTHER_PLAN = (
+    "That takes another query plan, which \\plan asks for below. "
+    "Only an ORDER BY with no ties fixes the order in which rows are locked."
+)
 _UNCERTAIN_LIMIT = (
-    "{} picks its rows in a subquery with LIMIT, which the planner may run more than once, and so take more rows. "
-    "Compare with = in place of IN, or pick them in a MATERIALIZED CTE."
+    "{} joins to a subquery with LIMIT, which the planner may run more than once, and so take more rows. "
+    "Write = (SELECT …), or pick the rows in a MATERIALIZED CTE."
 )
 
 
@@ -97,8 +100,7 @@ class Race:
         for faults in (self._mistakes, self._forbidden, self._broken_rules, self._no_serial_order):
             for ending in self.endings:
                 for message in faults(ending):
-                    why = _OTHER_PLAN if ending.outcome.plans else ""
-                    raise trial.wrong(message + why, ending.outcome.script)
+                    raise trial.wrong(" ".join([message, *self._causes(ending)]), ending.outcome.script)
         if not exploration.complete:
             raise trial.wrong("The search ended before it had tried every order, so this is not shown to be safe.")
 
@@ -108,6 +110,15 @@ class Race:
                 wanted = claim.error or claim.tag or ("no rows" if claim.rows == () else f"the rows {claim.rows}")
                 message = f"In no order does {claim.session or 'a session'} get {wanted}, as the task asks."
                 raise self.trial.wrong(claim.text or message, self.endings[0].outcome.script)
+
+    def _causes(self, ending: _Ending) -> Iterator[str]:
+        failures = [step for step in ending.outcome.steps if step.error and step.error.code in SERIALIZATION_CODES]
+        if failures and not self.exercise.retries:
+            yield f"{failures[0].session} had a serialization failure, and in this exercise nothing is retried."
+        if ending.outcome.plans:
+            yield _OTHER_PLAN
+        if "\\pause" in ending.outcome.script:
+            yield "Below, \\pause stops a session in the middle of its statement."
 
     def _mistakes(self, ending: _Ending) -> Iterator[str]:
         for step in ending.outcome.steps:
@@ -141,8 +152,8 @@ class Race:
         for step in ending.outcome.steps:
             if not step.ended and not is_check(step.session):
                 yield f"In this order {step.session} waits for ever."
-            elif step.check == "failed":
-                yield f"In this order a Check fails: {self._rule(step)}"
+            elif step.check == "failed" and self.grain in ("statement", self.exercise.grain):
+                yield f"In this order a rule is broken: {self._rule(step)}"
 
     def _rule(self, check: Seen) -> str:
         """The comment after the Check, or else its SQL."""

@@ -5,7 +5,7 @@ from itertools import permutations
 
 from lesson_engine.explore.exercises import filled
 from lesson_engine.explore.fixing.trial import MISTAKE, Effect, Trial, effect_of
-from lesson_engine.model.events import LockRequest, RowWritten, TransactionEnded
+from lesson_engine.model.events import LockRequest, RowWritten, TransactionEnded, UnorderedLocks
 from lesson_engine.script import commands, run_script
 from lesson_engine.script.items import Item, Script, Statement, is_check, write_script
 from lesson_engine.script.transcript import Ended, Transcript
@@ -25,8 +25,11 @@ class SerialRuns:
         self._behaviours: dict[Order, Hashable] = {}
 
     def sample(self) -> Hashable:
-        """Tries one order and its reverse, and gives what marks out this kind of data: who else is about, and what
-        each of the answer's statements did and locked, less the values."""
+        """Tries one order and its reverse, and gives what marks out this kind of data: who else is about, what each
+        statement of the answer did and locked, and what each of the task's did, all less the values.
+
+        The answer alone is no guide, since a CASE or a DO block behaves alike whether or not it has work to do.
+        """
         given = filled(self.trial.exercise.given, self.trial.values)
         return given, *map(self._compare, (self.sessions, self.sessions[::-1]))
 
@@ -46,16 +49,13 @@ class SerialRuns:
             if wanted.failed and not own.issuperset(order[:count]):
                 break
             if has != needs:
-                raise _other_work(trial, self.answer, order[:count], trial.difference(has, needs))
+                raise _other_work(trial, self.answer, order[:count], found, trial.difference(has, needs))
             self.effects[order[:count]] = needs
         for session in trial.answer.sessions if not trial.exercise.may_split else ():
             if _commits_with_writes(found, session) > 1:
                 message = f"{session} commits its work in parts, so others can see half of it. Keep it one transaction."
                 raise trial.wrong(message, _serial_script(trial, self.answer, order))
-        steps = (step for step in found.steps if not is_check(step.session))
-        did = tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
-        locks = frozenset(_lock_kinds(found))
-        self._behaviours[order] = did, locks, wanted.failed
+        self._behaviours[order] = _deeds(found), frozenset(_lock_kinds(found)), _deeds(wanted), wanted.failed
         return self._behaviours[order]
 
 
@@ -79,9 +79,14 @@ def _run(trial: Trial, script: Script, order: Order, *, with_rules: bool) -> Tra
 
 
 def _effects(trial: Trial, run: Transcript) -> list[Effect]:
-    reads = [step for step in run.steps if is_check(step.session) and f"Check: {step.text};" in trial.tables.values()]
+    reads = [step for step in run.steps if is_check(step.session) and f"Check: {step.text};" in trial.reads]
     size = len(trial.tables)
     return [effect_of(reads[start : start + size]) for start in range(0, len(reads), size)]
+
+
+def _deeds(run: Transcript) -> Hashable:
+    steps = (step for step in run.steps if not is_check(step.session))
+    return tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
 
 
 def _lock_kinds(run: Transcript) -> Iterator[Hashable]:
@@ -90,6 +95,8 @@ def _lock_kinds(run: Transcript) -> Iterator[Hashable]:
         if isinstance(event, LockRequest) and not is_check(event.session):
             target = event.target
             yield event.step, event.mode, target.kind, target.key if target.kind == "advisory" else target.table
+        elif isinstance(event, UnorderedLocks):
+            yield event.step, "unordered"
 
 
 def _commits_with_writes(run: Transcript, session: str) -> int:
@@ -115,14 +122,21 @@ def _find_mistakes(trial: Trial, answer: Script, order: Order, run: Transcript) 
         steps = [step for step in run.steps if step.session == session]
         for statement, step in zip(typed, steps, strict=True):
             if step.error and MISTAKE.fullmatch(step.error.code):
-                raise trial.wrong(trial.at(statement.line, step.error.message), _serial_script(trial, answer, order))
+                raise trial.wrong(trial.at(statement.line, step.error.message))
         if still_open.get(session):
             message = f"{session} leaves its transaction open. End it with COMMIT or ROLLBACK."
             raise trial.wrong(message, _serial_script(trial, answer, order))
 
 
-def _other_work(trial: Trial, answer: Script, order: Order, difference: str) -> Exception:
+def _other_work(trial: Trial, answer: Script, order: Order, run: Transcript, difference: str) -> Exception:
     names = {name.casefold(): name for name in answer.sessions}
     who = f"{names[order[0]]} runs alone" if len(order) == 1 else f"{', then '.join(map(names.__getitem__, order))} run"
-    message = f"After {who}, with no overlap at all, {difference}. That is not the task's work."
+    message = f"After {who}, with no overlap at all, {difference}. The fix must still do the original job."
+    for step in run.steps:
+        if step.session.casefold() in order and step.error:
+            message += f" {step.session} got the error {step.error.code}: {step.error.message}"
+            break
+        if step.session.casefold() in order and step.status == "waiting":
+            message = f"{step.session} waits for ever, although the sessions before it have finished."
+            break
     return trial.wrong(message, _serial_script(trial, answer, order))

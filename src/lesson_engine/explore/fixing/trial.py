@@ -55,10 +55,14 @@ class Trial:
         return filled(self.exercise.setup, self.values).strip()
 
     @cached_property
-    def tables(self) -> dict[str, str]:
-        """Each table's name, with the Check that reads it."""
+    def tables(self) -> dict[str, list[str]]:
+        """Each table's name, with the columns that count."""
         shown = filled(self.exercise.setup, self.exercise.shown_values).strip()
-        return _readers(shown, self.exercise.dialect, self.exercise.scratch)
+        return _columns(shown, self.exercise.dialect, self.exercise.scratch)
+
+    @cached_property
+    def reads(self) -> list[str]:
+        return [f"Check: SELECT {', '.join(columns)} FROM {table};" for table, columns in self.tables.items()]
 
     @property
     def is_fair(self) -> bool:
@@ -71,7 +75,7 @@ class Trial:
     def script(self, sessions: str) -> Script:
         """These sessions, which keep their line numbers, then the given ones, the rules, and a read of each table."""
         given, checks = (filled(text, self.values) for text in (self.exercise.given, self.exercise.checks))
-        text = "\n".join([terminated(sessions, self.exercise.dialect), given, checks, *self.tables.values()])
+        text = "\n".join([terminated(sessions, self.exercise.dialect), given, checks, *self.reads])
         return read_script(text, self.exercise.dialect, schema=self.setup)
 
     def wrong(self, message: str, script: str | None = None) -> Wrong:
@@ -86,6 +90,8 @@ class Trial:
         """Of the first table that differs."""
         for table, has, needs in zip(self.tables, map(Counter, found), map(Counter, wanted), strict=True):
             extra, missing = _listed(has - needs), _listed(needs - has)
+            if change := _changed_value(self.tables[table], has - needs, needs - has):
+                return f"{table} has {change}"
             if extra and missing:
                 return f"{table} holds {extra} in place of {missing}"
             if extra or missing:
@@ -97,16 +103,27 @@ def effect_of(reads: Iterable[Read]) -> Effect:
     return tuple(tuple(sorted(read.rows or (), key=repr)) for read in reads)
 
 
+def _changed_value(columns: list[str], extra: Counter[TextRow], missing: Counter[TextRow]) -> str | None:
+    """For the usual case: one row, known by its first column, with one wrong value."""
+    if extra.total() != 1 or missing.total() != 1:
+        return None
+    (has,), (needs,) = extra, missing
+    at, *more = (at for at in range(len(columns)) if has[at] != needs[at])
+    if more or at == 0:
+        return None
+    value, wanted = has[at] or "NULL", needs[at] or "NULL"
+    return f"{columns[at]} = {value} for {columns[0]} {has[0]}, where it should have {wanted}"
+
+
 def _listed(rows: Counter[TextRow]) -> str:
     texts = [f"({', '.join('NULL' if value is None else value for value in row)})" for row in rows.elements()]
     return ", ".join(texts[:SHOWN_ROWS]) + (" and more" if len(texts) > SHOWN_ROWS else "")
 
 
 @lru_cache(maxsize=4)
-def _readers(schema: str, dialect: Dialect, scratch: tuple[str, ...]) -> dict[str, str]:
+def _columns(schema: str, dialect: Dialect, scratch: tuple[str, ...]) -> dict[str, list[str]]:
     server, _ = setup.start(read_script("SELECT 1", dialect, schema=schema), Options())
-    readers = {}
-    for table in server.inspect().tables:
-        columns = [column for column in table.columns if f"{table.name}.{column}" not in scratch]
-        readers[table.name] = f"Check: SELECT {', '.join(columns)} FROM {table.name};"
-    return readers
+    return {
+        table.name: [column for column in table.columns if f"{table.name}.{column}" not in scratch]
+        for table in server.inspect().tables
+    }

@@ -217,7 +217,7 @@ class Access:
             return "X" if item.locking.strength == "FOR UPDATE" else "S", "locking clause"
         return self.run.unasked, "scan"
 
-    def lock_rows(self, items: Sequence[Item], recheck: Recheck, ordered: bool) -> None:
+    def lock_rows(self, items: Sequence[Item], recheck: Recheck, order: Sequence[Bound] | None) -> None:
         return None
 
     def write(self, statement: Statement, scope: Scope) -> QueryPlan:

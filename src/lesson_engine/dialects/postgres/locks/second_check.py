@@ -22,11 +22,11 @@ from lesson_engine.dialects.postgres.statements.shapes import texts
 from lesson_engine.dialects.postgres.storage.heap import UNTOUCHED
 from lesson_engine.executor.plan import Item, Recheck
 from lesson_engine.model.events import RowRechecked, Setting, UnorderedLocks, UpdateConflict
-from lesson_engine.sql.bound import Task, on_own_frame
+from lesson_engine.sql.bound import Bound, Task, on_own_frame
 from lesson_engine.sql.errors import SqlError
 
 
-def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> Recheck:
+def lock_rows(items: Sequence[Item], still_matches: Recheck, order: Sequence[Bound] | None) -> Recheck:
     """The step of a SELECT that applies its locking clause to one result row, and says whether to keep that row."""
 
     # --8<-- [start:select]
@@ -37,8 +37,8 @@ def lock_rows(items: Sequence[Item], still_matches: Recheck, ordered: bool) -> R
             found = run.rows[item.slot + 1]
             if item.locking is None or found is None:
                 continue
-            if not ordered:
-                note_unordered(run, item)
+            if order is not None:
+                note_unordered(run, item, order)
             row = RowLock(
                 run, run.holder(found, item.table), found, RowMode.named(item.locking.strength), "locking clause"
             )
@@ -124,8 +124,8 @@ def _first_writer(row: RowLock) -> tuple[str, int]:
     return row.marks.transactions.session(xid), step
 
 
-def note_unordered(run: Execution, item: Item) -> None:
-    """Call for each row that a statement locks in no fixed order. The second one is worth a word.
+def note_unordered(run: Execution, item: Item, order: Sequence[Bound] = ()) -> None:
+    """Call for each row that a statement locks. Two that tie in its `order`, as all do with none, are worth a word.
 
     A row that the transaction has locked for writing already, as a batch claim's WITH query does, cannot make it wait.
     """
@@ -134,6 +134,8 @@ def note_unordered(run: Execution, item: Item) -> None:
     marks = run.backend.database.heap(item.table.table).xmax.get(run.rows[item.slot + 1].tid, UNTOUCHED).members
     if any(mark.xid in run.view.own and mark.mode >= FOR_NO_KEY_UPDATE for mark in marks):
         return
-    run.cache[item] = count = run.cache.get(item, 0) + 1
-    if count == 2 and run.cause is None and item.table is not None:
+    place = [key.run(run) for key in order]
+    before, was_noted = run.cache.get(item, (None, False))
+    run.cache[item] = place, was_noted or place == before
+    if place == before and not was_noted and run.cause is None:
         run.backend.emit(UnorderedLocks, item.table.table.name)

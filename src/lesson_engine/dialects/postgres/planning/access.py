@@ -134,8 +134,8 @@ class Access:
         joined = any(search.joined for search in path.searches) or bool(path.places and path.places.joined)
         return Scan(scan_node(request, shape, path), path.ordered, joined, single)
 
-    def lock_rows(self, items: Sequence[Item], recheck: Recheck, ordered: bool) -> Recheck:
-        return lock_rows(items, recheck, ordered)
+    def lock_rows(self, items: Sequence[Item], recheck: Recheck, order: Sequence[Bound] | None) -> Recheck:
+        return lock_rows(items, recheck, order)
 
     def write(self, statement: Statement, scope: Scope, *, counted: bool = False) -> QueryPlan:
         assert isinstance(statement, Insert | Update | Delete | Merge)

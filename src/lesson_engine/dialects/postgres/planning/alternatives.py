@@ -9,6 +9,8 @@ from lesson_engine.model.plans import PlanChoice
 def other_path(request: ScanRequest, shape: TableShape, usual: Path, choice: PlanChoice) -> Path:
     """A backward scan stands for a table whose rows have come to lie in another order."""
     searches, name = usable_searches(request, shape), request.item.alias
+    if choice.may_start_from(name) and choice.takes("first", name, "backward"):
+        return Path(backward=True)  # As a hash join would give the rows: in this table's order, not in the other's.
     if usual.places or any(search.single for search in searches):
         return usual  # No planner does anything else for one row.
     paths: dict[tuple[str, ...], Path] = {("scan", name): Path(), ("scan", name, "backward"): Path(backward=True)}

@@ -11,7 +11,7 @@ from lesson_engine.executor.conditions import conjuncts
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.subqueries import prepared
 from lesson_engine.sql.syntax.expressions import Subquery, walk
-from lesson_engine.sql.syntax.queries import Delete, Derived, Join, Query, Select, Source, TableRef, Update
+from lesson_engine.sql.syntax.queries import Delete, Derived, Join, Merge, Query, Select, Source, TableRef, Update
 
 
 def may_exceed_limit(statement: Update | Delete, scope: Scope) -> bool:
@@ -21,6 +21,13 @@ def may_exceed_limit(statement: Update | Delete, scope: Scope) -> bool:
         if isinstance(part, Subquery) and part.kind == "any" and isinstance(part.query, Query):
             joined += [] if prepared(part, scope).correlated else [part.query]
     return any(_claims_from(query, statement.table.name.name) for query in joined)
+
+
+def merge_may_exceed_limit(statement: Merge) -> bool:
+    """With a clause for the source's unmatched rows the join is an outer one, whose outer side is read once."""
+    if any(action.when == "not matched" for action in statement.actions):
+        return False
+    return any(_claims_from(query, statement.table.name.name) for query in _subqueries(statement.source))
 
 
 def reads_target_again(statement: Update | Delete) -> bool:

@@ -14,6 +14,7 @@ from lesson_engine.dialects.postgres.locks.second_check import (
     note_unordered,
     report_checked,
 )
+from lesson_engine.dialects.postgres.planning.claims import merge_may_exceed_limit
 from lesson_engine.dialects.postgres.statements.destinations import Destination
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import Assignments, Returning, TargetTable
@@ -23,6 +24,7 @@ from lesson_engine.executor.joins import Joiner, saved_slots
 from lesson_engine.executor.plan import QueryPlan, Row, restore
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import Group, OuterJoin, leaves, read_source
+from lesson_engine.model.events import UncertainLimit
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, evaluate, evaluate_all, on_own_frame
 from lesson_engine.sql.errors import SqlError
@@ -58,6 +60,7 @@ class MergePlan:
             group.conditions += [] if "not matched" in kinds else on
         self.node = Joiner(planner.access, group).group(group).node
         self.slots = saved_slots(group)
+        self.may_exceed_limit = merge_may_exceed_limit(statement)
 
     def _action(self, action: MergeAction, scope: Scope) -> Action:
         condition = scope.condition(action.condition, "WHEN") if action.condition else None
@@ -79,11 +82,14 @@ class MergePlan:
         yield from self.returning.emit(run, old, new)
 
     def rows(self, run: Execution) -> Iterator[Wait | Row]:
-        destination = self.target.destination(run)
+        destination, to_flag = self.target.destination(run), self.may_exceed_limit
         for wait in self.node(run):
             if wait is not None:
                 yield wait
                 continue
+            if to_flag:
+                run.backend.emit(UncertainLimit, self.target.shape.table.name)
+                to_flag = False
             joined = [run.rows[slot] for slot in self.slots]
             unmatched = run.rows[self.target.item.slot + 1] is None or (yield from self._existing(run, destination))
             if unmatched and (action := (yield from self._first("not matched", run))):
