@@ -19,6 +19,7 @@ from lesson_engine.verify.command import PRODUCTS, scratch_database
 from lesson_engine.verify.real import ServerTrouble
 
 PROGRAMS = {"postgres": "postgres", "mysql": "mysqld"}
+SHARED_MEMORY = Path("/dev/shm")
 POSTGRES_SETTINGS = {
     "listen_addresses": "127.0.0.1",
     "unix_socket_directories": "",
@@ -58,7 +59,7 @@ def real_server(dialect, release=None):
     if release and not re.search(rf" {re.escape(release)}\.", banner):
         raise NoServer(f"{program} is not {PRODUCTS[dialect]} {release}: {advice}")
     start = {"postgres": _postgres, "mysql": _mysql}[dialect]
-    with tempfile.TemporaryDirectory(prefix=f"lesson-{dialect}-") as name:
+    with tempfile.TemporaryDirectory(prefix=f"lesson-{dialect}-", dir=_folder_in_memory()) as name:
         folder = Path(name)
         # Neither server agrees to run as root.
         user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
@@ -91,6 +92,11 @@ def _mysql(program, folder, port):
     common = [program, "--no-defaults", f"--datadir={folder / 'data'}"]
     serve = [*common, f"--port={port}", f"--socket={folder / 'socket'}", *MYSQL_OPTIONS]
     return [*common, "--initialize-insecure"], serve, f"mysql://root@127.0.0.1:{port}/", signal.SIGKILL
+
+
+def _folder_in_memory():
+    """MySQL flushes each new table's file whatever its settings. A container's /dev/shm is often too small to help."""
+    return SHARED_MEMORY if SHARED_MEMORY.is_dir() and shutil.disk_usage(SHARED_MEMORY).free > 2**32 else None
 
 
 def _free_port():

@@ -10,9 +10,13 @@ A generator is a module of this package with `script(seed) -> str`, one statemen
 
 import argparse
 import importlib
+import io
+import json
+import multiprocessing
 import sys
 from collections import Counter
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from lesson_engine.script import run_script
 from lesson_engine.script.transcript import Ended, Rested
@@ -97,31 +101,66 @@ def _seeds(text):
     return range(int(start), int(end)) if colon else [int(seed) for seed in text.split(",")]
 
 
+def _work(name, seeds, results):
+    """Try seeds from the queue until it gives None, on a server of its own unless a running one is named."""
+    generator = importlib.import_module(f"tests.generators.{name}")
+    try:
+        with real_server(DIALECTS[name]) as dsn, scratch_database(dsn) as database:
+            for seed in iter(seeds.get, None):
+                result = trial(database, generator.script(seed))
+                results.put({"seed": seed, "version": database.version, **vars(result)})
+    finally:
+        results.put(None)
+
+
+def trials(name, seeds, jobs):
+    """Each seed's trial, as it ends. A script mostly waits for its server, so more jobs than cores still help."""
+    waiting, results = multiprocessing.Queue(), multiprocessing.Queue()
+    waiting.cancel_join_thread()
+    for seed in [*seeds, *[None] * jobs]:
+        waiting.put(seed)
+    for _ in range(jobs):
+        multiprocessing.Process(target=_work, args=(name, waiting, results)).start()
+    for _ in range(jobs):
+        yield from iter(results.get, None)
+
+
+def _print_shrunk(name, results):
+    generator = importlib.import_module(f"tests.generators.{name}")
+    with real_server(DIALECTS[name]) as dsn, scratch_database(dsn) as database:
+        for result in results:
+            small = explain(database, generator.script(result["seed"]), Trial(result["outcome"], result["report"]))
+            print(f"== seed {result['seed']}, shrunk\n{small}", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.generators.campaign", description=__doc__.partition(":")[0])
     parser.add_argument("generator", choices=DIALECTS)
     parser.add_argument("--seeds", type=_seeds, default=range(200), help="FIRST:END, or a list with commas")
+    parser.add_argument("--jobs", type=int, default=1, metavar="N", help="run N scripts at a time")
+    parser.add_argument("--log", type=Path, help="add each result to this file, and skip the seeds that it has")
     parser.add_argument("--shrink", type=int, default=20, metavar="N", help="shrink and print the first N faults")
     parser.add_argument("--races", action="store_true", help="shrink and print excluded races too")
     arguments = parser.parse_args()
-    generator = importlib.import_module(f"tests.generators.{arguments.generator}")
-    outcomes, seen, shown = Counter(), Counter(), 0
-    with real_server(DIALECTS[arguments.generator]) as dsn, scratch_database(dsn) as database:
-        for seed in arguments.seeds:
-            script = generator.script(seed)
-            result = trial(database, script)
-            outcomes[result.outcome] += 1
-            seen += result.seen
-            if result.outcome != "agrees":
-                print(f"== seed {seed}: {result.outcome}", flush=True)
-            if shown < arguments.shrink and (
-                result.outcome in FAULTS or (arguments.races and result.outcome == "race")
-            ):
-                shown += 1
-                print(explain(database, script, result), flush=True)
-        print(f"{outcomes.total()} scripts on version {database.version}: {dict(outcomes.most_common())}")
-    print(f"In them: {dict(seen.most_common())}")
-    return int(any(outcomes[fault] for fault in FAULTS))
+    with arguments.log.open("a+", buffering=1) if arguments.log else io.StringIO() as log:
+        log.seek(0)
+        done = {result["seed"]: result for result in map(json.loads, log)}
+        left = [seed for seed in arguments.seeds if seed not in done]
+        for result in trials(arguments.generator, left, min(arguments.jobs, len(left))):
+            done[result["seed"]] = result
+            print(json.dumps(result), file=log)
+            if result["outcome"] != "agrees":
+                print(f"== seed {result['seed']}: {result['outcome']}", flush=True)
+    results = [done[seed] for seed in arguments.seeds if seed in done]
+    outcomes = Counter(result["outcome"] for result in results)
+    seen = sum((Counter(result["seen"]) for result in results), Counter())
+    versions = ", ".join({result["version"] for result in results})
+    print(f"{len(results)} scripts on version {versions}: {dict(outcomes.most_common())}")
+    print(f"In them: {dict(seen.most_common())}", flush=True)
+    shown = (*FAULTS, "race") if arguments.races else FAULTS
+    if to_shrink := [result for result in results if result["outcome"] in shown][: arguments.shrink]:
+        _print_shrunk(arguments.generator, to_shrink)
+    return int(len(results) < len(arguments.seeds) or any(outcomes[fault] for fault in FAULTS))
 
 
 if __name__ == "__main__":
