@@ -55,6 +55,8 @@ class Condition:
     test: Bound
     reads: frozenset[int]
     volatile: bool
+    through_view: bool = False
+    """It was written on a merged view's columns."""
 
 
 @dataclass(slots=True)
@@ -159,6 +161,8 @@ class Invocation(Bound):
     rows: Callable[[Frame, Type], Iterator[Wait | Row]]
     is_set: bool
     column: str
+    inlined: Callable[[], QueryPlan | None] | None = None
+    """Plans its body as a subquery in FROM, if the server would."""
 
 
 @dataclass(frozen=True, slots=True)

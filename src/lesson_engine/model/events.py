@@ -334,6 +334,13 @@ class CloseChoice(Event):
     other: str
 
 
+@record
+class PolicyIgnored(Event):
+    """MySQL passes over the NOWAIT or SKIP LOCKED of a statement in a function or a trigger."""
+
+    clause: str
+
+
 Use = Literal["create", "lock", "unlock", "search", "scan", "rewrite"]
 
 

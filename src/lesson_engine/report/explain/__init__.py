@@ -124,6 +124,12 @@ class Explainer:
                     "by estimates and may take the other, which locks other records.",
                     "Gap locks",
                 )
+            case events.PolicyIgnored(clause=clause):
+                return Explanation(
+                    f"MySQL ignores {clause} inside a function or a trigger, so this waits for a locked row like any "
+                    "other statement. A procedure that the client calls obeys it.",
+                    "A job claim",
+                )
             case events.UncertainLimit(table=table):
                 return Explanation(
                     f"Another plan could run the subquery again for each row, and so claim more rows of {table} than "

@@ -11,6 +11,7 @@ from functools import lru_cache
 from lesson_engine.sql import casts, closures
 from lesson_engine.sql.bound import Bound, Compute, Frame, Task, Value, effect
 from lesson_engine.sql.closures import Function
+from lesson_engine.sql.comparisons import COMPARISONS
 from lesson_engine.sql.library import (
     arithmetic,
     binary,
@@ -95,7 +96,7 @@ def builder(call: Resolved) -> Builder:
     if call.name == "||" and "anynonarray" in call.signature.parameters:
         immutable = all(casts.is_immutable(type, TEXT) for type in call.parameters)
     cost = rate([*call.parameters, result])
-    if call.name in comparison.COMPARISONS and call.parameters[0].category == "S":
+    if call.name in COMPARISONS and call.parameters[0].category == "S":
         cost = 0
     if set(call.signature.parameters) == {"anyrange", "anyelement"}:
         return lambda arguments: _range_test(function, arguments, call.signature.parameters.index("anyrange"))

@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-import operator
-
 from lesson_engine.sql.closures import Function
+from lesson_engine.sql.comparisons import COMPARISONS
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.library.table import Definitions, Typed
 from lesson_engine.sql.resolution import Resolved
 from lesson_engine.sql.values.forms import sort_key
 from lesson_engine.sql.values.moments import midnight
-
-COMPARISONS: dict[str, Function] = {
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 
 
 def _compare(call: Resolved) -> Function:

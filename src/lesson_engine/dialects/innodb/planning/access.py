@@ -35,7 +35,7 @@ from lesson_engine.executor.plan import (
 from lesson_engine.executor.planner import Planner
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.sources import Leaf
-from lesson_engine.model.events import Cause, CloseChoice
+from lesson_engine.model.events import Cause, CloseChoice, Event, PolicyIgnored
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate
 from lesson_engine.sql.closures import is_known
@@ -84,7 +84,7 @@ class Access:
         self.inserted_value: Callable[[Expression], Bound] | None = None
         self.proposed: Item | None = None
         """The row that ON DUPLICATE KEY UPDATE failed to insert."""
-        self._noted: set[CloseChoice] = set()
+        self._noted: set[Event] = set()
 
     @contextmanager
     def within(self, block: Block) -> Iterator[None]:
@@ -134,7 +134,10 @@ class Access:
         return any(isinstance(node, TableRef) and node.name.name in self.written for node in syntax.walk(query))
 
     def note_close_choice(self, table: str, chosen: str, other: str) -> None:
-        if (event := CloseChoice(self.run.name, self.run.step, table, chosen, other)) not in self._noted:
+        self._note(CloseChoice(self.run.name, self.run.step, table, chosen, other))
+
+    def _note(self, event: Event) -> None:
+        if event not in self._noted:
             self._noted.add(event)
             self.run.database.emit(event)
 
@@ -157,7 +160,9 @@ class Access:
         keyed = [found for found in ranges.comparisons(wish.condition) if found.position in fields]
         late = [found for found in keyed if found not in wish.known] if path.kind in ("const", "ref") else []
         joined = any(found.joined for found in late)
-        policy = item.locking.policy if item.locking else "wait"
+        # InnoDB learns of NOWAIT and SKIP LOCKED as a table is opened. A function's or a trigger's are open already.
+        asked = item.locking.policy if item.locking else "wait"
+        policy = "wait" if self.run.outer else asked
 
         def rows(frame: Run) -> Iterator[Wait | None]:
             def matches(row: Row) -> Task[bool]:
@@ -170,6 +175,8 @@ class Access:
 
             if strength and path.rival:
                 self.note_close_choice(table.name, str(path), str(path.rival))
+            if policy != asked:
+                self._note(PolicyIgnored(self.run.name, self.run.step, asked.upper()))
             search = Search(self.run, table, path.tree, strength, cause, policy, matches, covering=path.covering)
             search.pushed = passes_index if pushed else None
             search.semi_consistent = (
@@ -188,7 +195,7 @@ class Access:
 
     def _wish(self, item: Item, parts: Sequence[Condition], order: Order | None) -> Wish:
         limit, keys = self.block.limit, None
-        condition = ranges.Junction(False, tuple(ranges.term(part.node, part.scope, item) for part in parts))
+        condition = ranges.whole_condition(parts, item)
         if order is not None and all(isinstance(key, ColumnRef) for key, _ in order.keys):
             keys = [(item.table.definition.position(getattr(key, "name", "")), down) for key, down in order.keys]
         if keys and order and order.limited and limit is None:

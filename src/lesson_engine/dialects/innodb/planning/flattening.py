@@ -153,7 +153,7 @@ def _through(projection: Projection, conditions: list[Condition]) -> list[Condit
     for one in conditions:
         reads_view = projection.item.slot in one.reads
         node = moved(one.node, projection.item, dict(enumerate(projection.outputs))) if reads_view else None
-        found += split(node, one.scope, "WHERE") if node else [one]
+        found += [replace(part, through_view=True) for part in split(node, one.scope, "WHERE")] if node else [one]
     return found
 
 

@@ -11,6 +11,7 @@ from lesson_engine.executor.plan import Item
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.sql.bound import Bound, Frame, Task, Value, effect, evaluate
 from lesson_engine.sql.closures import constant
+from lesson_engine.sql.comparisons import COMPARISONS
 from lesson_engine.sql.errors import NotModelled, not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.syntax import expressions as syntax
@@ -123,5 +124,5 @@ def _printed(node: Expression, scope: Scope, proposed: Item | None) -> str:
     return spelt(node)
 
 
-_SPELT_OPERATORS = frozenset([*operators.ARITHMETIC, *operators.COMPARISONS])
+_SPELT_OPERATORS = frozenset([*operators.ARITHMETIC, *COMPARISONS])
 _SPELT_FUNCTIONS = words("if ifnull coalesce nullif greatest least abs values")

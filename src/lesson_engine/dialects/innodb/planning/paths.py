@@ -71,7 +71,9 @@ def _cheapest(table: Table, wish: Wish, trees: list[Tree], forced: bool) -> Path
         cheaper = lookup.total <= path.total
         if cheaper or (lookup.tree is path.tree and path.kind == "range") or (forced and path is scan):
             path = lookup
-    if wish.order is not None and (ordered := _ordered(path, trees, ranges, wish, size, forced)).direction:
+    # An index that is taken for its order is read whole, unless its range beats the scan of a covering index too.
+    worthwhile = [found for found in ranges if found.cost < scan_cost or not covering or forced]
+    if wish.order is not None and (ordered := _ordered(path, trees, worthwhile, wish, size, forced)).direction:
         return ordered
     chosen = next((found for found in ranges if found.tree is path.tree and not path.arms), path)
     others = [found for found in ranges if found.tree is not path.tree]

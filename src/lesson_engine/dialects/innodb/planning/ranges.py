@@ -14,10 +14,11 @@ from lesson_engine.dialects.innodb.sql import collations, values
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
 from lesson_engine.dialects.innodb.storage.keys import NULL, SUPREMUM, TOP, Key, Layout, Span, mirrored
 from lesson_engine.executor.conditions import MIRRORED, bare, bind_side, is_volatile
-from lesson_engine.executor.plan import Item
+from lesson_engine.executor.plan import Condition, Item
 from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.sql.bound import Bound, Value
 from lesson_engine.sql.closures import is_known
+from lesson_engine.sql.comparisons import COMPARISONS
 from lesson_engine.sql.errors import Refusal
 from lesson_engine.sql.syntax import expressions as syntax
 from lesson_engine.sql.syntax.expressions import Constant, Expression, Operator
@@ -52,6 +53,28 @@ Box = tuple[Span, ...]
 SILENT = Junction(False)
 NEVER = Junction(True)
 """What the optimizer knows to be false without reading a row, such as `a < a`."""
+
+
+def whole_condition(parts: Sequence[Condition], item: Item) -> Junction:
+    """The optimizer puts the value of `n = 1` into `n > 3`, and so may see that no row can match.
+
+    It does not put one into a view's column. That comparison then only filters the row that the equality finds.
+    """
+    terms = [term(part.node, part.scope, item) for part in parts]
+    fixed = equalities(Junction(False, tuple(terms)))
+    for at, (part, one) in enumerate(zip(parts, terms, strict=True)):
+        if isinstance(one, Comparison) and one.operator in _OPPOSITE and one.position in fixed:
+            if part.through_view and one.operator != "=":
+                terms[at] = SILENT
+            elif _rules_out(fixed[one.position], one):
+                terms[at] = NEVER
+    return Junction(False, tuple(terms))
+
+
+def _rules_out(equality: Comparison, other: Comparison) -> bool:
+    sides = [one.value for one in (equality, other) if one.value and is_known(one.value)]
+    numbers = [side.value for side in sides if values.is_integer(side.type) and side.value is not None]
+    return len(numbers) == 2 and not COMPARISONS[other.operator](*numbers)
 
 
 def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> Term:

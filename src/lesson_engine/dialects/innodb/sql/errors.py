@@ -163,6 +163,10 @@ class ER(Enum):
         "Transaction characteristics can't be changed while a transaction is in progress",
     )
     RESIGNAL_WITHOUT_ACTIVE_HANDLER = 1645, "RESIGNAL when handler not active"
+    BINLOG_UNSAFE_SYSTEM_FUNCTION = (
+        1674,
+        "Statement is unsafe because it uses a system function that may return a different value on the replica.",
+    )
     DEPRECATED_DISPLAY_WIDTH = 1681, "Integer display width is deprecated and will be removed in a future release."
     DEPRECATED_FLOAT_DIGITS = (
         1681,

@@ -11,6 +11,7 @@ from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED
 from lesson_engine.sql import predicates
 from lesson_engine.sql.bound import Bound, Scope, Value
 from lesson_engine.sql.closures import conjunction, constant, disjunction, is_known, negation, retyped, strict
+from lesson_engine.sql.comparisons import COMPARISONS
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.semantics import Aggregate, How, Semantics
 from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Expression, TypeName
@@ -27,6 +28,8 @@ def built_in(name: str) -> tuple[int, int, Callable[..., Bound]] | None:
 
 
 class MysqlSemantics(Semantics):
+    between_repeats_operand = False
+
     def to_text(self, value: Value, type: Type) -> str:
         return values.to_text(value, type)
 
@@ -87,7 +90,7 @@ class MysqlSemantics(Semantics):
             number = conversions.as_number(right)
             type = BIGINT if values.is_integer(number.type) else number.type
             return right if name == "+" else strict(type, lambda value: -value, [number])
-        if name in operators.COMPARISONS:
+        if name in COMPARISONS:
             return operators.compare(name, left, right)
         if name in operators.ARITHMETIC:
             return operators.arithmetic(name, left, right)

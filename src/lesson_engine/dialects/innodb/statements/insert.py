@@ -210,7 +210,9 @@ class Insertion:
             old = yield from self._rival(duplicate, row)
             frame.rows[self.proposed.slot] = row
             new = yield from assignments.applied(old, frame)
-            affected = 2 * (yield from assignments.carried_out(self.table, old, new, "X"))
+            changed = yield from assignments.carried_out(self.table, old, new, "X")
+            is_undone = tuple(new) != old and rules.has_triggers("update", "before")
+            affected = 2 if changed else int(is_undone)  # A change that a trigger took back still counts as one.
         rules.number += 1
         return affected
 

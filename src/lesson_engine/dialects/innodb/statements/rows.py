@@ -153,14 +153,15 @@ class Assignments:
         return row
 
     def carried_out(self, table: Table, old: Row, assigned: list[Value], checks: Strength = "S") -> Task[bool]:
-        """Whether the row changed. Its triggers fire either way."""
-        rules = self.rules
+        """Whether the row changed. Its triggers fire either way.
+
+        ON UPDATE goes by what SET changed, and comes before a trigger can change anything more, or change it back.
+        """
+        rules, assigned = self.rules, list(assigned)
+        for at, column in enumerate(rules.definition.columns) if tuple(assigned) != old else ():
+            if column.on_update and at not in self.positions:
+                assigned[at] = rules.fitted(at, *rules.computed(column.on_update, assigned))
         new = yield from rules.prepared("update", old, assigned)
-        columns = enumerate(rules.definition.columns) if tuple(new) != old else ()
-        if stamped := [(at, one.on_update) for at, one in columns if one.on_update and at not in self.positions]:
-            for position, node in stamped:
-                new[position] = rules.fitted(position, *rules.computed(node, new))
-            new = rules.generated(new)
         changed = None
         with rules.one_row():
             changed = yield from update_row(rules, table, old, tuple(new), checks)

@@ -34,18 +34,11 @@ from lesson_engine.dialects.innodb.sql.values import (
 )
 from lesson_engine.sql.bound import Bound, Value
 from lesson_engine.sql.closures import derive_strict, strict
+from lesson_engine.sql.comparisons import COMPARISONS
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.library.patterns import like
 from lesson_engine.sql.types import BOOL, UNKNOWN, Type
 
-COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
-    "=": operator.eq,
-    "<>": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 ARITHMETIC = ("+", "-", "*", "/", "%", "div")
 _PLAIN = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 _EXACT = {"+": EXACT.add, "-": EXACT.subtract, "*": EXACT.multiply}

@@ -11,6 +11,7 @@ from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Constant, Expression, walk
 
 RETYPES = "Cannot change column type INPLACE"
+_DIFFER_ON_A_REPLICA = ("uuid", "uuid_short", "rand", "sysdate")
 
 
 def with_collation(column: Column, collation: str) -> Column:
@@ -48,6 +49,8 @@ def put_column(draft: Draft, put: PutColumn) -> None:
     elif put.auto_increment:
         draft.needs(Work.REBUILD)
         draft.why_lock = "Adding an auto-increment column requires a lock"
+    elif draft.old.columns and not draft.run.in_setup and _differs_on_a_replica(put.default):
+        raise ER.BINLOG_UNSAFE_SYSTEM_FUNCTION()
     elif put.computed_default or put.stored:
         draft.needs(Work.COPY)
     if draft.position(put.name) is not None:
@@ -56,6 +59,12 @@ def put_column(draft: Draft, put: PutColumn) -> None:
         at, was = draft.existing(put.after) + 1 if put.after else 0, at
         draft.needs(Work.REBUILD if put.replaces and at != was else Work.INSTANT)
     draft.columns.insert(at, column)
+
+
+def _differs_on_a_replica(default: Expression | None) -> bool:
+    """The binary log has the ALTER and not its rows, so a replica would fill the new column by itself."""
+    nodes = walk(default) if default else ()
+    return any(isinstance(node, Call) and node.name in _DIFFER_ON_A_REPLICA for node in nodes)
 
 
 def _mentions(expression: Expression | None, name: str) -> bool:

@@ -1,0 +1,15 @@
+CREATE TABLE stock (id int PRIMARY KEY, units int NOT NULL);
+INSERT INTO stock VALUES (10, 1), (20, 2), (30, 3);
+CREATE VIEW every AS SELECT id, units FROM stock;
+CREATE VIEW low AS SELECT id, units FROM stock WHERE id < 20;
+
+A: BEGIN;
+A: SELECT * FROM stock WHERE id = 20 FOR UPDATE;
+B: SELECT * FROM stock WHERE id = 20 AND id < 20 FOR UPDATE NOWAIT;
+B: SELECT * FROM stock WHERE units = 1 AND units > 3 FOR UPDATE NOWAIT;
+B: UPDATE stock SET units = 0 WHERE units = 1 AND units = 2;
+B: SELECT * FROM low WHERE id = 20 FOR UPDATE NOWAIT;
+B: SELECT * FROM every WHERE id = 20 AND id = 10 FOR UPDATE NOWAIT;
+B: SELECT * FROM every WHERE id = 20 AND id < 20 FOR UPDATE NOWAIT;
+B: SELECT * FROM every WHERE id = 20 AND units = 1 AND units > 3 FOR UPDATE NOWAIT;
+A: COMMIT;

@@ -1,0 +1,17 @@
+CREATE TABLE jobs (id int PRIMARY KEY, state int);
+CREATE TABLE calls (id int);
+INSERT INTO jobs VALUES (1, 0), (2, 0);
+CREATE PROCEDURE claim(OUT job int) SELECT id INTO job FROM jobs ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED;
+CREATE FUNCTION claimed() RETURNS int DETERMINISTIC BEGIN DECLARE job int; CALL claim(job); RETURN job; END;
+CREATE TRIGGER checked BEFORE INSERT ON calls FOR EACH ROW SELECT id INTO @job FROM jobs WHERE id = 1 FOR SHARE NOWAIT;
+
+A: BEGIN;
+A: SELECT claimed();
+B: CALL claim(@job);
+B: SELECT @job;
+B: INSERT INTO calls VALUES (1);
+A: COMMIT;
+A: BEGIN;
+A: SELECT claimed();
+B: SELECT claimed();
+A: COMMIT;
