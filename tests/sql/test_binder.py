@@ -87,7 +87,7 @@ def test_marks(text, constant, has_effects):
 
 def test_a_volatile_call_runs_once_however_often_its_expression_restarts():
     surroundings = Surroundings()
-    assert value("random() + random() + random(1, random(2, 9)) BETWEEN 0 AND 11", surroundings) == "t"
+    assert value("random() + random() + random(1, random(2, 9)) < 12", surroundings) == "t"
     assert surroundings.draws == 4
 
 

@@ -31,9 +31,21 @@ def split(node: Expression | None, scope: Scope, clause: str) -> list[Condition]
         test, reads = scope.planner.tracking(lambda: scope.semantics.condition(scope.bind(part, clause), construct))
         if clause == "WHERE":
             test = as_join(part, scope, test, reads)
-        return Condition(scope.canonical(part), scope, test, reads, is_volatile(part, scope))
+        planned = _expanded(part, scope) if scope.planner.expansions else part
+        return Condition(scope.canonical(planned), scope, test, reads, is_volatile(planned, scope))
 
     return [condition(part) for part in conjuncts(node)]
+
+
+def _expanded(node: Expression, scope: Scope) -> Expression:
+    """With the body of each function that the planner would inline. The test itself still calls the function."""
+
+    def body(part: syntax.Node) -> syntax.Node | None:
+        known = scope.planner.expansions.get(id(part))
+        return known[1]() if known else None
+
+    result: Expression = rewrite(node, body)
+    return result
 
 
 def is_volatile(node: Expression, scope: Scope, *, subqueries: bool = False) -> bool:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, TypeVar
 from lesson_engine.executor.plan import Access, Columns, CommonTablePlan, Field, Item, QueryPlan, Row, Run, gather
 from lesson_engine.sql.bound import Bound, Task, Value, effect
 from lesson_engine.sql.errors import SqlError
-from lesson_engine.sql.syntax.expressions import Parameter, Subquery
+from lesson_engine.sql.syntax.expressions import Call, Expression, Parameter, Statement, Subquery
 from lesson_engine.sql.syntax.queries import Query
 from lesson_engine.sql.types import TEXT, UNKNOWN, Type, array_of
 
@@ -78,11 +78,18 @@ class Planning(ABC):
         """The parameters that had no type yet where they stand, in a place that gives them none."""
         self.costs: dict[str, float] = {}
         """What a call of each routine costs, in comparisons."""
+        self.expansions: dict[int, tuple[Call, Callable[[], Expression | None]]] = {}
+        """By the identity of a call: that call, and the expression that the server's planner would put in its place."""
+        self.inlined: list[Query] = []
+        """The bodies of the functions in FROM that are planned as subqueries."""
+        self.analysed: list[Statement] = []
+        """The bodies that the server's planner would read, whether or not it then inlines them."""
         self.slots = 0
         self.table_items: list[Item] = []
         self.touched: set[int] = set()
         self.writers: list[CommonTablePlan] = []
-        self.subqueries: dict[int, Prepared] = {}
+        self.subqueries: dict[int, tuple[Query, Prepared]] = {}
+        """By the identity of the query, which is kept so that no other can come to have it."""
         self._system_fields: dict[tuple[Item, str], Field | None] = {}
 
     def slot(self) -> int:

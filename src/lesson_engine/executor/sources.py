@@ -148,6 +148,9 @@ def _function(source: FunctionRef, scope: Scope) -> QueryPlan:
 def _routine(source: FunctionRef, invocation: Invocation, scope: Scope) -> QueryPlan:
     """It runs to its end before the first row is read, and once only unless its arguments come from another item."""
     result = invocation.type
+    if invocation.inlined and not (source.types or source.ordinality) and (plan := invocation.inlined()):
+        plan.columns = plan.columns if result.fields else _under_alias(source, plan.columns)
+        return plan
     if (result == RECORD) != bool(source.types):
         if source.types:
             raise not_modelled("a column definition list for a function that names its own columns", source.position)
@@ -166,11 +169,16 @@ def _routine(source: FunctionRef, invocation: Invocation, scope: Scope) -> Query
     return _function_plan(source, ((invocation.column or source.call.name, result),), rows)
 
 
+def _under_alias(source: FunctionRef, columns: Columns) -> Columns:
+    """A lone column that has only the function's name takes the alias."""
+    is_unnamed = len(columns) == 1 and columns[0][0] == source.call.name
+    return ((source.alias, columns[0][1]),) if source.alias and is_unnamed else columns
+
+
 def _function_plan(source: FunctionRef, columns: Columns, rows: Rows) -> QueryPlan:
     """A function that gives whole rows gives their fields as columns."""
     fields = columns[0][1].fields if len(columns) == 1 else ()
-    if not fields and len(columns) == 1 and source.alias and columns[0][0] == source.call.name:
-        columns = ((source.alias, columns[0][1]),)
+    columns = _under_alias(source, columns)
 
     def numbered(run: Run) -> Iterator[Wait | Row]:
         number = 0

@@ -32,8 +32,8 @@ def prepared(node: syntax.Subquery, scope: Scope) -> Prepared:
     assert isinstance(query, Query)
     if id(query) not in planner.subqueries:
         read = _without_star(query) if node.kind == "exists" else query
-        planner.subqueries[id(query)] = Prepared(*planner.tracking(lambda: planner.query(read, scope)))
-    subquery = planner.subqueries[id(query)]
+        planner.subqueries[id(query)] = query, Prepared(*planner.tracking(lambda: planner.query(read, scope)))
+    _, subquery = planner.subqueries[id(query)]
     planner.touched |= subquery.reads
     return subquery
 

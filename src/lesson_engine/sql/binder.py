@@ -140,8 +140,13 @@ class _Binder:
             return self._row_tests(node.operand, ends, combine)
         if isinstance(node.operand, e.Parameter):
             return combine([self.bind(e.Operator(name, node.operand, end)) for name, end in ends])
+        operand = self.bind(node.operand)
+        if operand.has_effects and self.semantics.between_repeats_operand:
+            return combine(
+                [self.semantics.apply_operator(name, predicates.anew(operand), self.bind(end)) for name, end in ends]
+            )
         return predicates.sharing(
-            self.bind(node.operand),
+            operand,
             lambda value: combine([self.semantics.apply_operator(name, value, self.bind(end)) for name, end in ends]),
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from lesson_engine.sql import resolution
-from lesson_engine.sql.bound import Bound, Frame, Value
+from lesson_engine.sql.bound import Bound, Frame, Task, Value, effect, evaluate
 from lesson_engine.sql.closures import conjunction, derive, disjunction, is_known
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.types import BOOL, Type, array_of
@@ -24,6 +24,16 @@ def _variable(type: Type) -> tuple[Bound, list[Value]]:
 def sharing(operand: Bound, build: Callable[[Bound], Bound]) -> Bound:
     """An expression that uses the operand several times, and computes it once."""
     return sharing_all([operand], lambda shared: build(*shared))
+
+
+def anew(operand: Bound) -> Bound:
+    """A copy whose effects happen again, as when PostgreSQL's parser writes an operand out once for each test."""
+
+    def start(frame: Frame) -> Task[Value]:
+        frame.context.spend(1)
+        return evaluate(operand, frame)
+
+    return effect(operand.type, start)
 
 
 def sharing_all(operands: Sequence[Bound], build: Callable[[list[Bound]], Bound]) -> Bound:
@@ -59,7 +69,16 @@ def in_list(semantics: Semantics, operand: Bound, items: Sequence[Bound], negate
         if all(map(is_known, items)):
             semantics.apply_operator(name, operand, fixed[0])
             return _in_set(semantics, semantics.convert(operand, type, "implicit") or operand, fixed, negated)
-    return sharing(operand, lambda left: combine([semantics.apply_operator(name, left, item) for item in items]))
+
+    def tests(left: Bound, some: Sequence[Bound]) -> Bound:
+        return sharing(left, lambda shared: combine([semantics.apply_operator(name, shared, item) for item in some]))
+
+    if not operand.has_effects:
+        return tests(operand, items)
+    # The constants become one array, and each other item a comparison with its own copy of the operand.
+    together = [item for item in items if item.constant and len(fixed) > 1]
+    groups = [together, *([item] for item in items if item not in together)]
+    return combine([tests(anew(operand), group) for group in groups if group])
 
 
 def _in_set(semantics: Semantics, operand: Bound, items: Sequence[Bound], negated: bool) -> Bound:

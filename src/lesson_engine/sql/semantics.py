@@ -53,6 +53,8 @@ _COLLATIONS = ("C", "default")
 
 
 class Semantics:
+    between_repeats_operand = True
+
     def to_text(self, value: Value, type: Type) -> str:
         return forms.to_text(value, type)
 
@@ -185,6 +187,8 @@ class Semantics:
     def apply_operator(self, name: str, left: Bound | None, right: Bound) -> Bound:
         if left and name in ("<", "<=", ">", ">="):
             _require_order(left.type, right.type)
+        if left and left.type.collation != right.type.collation and name != "||":
+            _require_one_collation(left, right)
         if left and name == "||" and left.type == right.type == TSVECTOR:
             return _search_vector("the operator || on tsvector", [left, right])
         if left and "citext" in (left.type.name, right.type.name):
@@ -265,8 +269,15 @@ class Semantics:
 
 def _require_order(*types: Type) -> None:
     for type in types:
-        if type.collation:
+        if type.collation not in ("", "POSIX"):
             raise not_modelled(f'the order of the collation "{type.collation}", or of any but "C"')
+
+
+def _require_one_collation(left: Bound, right: Bound) -> None:
+    """Columns with two named collations cannot be compared. A type does not say whether "C" was named or not."""
+    collations = (left.type.collation, right.type.collation)
+    if all(collations) or ("POSIX" in collations and not (left.constant or right.constant)):
+        raise not_modelled("comparison of columns that differ in collation, which PostgreSQL may reject too")
 
 
 def _search_vector(what: str, arguments: Sequence[Bound]) -> Bound:

@@ -31,7 +31,7 @@ class Type:
     fields: tuple[tuple[str, Type], ...] = ()
     domain: Domain | None = None
     collation: str = ""
-    """One that the model lacks, so that the values can be told apart but not put in order."""
+    """POSIX, or one that the model lacks, so that the values can be told apart but not put in order."""
     ranks: tuple[float, ...] = ()
     """The value that stands for each label of a PostgreSQL enum, and sorts it. It outlasts any change to the labels."""
     uncommitted: frozenset[float] = frozenset()

@@ -48,6 +48,11 @@ def test_a_rollback_frees_the_name():
         ("CREATE TABLE t (a int, b int GENERATED ALWAYS AS (1 / a)); INSERT INTO t VALUES (0);", "cannot be computed"),
         ("CREATE DOMAIN d int; CREATE DOMAIN c d; ALTER DOMAIN d SET NOT NULL;", "made from"),
         ("CREATE DOMAIN d int; CREATE TABLE t (c d[]); ALTER DOMAIN d SET NOT NULL;", "inside an array"),
+        ('CREATE TABLE t (a text COLLATE "C", b text COLLATE "POSIX"); SELECT a = b FROM t;', "differ in collation"),
+        (
+            "CREATE TABLE t AS SELECT n % 2 k FROM generate_series(1, 9) n; CREATE INDEX i ON t (k); CLUSTER i ON t;",
+            "equal keys",
+        ),
     ],
 )
 def test_refusals(script, named):

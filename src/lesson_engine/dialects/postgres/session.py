@@ -28,7 +28,7 @@ from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import NotModelled, SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax import control as syntax
-from lesson_engine.sql.syntax.definitions import Unread
+from lesson_engine.sql.syntax.definitions import ChangePolicy, Unread
 from lesson_engine.sql.syntax.expressions import Statement
 from lesson_engine.sql.syntax.queries import CopyData, Delete, Insert, Merge, Query, Update
 from lesson_engine.sql.types import REGCLASS, TEXT, UNKNOWN, Type
@@ -88,7 +88,7 @@ def _answer(backend: Backend, text: str) -> Task[list[Result]]:
 
 def _answer_in_set_up(backend: Backend, text: str) -> Task[list[Result]]:
     """What the model lacks is not refused here, but kept, once all that the statement did has been taken back."""
-    transaction, first_oid, skipped = backend.transaction, backend.database.last_oid + 1, False
+    transaction, first_oid = backend.transaction, backend.database.last_oid + 1
     before = (len(transaction.levels), transaction.changes) if transaction else None
     try:
         results = yield from _answer(backend, text)
@@ -96,10 +96,10 @@ def _answer_in_set_up(backend: Backend, text: str) -> Task[list[Result]]:
         from lesson_engine.dialects.postgres.opaque.keeping import keep_instead
 
         keep_instead(backend, text, refusal, before)
-        results, skipped = [Result()], True
+        results = [Result(skipped=True)]
     made = map(backend.catalog.definitions.get, range(first_oid, backend.database.last_oid + 1))
     opaque = tuple(found.opaque for found in made if isinstance(found, kept.Kept | Routine) and found.opaque)
-    return [*results[:-1], replace(results[-1], opaque=opaque, skipped=skipped)] if opaque or skipped else results
+    return [*results[:-1], replace(results[-1], opaque=opaque)] if opaque else results
 
 
 def _parsed(backend: Backend, text: str) -> Sequence[Statement]:
@@ -176,13 +176,13 @@ def run_statement(backend: Backend, statement: Statement, *, batched: bool) -> T
     match statement:
         case Query() | Insert() | Update() | Delete() | Merge():
             return (yield from run_query(backend, statement))
-        case Unread(text, reason):
+        case Unread(text, reason) if not (backend.name and isinstance(statement, ChangePolicy)):
             if backend.name:
                 raise NotModelled(reason)
             from lesson_engine.dialects.postgres.opaque.keeping import keep
 
             keep(backend, text, NotModelled(reason))
-            return Result()
+            return Result(skipped=True)
         case syntax.Execute():
             return (yield from run_query(backend, *(yield from bind_arguments(backend, statement))))
         case syntax.Prepare():

@@ -1,9 +1,12 @@
 """CREATE, ALTER and DROP by the kind of object, and the statements that maintain tables."""
 
-from lesson_engine.sql.errors import Refusal, SqlError
+from typing import Literal
+
+from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
 from lesson_engine.sql.keywords import RESERVED, words
 from lesson_engine.sql.parser.alterations import Alterations
 from lesson_engine.sql.syntax.definitions import (
+    ChangePolicy,
     Cluster,
     ColumnDefinition,
     Comment,
@@ -72,6 +75,8 @@ class Definitions(Alterations):
             return self.create_materialized_view()
         if self.accept("statistics"):
             return self._create_statistics()
+        if self.key == "policy":
+            return self._policy("CREATE")
         unlogged = self.accept("unlogged")
         if unlogged and self.key not in ("table", "sequence"):
             raise self._other_object("CREATE")
@@ -124,6 +129,29 @@ class Definitions(Alterations):
             return self.enclosed(self.expression)
         return self.plain_function() if self.at_function() else ColumnRef(self.name())
 
+    def _policy(self, verb: Literal["CREATE", "ALTER", "DROP"]) -> Statement:
+        self.certain, start = False, self.tokens[self.index - 1].start
+        self.advance()
+        if_exists = verb == "DROP" and self.accept("if", "exists")
+        name = self.name()
+        self.expect("on")
+        table, conditions = self.qualified_name(), []
+        if verb == "CREATE" and self.accept("as"):
+            self.one_of("permissive", "restrictive")
+        command = "all"
+        if verb == "CREATE" and self.accept("for"):
+            command = self.one_of("all", "select", "insert", "update", "delete")
+        if verb == "DROP":
+            self.cascade()
+        elif self.accept("to"):
+            self.listed(self.role)
+        if verb != "DROP" and command != "insert" and self.accept("using"):
+            conditions.append(self.enclosed(self.expression))
+        if verb != "DROP" and command not in ("select", "delete") and self.accept("with", "check"):
+            conditions.append(self.enclosed(self.expression))
+        text, reason = self.text[start : self.token.start], not_modelled("row security").message
+        return ChangePolicy(text, reason, verb, name, table, tuple(conditions), if_exists)
+
     def _create_type(self) -> Statement:
         name = self.qualified_name()
         if self.at_end() or self.key == "(" or (self.accept("as") and self.key == "range"):
@@ -146,6 +174,8 @@ class Definitions(Alterations):
         self.advance()
         if self.accept("table"):
             return self.alter_table()
+        if self.key == "policy":
+            return self._policy("ALTER")
         if view := self._view_kind():
             return self.alter_table(view)
         if self.phrase("default", "privileges"):
@@ -157,6 +187,8 @@ class Definitions(Alterations):
 
     def drop(self) -> Statement:
         self.advance()
+        if self.key == "policy":
+            return self._policy("DROP")
         kind: ObjectKind = "STATISTICS" if self.accept("statistics") else self._view_kind() or self._kind("DROP")
         self.certain = kind in ("TABLE", "INDEX", "SEQUENCE")
         concurrently = kind == "INDEX" and self.accept("concurrently")

@@ -532,3 +532,14 @@ class Unread(Statement):
 
     text: str
     reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class ChangePolicy(Unread):
+    """Set-up only keeps it. In a step it takes its locks. `conditions` are those of USING and WITH CHECK."""
+
+    verb: Literal["CREATE", "ALTER", "DROP"]
+    name: str
+    table: Name
+    conditions: tuple[Expression, ...]
+    if_exists: bool

@@ -28,6 +28,12 @@ def learn_bounds(backend: Backend, partition: Table) -> Task[None]:
 
 def within_bounds(backend: Backend, shape: TableShape, row: Row) -> Task[bool]:
     yield from learn_bounds(backend, shape.table)
+    partition = shape.table
+    while partition.bounds is not None:  # The test of a hash reads the parent's key anew in every statement.
+        parent = backend.catalog.table(partition.parents[0])
+        if partition.bounds.strategy == "hash":
+            yield from lock_relation(backend, parent, ACCESS_SHARE)
+        partition = parent
     return fits(backend, shape, row)
 
 

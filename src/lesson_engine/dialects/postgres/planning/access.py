@@ -73,6 +73,8 @@ class Access:
     methods: Methods = ALL_METHODS
     small: frozenset[int] = frozenset()
     plan_choice: PlanChoice | None = None
+    for_cursor: bool = False
+    """A cursor is planned to give its first rows soon, as if it had a LIMIT."""
 
     semantics = POSTGRES
     nulls_sort_first = False
@@ -116,6 +118,8 @@ class Access:
 
     def scan(self, request: ScanRequest) -> Scan:
         shape: TableShape = request.item.table
+        if self.for_cursor and request.order:
+            request = replace(request, order=replace(request.order, limited=True))
         only = request.item.ref is not None and request.item.ref.name.only
         if finds_nothing(request, shape) or (only and shape.table.partition_key):
             return Scan(lambda run: iter(()), single=True)

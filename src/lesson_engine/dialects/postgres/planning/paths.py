@@ -2,7 +2,7 @@
 
 1. A table that VACUUM, ANALYZE or CREATE INDEX has measured as small is scanned from end to end.
 2. Equality on all of a unique key is an index scan.
-3. So is an ORDER BY that an index gives, if there is a LIMIT, or a condition on that index, or no condition.
+3. So is an ORDER BY that an index gives, if there is a LIMIT or a cursor, a condition on that index, or no condition.
 4. Any other condition on the leading column of an index, unless it only tests a boolean, is a bitmap scan, which
    reads rows in heap order.
 5. Anything else is a sequential scan.
@@ -24,7 +24,7 @@ from lesson_engine.executor.subqueries import comparable
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.closures import is_folded
 from lesson_engine.sql.semantics import POSTGRES
-from lesson_engine.sql.syntax.expressions import ColumnRef
+from lesson_engine.sql.syntax.expressions import ColumnRef, Expression
 from lesson_engine.sql.types import BOOL, TID, Type, array_of
 
 
@@ -101,7 +101,8 @@ def choose(request: ScanRequest, shape: TableShape, methods: Methods, small: boo
         if found.key == ColumnRef("ctid") and found.operator in ("=", "any"):
             return Path(places=_typed(found, TID))
     usable = _usable(request, shape)
-    searches = _searches(usable, request.restrictions)
+    restrictions = _spelt_out(request.restrictions, shape)
+    searches = _searches(usable, restrictions)
     best = next((search for search in searches if search.selective or search.shape.predicate), None)
     if best and best.single:
         return Path((best,), bitmap=not methods.indexscan)
@@ -113,7 +114,7 @@ def choose(request: ScanRequest, shape: TableShape, methods: Methods, small: boo
                 return Path((search,), ordered=True, backward=backward)
     if best:
         return Path((best,), bitmap=methods.bitmapscan and not best.joined)
-    for either in (found for found in request.restrictions if found.arms and methods.bitmapscan):
+    for either in (found for found in restrictions if found.arms and methods.bitmapscan):
         arms = [next((search for search in _searches(usable, arm) if search.restricted), None) for arm in either.arms]
         if all(arms):
             return Path(tuple(filter(None, arms)), bitmap=True)
@@ -129,7 +130,22 @@ def _usable(request: ScanRequest, shape: TableShape) -> list[IndexShape]:
 
 
 def usable_searches(request: ScanRequest, shape: TableShape) -> list[Search]:
-    return _searches(_usable(request, shape), request.restrictions)
+    return _searches(_usable(request, shape), _spelt_out(request.restrictions, shape))
+
+
+def _spelt_out(restrictions: Sequence[Restriction], shape: TableShape) -> Sequence[Restriction]:
+    """A virtual column stands for its expression, which an index may have as a key."""
+    virtual: dict[Expression, Expression] = {
+        ColumnRef(column.name): column.generated
+        for column in shape.table.columns
+        if column.virtual and column.generated
+    }
+    if not virtual:
+        return restrictions
+    return [
+        replace(one, key=virtual.get(one.key, one.key), arms=tuple(tuple(_spelt_out(arm, shape)) for arm in one.arms))
+        for one in restrictions
+    ]
 
 
 def _searches(indexes: Sequence[IndexShape], restrictions: Sequence[Restriction]) -> list[Search]:

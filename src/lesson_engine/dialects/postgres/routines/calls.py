@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from lesson_engine import limits
@@ -9,6 +10,7 @@ from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.routines import sql_functions
 from lesson_engine.dialects.postgres.routines.declared import TRIGGER, shown_routine
+from lesson_engine.dialects.postgres.routines.inlining import Inlining
 from lesson_engine.dialects.postgres.routines.inner import Activation
 from lesson_engine.dialects.postgres.routines.overloads import Chosen, choose
 from lesson_engine.dialects.postgres.snapshots import first_snapshot
@@ -42,7 +44,13 @@ def bind(node: Expression, scope: Scope, access: Access) -> Bound:
     if call.star or call.distinct or call.order_by or call.filter:
         raise not_modelled(f"{call.name}() as an aggregate", call.position)
     scope.planner.costs[call.name] = chosen.routine.cost
-    return _invocation(chosen)
+    if chosen.routine.language != "sql":
+        return _invocation(chosen)
+    inlining = Inlining(call, given, chosen, scope, access)
+    scope.planner.expansions[id(call)] = call, inlining.expression
+    if body := inlining.analysed():
+        scope.planner.analysed.append(body)
+    return replace(_invocation(chosen), inlined=inlining.plan)
 
 
 def _invocation(chosen: Chosen) -> Invocation:

@@ -67,7 +67,7 @@ def _do(backend: Backend, statement: syntax.Do, *, atomic: bool) -> Task[None]:
 
 def _declare(backend: Backend, statement: syntax.DeclareCursor, *, in_block: bool) -> Task[None]:
     query = statement.query
-    planned = yield from queries.plan_statement(backend, query)
+    planned = yield from queries.plan_statement(backend, query, for_cursor=True)
     if planned.has_writers:
         raise SqlError("0A000", "DECLARE CURSOR must not contain data-modifying statements in WITH")
     if query.locking and (statement.hold or statement.scroll):

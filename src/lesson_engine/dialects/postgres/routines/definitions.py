@@ -51,6 +51,7 @@ def create(work: Work, statement: syntax.CreateRoutine) -> Task[str]:
         statement.returns_set,
         language,
         traits.body,
+        standard=traits.standard,
     )
     if traits.standard:  # The server resolves the names in such a body now.
         traits = replace(traits, captured=(*traits.captured, "search_path"))

@@ -82,7 +82,7 @@ class Activation:
         """A loop reads its first rows `ahead`, as a part of the same inner statement."""
 
         def opened() -> Task[cursors.Cursor]:
-            planned, run = yield from self._start(inner.statement)
+            planned, run = yield from self._start(inner.statement, for_cursor=name is not None)
             cursor = cursors.Cursor(name, inner.statement, planned, run, scroll)
             if ahead:
                 yield from cursor.read_to(ahead)
@@ -119,11 +119,11 @@ class Activation:
         return result
 
     # --8<-- [start:snapshot]
-    def _start(self, statement: Statement) -> Task[tuple[queries.Planned, Execution]]:
+    def _start(self, statement: Statement, *, for_cursor: bool = False) -> Task[tuple[queries.Planned, Execution]]:
         backend = self.backend
         if self.borrowed is None:
             yield from first_snapshot(backend)
-        planned = yield from queries.plan_statement(backend, statement)
+        planned = yield from queries.plan_statement(backend, statement, for_cursor=for_cursor)
         if self.borrowed is not None and planned.writes:
             raise SqlError("0A000", f"{queries.command_of(statement)} is not allowed in a non-volatile function")
         run = queries.start(backend, statement, planned, view=self.borrowed)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from lesson_engine.dialects.postgres.activity import Bindings
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE
-from lesson_engine.dialects.postgres.locks.tables import lock_relation
+from lesson_engine.dialects.postgres.locks.tables import lock_relation, open_relation
 from lesson_engine.dialects.postgres.opaque.kept import explaining, guard_lock
 from lesson_engine.dialects.postgres.planning.access import Access, access_of
 from lesson_engine.dialects.postgres.planning.paths import is_small
@@ -45,6 +45,10 @@ class Planned:
     """Whether its WITH writes, so that it must run to its end."""
     parents: Sequence[Item]
     """The tables that it reads together with their partitions or children."""
+    inlined: Sequence[Query]
+    """The bodies of the functions that it plans as its own subqueries."""
+    analysed: Sequence[TableUse]
+    """What the functions name whose bodies the planner reads."""
 
 
 def plan_statement(
@@ -55,6 +59,7 @@ def plan_statement(
     *,
     to_run: bool = True,
     values: Sequence[Value] = (),
+    for_cursor: bool = False,
 ) -> Task[Planned]:
     """Statements are kept by identity, since the parser gives the same tree for the same text.
 
@@ -68,20 +73,15 @@ def plan_statement(
             kept.clear()
         kept[id(statement), hidden] = statement, list(table_uses(statement, hidden))
     opened = yield from open_all(backend, kept[id(statement), hidden][1], cause)
-    tables = [(use, found) for use, found in opened if isinstance(found, Table)]
-    access = access_of(backend, frozenset(table.oid for _, table in tables if is_small(backend.database.heap(table))))
-    if cause == "statement" and (choice := backend.database.plan_choices.get(backend.name)):
-        access = replace(access, plan_choice=choice)
-    key, kept = (id(statement), bindings.key if bindings else tuple(types), access), access.catalog.derived
-    planned: Planned | None = kept.get(key, (None, None))[1]
-    if planned is None:
-        with explaining(access.catalog):
-            planned = _plan(statement, Planner(access, bindings.types if bindings else types), access, bindings, opened)
-        if access.plan_choice is None:
-            kept[key] = statement, planned
+    access, planned = _kept_plan(backend, statement, types, cause, opened, for_cursor)
     if not to_run:
         return planned
-    for use, table in tables:
+    for use in planned.analysed:
+        yield from open_relation(backend, use.name, use.mode, cause)
+    if planned.inlined:  # Only planning shows which these are, and their tables then bear on the plan.
+        opened += yield from open_all(backend, [use for body in planned.inlined for use in table_uses(body)], cause)
+        access, planned = _kept_plan(backend, statement, types, cause, opened, for_cursor)
+    for use, table in ((use, found) for use, found in opened if isinstance(found, Table)):
         guard_lock(
             access.catalog, table.oid, use.mode
         )  # Set-up may lock such a table to define things, but not read it.
@@ -91,7 +91,7 @@ def plan_statement(
         for index in access.shape(table).indexes if use.indexes else ():
             yield from lock_relation(backend, index.index, use.mode, cause)
     if backend.catalog is not access.catalog:
-        return (yield from plan_statement(backend, statement, types, cause, values=values))
+        return (yield from plan_statement(backend, statement, types, cause, values=values, for_cursor=for_cursor))
     if planned.parents:
         from lesson_engine.dialects.postgres.partitions import families
 
@@ -101,6 +101,30 @@ def plan_statement(
         plan = yield from families.with_families(planned.plan, planned.parents, backend, run, cause, known)
         return replace(planned, plan=plan)
     return planned
+
+
+def _kept_plan(
+    backend: Backend,
+    statement: Statement,
+    types: Sequence[Type],
+    cause: Cause,
+    opened: list[tuple[TableUse, Relation]],
+    for_cursor: bool,
+) -> tuple[Access, Planned]:
+    bindings, tables = backend.stack.top.bindings, (found for _, found in opened if isinstance(found, Table))
+    access = access_of(backend, frozenset(table.oid for table in tables if is_small(backend.database.heap(table))))
+    if cause == "statement" and (choice := backend.database.plan_choices.get(backend.name)):
+        access = replace(access, plan_choice=choice)
+    if for_cursor:
+        access = replace(access, for_cursor=True)
+    key, kept = (id(statement), bindings.key if bindings else tuple(types), access, len(opened)), access.catalog.derived
+    planned: Planned | None = kept.get(key, (None, None))[1]
+    if planned is None:
+        with explaining(access.catalog):
+            planned = _plan(statement, Planner(access, bindings.types if bindings else types), access, bindings, opened)
+        if access.plan_choice is None:
+            kept[key] = statement, planned
+    return access, planned
 
 
 def _plan(
@@ -131,6 +155,8 @@ def _plan(
         frozenset(table.oid for _, table in tables),
         bool(planner.writers),
         [item for item in planner.table_items if item.requests],
+        planner.inlined,
+        [use for body in planner.analysed for use in table_uses(body)],
     )
 
 

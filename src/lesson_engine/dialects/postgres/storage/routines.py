@@ -62,6 +62,8 @@ class Routine(Definition):
     security_definer: bool = False
     cost: float = 100
     settings: tuple[tuple[str, str], ...] = ()
+    standard: bool = False
+    """The body is RETURN or BEGIN ATOMIC, whose names are resolved once. A search_path setting stands for that."""
 
     def labels(self) -> Iterator[Hashable]:
         yield from Definition.labels(self)

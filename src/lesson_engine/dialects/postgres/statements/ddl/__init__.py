@@ -31,6 +31,7 @@ _COMMANDS: dict[type, tuple[Callable[[Work, Any], Task[str] | str], str | None]]
     DiscardTemporary: (_on_first_use("temporary", "discard"), None),
     syntax.CreateIndex: (concurrently.create_index, "CREATE INDEX"),
     syntax.CreateStatistics: (_on_first_use("tables.statistics", "create_statistics"), "CREATE STATISTICS"),
+    syntax.ChangePolicy: (_on_first_use("tables.policies", "change_policy"), "{0.verb} POLICY"),
     syntax.CreateSequence: (sequences.create_sequence, "CREATE SEQUENCE"),
     syntax.CreateEnum: (_on_first_use("types.enums", "create_enum"), "CREATE TYPE"),
     syntax.CreateComposite: (_on_first_use("types.composites", "create_composite"), "CREATE TYPE"),

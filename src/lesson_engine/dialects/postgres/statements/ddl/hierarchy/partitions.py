@@ -43,6 +43,7 @@ def placed(work: Work, table: Table, statement: CreateTable) -> Task[Table]:
     """A table that is being made, with what it has from its parents, its bounds, and its own partition key."""
     parents = yield from inheritance.open_parents(work, statement, table.schema)
     table = inheritance.with_parents(work, table, parents)
+    yield from work.claim(table.schema, table.name, has_type=True)  # Only now: a name that is taken still waits above.
     if statement.bounds:
         for element in statement.elements:
             if isinstance(element, ColumnDefinition) and table.position(element.name) is None:

@@ -13,6 +13,8 @@ from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.definitions import Cluster
 
 _BEFORE_ANY_VALUE = (-1,)
+MOST_SORTED_STABLY = 6
+"""The server sorts so few rows by insertion. More go through a quicksort, unless they are in order already."""
 
 
 def cluster(work: Work, statement: Cluster) -> Task[str]:
@@ -56,7 +58,6 @@ def _mark(work: Work, table: Table, chosen: Index | None) -> None:
 
 
 def _in_order(work: Work, index: Index, tids: set[int]) -> list[int]:
-    """Rows with equal keys keep their order."""
     if len(tids) < 2:
         return list(tids)
     if index.is_opaque or index.method != "btree":
@@ -68,4 +69,7 @@ def _in_order(work: Work, index: Index, tids: set[int]) -> list[int]:
         null = NULL if index.nulls_first[at] == index.descending[at] else _BEFORE_ANY_VALUE
         parts = {tid: null if key[at] == NULL else key[at] for tid, key in keys.items()}
         ordered.sort(key=parts.__getitem__, reverse=index.descending[at])
+    has_ties = len(set(keys.values())) < len(keys)
+    if has_ties and len(keys) > MOST_SORTED_STABLY and ordered != list(keys):
+        raise not_modelled(f"the order in which CLUSTER leaves rows that have equal keys in {index.name}")
     return ordered

@@ -93,8 +93,10 @@ def collated(work: Work, column: Column, collation: str | None) -> Column:
     """With the collation that was typed, or else that of its type."""
     if collation is None:
         return replace(column, collation=column.type.domain.collation if column.type.domain else "default")
-    sorts_as = "C" if collation == "POSIX" else collation
-    return replace(column, type=_collated_type(work, column.type, sorts_as), collation=collation)
+    type = _collated_type(work, column.type, "C" if collation == "POSIX" else collation)
+    return replace(
+        column, type=replace(type, collation=collation) if collation == "POSIX" else type, collation=collation
+    )
 
 
 def _collated_type(work: Work, type: Type, collation: str) -> Type:

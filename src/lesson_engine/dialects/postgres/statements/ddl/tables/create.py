@@ -19,7 +19,8 @@ from lesson_engine.sql.types import TEXT, UNKNOWN
 
 def create_table(work: Work, statement: syntax.CreateTable) -> Task[str]:
     schema = work.creation_schema(statement.name)
-    if not (yield from work.claim(schema, statement.name.name, statement.if_not_exists, has_type=True)):
+    if statement.if_not_exists and work.catalog.relation(schema, statement.name.name):
+        work.already_exists("42P07", f'relation "{statement.name.name}"', skip=True)
         return "CREATE TABLE"
     sources = {}
     for element in statement.elements:
@@ -35,11 +36,12 @@ def create_table(work: Work, statement: syntax.CreateTable) -> Task[str]:
         elif isinstance(element, syntax.Like):
             copies = yield from like.copy_columns(work, table, sources[element], element)
             table = replace(table, columns=(*table.columns, *copies))
-    is_related = statement.parents or statement.partition_by
-    if is_related:
+    if statement.parents or statement.partition_by:
         from lesson_engine.dialects.postgres.statements.ddl.hierarchy import partitions
 
         table = yield from partitions.placed(work, table, statement)
+    else:
+        yield from work.claim(schema, table.name, has_type=True)
     table = yield from register(work, table)
     for definition in definitions:
         if definition.default or definition.generated:

@@ -1,0 +1,27 @@
+CREATE TABLE notes (id int PRIMARY KEY, team int);
+CREATE TABLE members (team int, name text);
+CREATE VIEW held AS SELECT c.relname, l.mode, l.granted FROM pg_locks l JOIN pg_class c ON c.oid = l.relation WHERE c.relname IN ('notes', 'members');
+
+A: BEGIN;
+A: SELECT * FROM notes;
+B: BEGIN;
+B: DROP POLICY IF EXISTS own ON notes;
+W: SELECT * FROM held ORDER BY 1, 2, 3;
+B: CREATE POLICY own ON notes AS PERMISSIVE FOR UPDATE TO public USING (team IN (SELECT team FROM members)) WITH CHECK (id > 0);
+C: SELECT * FROM notes;
+A: COMMIT;
+W: SELECT * FROM held ORDER BY 1, 2, 3;
+B: COMMIT;
+B: CREATE POLICY own ON notes USING (true);
+B: CREATE POLICY other ON notes USING (nothing);
+B: CREATE POLICY other ON nowhere USING (true);
+B: ALTER POLICY other ON notes USING (true);
+B: ALTER POLICY own ON notes USING (team = 1);
+B: DROP POLICY other ON notes;
+B: DROP POLICY own ON nowhere;
+B: DROP POLICY IF EXISTS own ON nowhere;
+B: BEGIN;
+B: DROP POLICY own ON notes;
+W: SELECT * FROM held ORDER BY 1, 2, 3;
+B: COMMIT;
+B: ALTER TABLE notes DROP COLUMN team;

@@ -1,0 +1,12 @@
+CREATE TABLE sales (id int, zone int) PARTITION BY LIST (zone);
+
+A: BEGIN;
+A: CREATE TABLE west PARTITION OF sales FOR VALUES IN (5);
+B: CREATE TABLE west PARTITION OF sales FOR VALUES IN (1);
+C: CREATE TABLE IF NOT EXISTS west PARTITION OF sales FOR VALUES IN (2);
+A: COMMIT;
+A: CREATE TABLE west (id nothing);
+A: BEGIN;
+A: CREATE TABLE east (id serial);
+B: CREATE TABLE IF NOT EXISTS east (id serial);
+A: COMMIT;
