@@ -85,6 +85,21 @@ def test_the_holder_of_an_advisory_lock_can_finish_between_a_snapshot_and_the_tr
     assert run_script(worst.script, dialect).failed
 
 
+@pytest.mark.parametrize(
+    ("dialect", "holds", "tries"),
+    [
+        ("postgres", "UPDATE t SET n = 10 WHERE id = 1", "SELECT n FROM t WHERE id = 1 FOR UPDATE NOWAIT"),
+        ("mysql", "UPDATE t SET n = 10 WHERE id = 1", "SELECT n FROM t WHERE id = 1 FOR UPDATE SKIP LOCKED"),
+        ("postgres", "SELECT pg_advisory_xact_lock(1)", "SELECT pg_try_advisory_xact_lock(1)"),
+    ],
+)
+def test_a_request_that_does_not_wait_can_meet_the_last_lock_of_an_autocommit(dialect, holds, tries):
+    text = f"{TABLES[dialect]}A: {holds};\nB: {tries};"
+    _, met = explore_script(text, dialect, grain="row").outcomes
+    assert "\\pause commit 1" in met.script
+    assert compare(text, dialect, "row", 0, budget=500)
+
+
 @pytest.mark.parametrize("dialect", FAMILIES)
 def test_words_in_the_text_change_nothing(dialect):
     def search(column, value):

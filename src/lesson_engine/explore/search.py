@@ -92,6 +92,10 @@ class _Point:
     futures: Futures = field(default_factory=dict)
 
 
+class _MissedPause(Exception):
+    """The search has to start again, with more places to switch at."""
+
+
 class Search:
     """Without `reduces` it runs every order to its end, which is what the tests hold the reductions to."""
 
@@ -125,8 +129,12 @@ class Search:
         return found
 
     def _round(self, world: World, arrival: Transition) -> Exploration:
-        found = self._reduces and self._search(*send_openings(world), arrival)
-        found = found or self._search(world, {}, arrival)
+        try:
+            found = self._reduces and self._search(*send_openings(world), arrival)
+            found = found or self._search(world, {}, arrival)
+        except _MissedPause:
+            world.pauses_at_commits = True
+            return self._round(world, arrival)
         assert found
         return found
 
@@ -161,6 +169,8 @@ class Search:
             move = point.untried.pop()
             world = self._world_to_move_in(point)
             transition = self._apply(world, move)
+            if world.misses_a_pause:
+                raise _MissedPause
             if point.unplaced.could_be_noticed_by(transition):
                 return None
             unplaced, orders = point.unplaced.after(move, openings)

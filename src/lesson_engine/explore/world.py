@@ -6,7 +6,7 @@ A move does exactly what `run` does for the lines that the move reports, which i
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from lesson_engine.explore.outcomes import DEADLOCK_CODES, SERIALIZATION_CODES, Grain, Seen
 from lesson_engine.explore.places import Beginning, Place, retried, seek
@@ -92,9 +92,12 @@ class Recording(NamedTuple):
     history: Hashable
 
 
+@dataclass(slots=True)
 class _Everywhere:
-    def __contains__(self, place: object) -> bool:
-        return True
+    at_commits: bool
+
+    def __contains__(self, place: Any) -> bool:
+        return self.at_commits or place[0] != "commit"
 
 
 class World:
@@ -105,6 +108,8 @@ class World:
         self.history: Hashable = 0
         """A number that stands for the moves that have led here."""
         self.plans: Plans | None = None
+        self.pauses_at_commits = False
+        """Whether a statement in autocommit also pauses between its last lock and its commit."""
         self._numbers = numbers
         self._scheduler = TrailingScheduler(server, numbers)
         self._after: list[Item] = []
@@ -132,9 +137,14 @@ class World:
             return Sight.EVERYTHING
         return max([trail.sight for trail in self._scheduler.trails.values()], default=Sight.CONTENT)
 
+    @property
+    def misses_a_pause(self) -> bool:
+        """Whoever waits for a lock cannot tell that its holder had yet to commit. One that does not wait can."""
+        return self.server.lookout.impatient and self.rules.grain == "row" and not self.pauses_at_commits
+
     def copy(self) -> "World":
         twin = World(self.rules, self.server.copy(), self.places.copy(), self._numbers)
-        twin.history, twin.plans = self.history, self.plans
+        twin.history, twin.plans, twin.pauses_at_commits = self.history, self.plans, self.pauses_at_commits
         return twin
 
     def fingerprint(self, depth: Sight) -> Layers:
@@ -245,7 +255,8 @@ class World:
     def _send(self, place: Place, plan: str | None) -> None:
         statement, terminal = place.statement, place.terminal
         assert statement
-        stops = _Everywhere() if self.rules.grain == "row" and not is_check(statement.session) else ()
+        may_pause = self.rules.grain == "row" and not is_check(statement.session)
+        stops = _Everywhere(self.pauses_at_commits) if may_pause else ()
         sql = steps.query(statement, terminal.fill(statement))
         wanted = plan or terminal.plan
         choice = PlanChoice(wanted) if wanted else self.plans.usual(statement.number) if self.plans else None

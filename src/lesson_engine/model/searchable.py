@@ -44,6 +44,8 @@ class Outlook(NamedTuple):
 
 
 class Searchable(Server, Protocol):
+    lookout: "Lookout"
+
     def shelve(self) -> None:
         """Take the tables as they are for the start from which copies and fingerprints record only the changes."""
 
@@ -94,6 +96,8 @@ class Lookout:
     doubtful: set[object] = field(default_factory=set)
     neglected: object = None
     """A snapshot of which the content says too little. A scan that uses it sees order."""
+    impatient: bool = False
+    """Whether a statement has asked for a lock that it would not wait for, as with NOWAIT or SKIP LOCKED."""
 
     def saw(self, sight: Sight) -> None:
         self.sight = max(self.sight, sight)

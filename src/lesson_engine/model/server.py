@@ -66,6 +66,8 @@ class Result:
 PAUSE = Wait("pause", lambda: True)
 ADVISORY_PAUSE = Wait("pause", lambda: True)
 """Before a function takes, tries, tests or releases an advisory lock. `\\pause` counts these apart from row locks."""
+COMMIT_PAUSE = Wait("pause", lambda: True)
+"""Before a statement in autocommit commits, while it still has all its locks."""
 
 
 @record
@@ -87,7 +89,7 @@ class Options:
     record: bool = True
     """Whether to emit events. A search that needs only results runs faster without."""
     pauses: bool = False
-    """Whether statements yield `PAUSE` before each row lock, and `ADVISORY_PAUSE`."""
+    """Whether statements yield `PAUSE` before each row lock, and its kin."""
     typed_by_hand: bool = True
     """Whether the deadlock check runs as a wait begins, rather than after deadlock_timeout in every session."""
     table_uses: bool = False

@@ -216,6 +216,8 @@ def _next_place(step: Step, pause: scheduled.Paused) -> str:
     """Inner statements are counted along with row locks."""
     if pause.at == "advisory":
         return f"advisory lock {pause.count}"
+    if pause.at == "commit":
+        return "it commits"
     later = step.events[step.events.index(pause) + 1 :]
     if isinstance(
         following := next((one for one in later if not isinstance(one, scheduled.Resumed)), None), InnerBegan

@@ -9,7 +9,7 @@ from lesson_engine import limits
 from lesson_engine.script.items import Command, Item
 from lesson_engine.sql.errors import Refusal
 
-StopKind = Literal["lock", "advisory", "wake"]
+StopKind = Literal["lock", "advisory", "commit", "wake"]
 Stop = tuple[StopKind, int]
 """A place inside a statement: before its row lock of that number, or as its wait of that number ends."""
 
@@ -25,7 +25,7 @@ ARGUMENTS = {
     "else": _NOTHING,
     "endif": _NOTHING,
     "pause": (
-        r"((lock|advisory|wake)\s+[1-9][0-9]{0,8}\s*)+",
+        r"((lock|advisory|commit|wake)\s+[1-9][0-9]{0,8}\s*)+",
         "places to stop at, such as \\pause lock 2 or \\pause wake 1",
     ),
     "plan": (r"(?i:scan|index|first)\s+\w[\w\s]*", "a plan such as \\plan scan accounts or \\plan first orders"),

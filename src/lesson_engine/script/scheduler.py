@@ -25,13 +25,15 @@ from typing import Concatenate, ParamSpec
 
 from lesson_engine.model.events import Event, LockRequest, RowRechecked, Target
 from lesson_engine.model.plans import PlanChoice
-from lesson_engine.model.server import ADVISORY_PAUSE, Result, Server, Wait
+from lesson_engine.model.server import ADVISORY_PAUSE, COMMIT_PAUSE, PAUSE, Result, Server, Wait
 from lesson_engine.script.commands import Stop, StopKind
 from lesson_engine.script.psql import PLAIN, Habits, exchange
 from lesson_engine.script.transcript import Ended, Paused, Race, Rested, Resumed, Sent, TimePassed, Woke
 from lesson_engine.sql.errors import Refusal
 
 P = ParamSpec("P")
+_PLACES: dict[Wait, StopKind] = {PAUSE: "lock", ADVISORY_PAUSE: "advisory", COMMIT_PAUSE: "commit"}
+_NONE_PASSED: dict[str, int] = dict.fromkeys([*_PLACES.values(), "wake"], 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -45,8 +47,8 @@ class Call:
     plan: PlanChoice | None = None
     wait: Wait | None = None
     paused_at: Stop | None = None
-    passed: dict[str, int] = field(default_factory=lambda: {"lock": 0, "advisory": 0, "wake": 0})
-    """How many row locks, advisory locks and ends of waits it has come to."""
+    passed: dict[str, int] = field(default_factory=_NONE_PASSED.copy)
+    """How many places of each kind it has come to."""
     rested: bool = False
     """Whether everything came to rest during its present wait. A wait that ends sooner is no news to a reader."""
     blocked_by: tuple[str, ...] | None = None
@@ -171,7 +173,7 @@ class Scheduler:
         try:
             wait = next(call.statement)
             while wait.kind == "pause":  # It has come to a lock, and offers to stop.
-                if self._pauses(call, "advisory" if wait is ADVISORY_PAUSE else "lock"):
+                if self._pauses(call, _PLACES[wait]):
                     return
                 wait = next(call.statement)
         except StopIteration as end:

@@ -77,9 +77,9 @@ class WaitsForever(Event):
 
 @record
 class Paused(Event):
-    """As `\\pause` asked, the step stopped before its row or advisory lock number `count`, or as that wait ended."""
+    """As `\\pause` asked, the step stopped before its lock or autocommit number `count`, or as that wait ended."""
 
-    at: Literal["lock", "advisory", "wake"]
+    at: Literal["lock", "advisory", "commit", "wake"]
     count: int
 
 

@@ -22,7 +22,7 @@ from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.functions import regclass_out
 from lesson_engine.executor.plan import Columns, Row, gather
 from lesson_engine.model.events import PivotFound, SnapshotTaken
-from lesson_engine.model.server import Message, Result, Wait
+from lesson_engine.model.server import COMMIT_PAUSE, Message, Result, Wait
 from lesson_engine.sql import parser
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import NotModelled, SqlError, not_modelled
@@ -72,8 +72,11 @@ def _answer(backend: Backend, text: str) -> Task[list[Result]]:
             activity.statement_deadline = backend.deadline("statement_timeout")
             with backend.stack.push():
                 result = yield from run_statement(backend, statement, batched=len(statements) > 1)
+                commits = statement is statements[-1] and backend.transaction and not backend.transaction.block
+                if commits and backend.database.options.pauses and backend.name:
+                    yield COMMIT_PAUSE
                 raise_pending(backend)
-                if statement is statements[-1] and backend.transaction and not backend.transaction.block:
+                if commits:
                     yield from control.commit(backend)
             results.append(replace(result, notices=tuple(backend.notices)) if backend.notices else result)
             backend.notices = []

@@ -47,6 +47,7 @@ def lock_record(
     if mode.extent == "next-key" and locks.holds(owner, tree, key, Mode(mode.strength, "record")):
         yield from lock_record(run, tree, key, Mode(mode.strength, "gap"), cause)
         return "had"
+    run.database.lookout.impatient |= policy in ("nowait", "skip locked")
     can_wait = mode.extent == "insert" or (mode.extent != "gap" and key != SUPREMUM)
     if run.database.options.pauses and may_pause and can_wait and (yield from _pause(run)):
         return "look again"

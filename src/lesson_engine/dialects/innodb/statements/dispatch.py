@@ -13,7 +13,7 @@ from lesson_engine.dialects.innodb.statements import control, diagnostics, openi
 from lesson_engine.dialects.innodb.statements.ddl.dispatch import define
 from lesson_engine.dialects.innodb.statements.insert import insert
 from lesson_engine.dialects.innodb.statements.update import change
-from lesson_engine.model.server import Result
+from lesson_engine.model.server import COMMIT_PAUSE, Result
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import NotModelled, SqlError
 from lesson_engine.sql.syntax import control as steering
@@ -53,6 +53,9 @@ def as_one_statement(run: Execution, work: Task[T], commits: bool = False) -> Ta
     mark = len(transaction.undo) if transaction else 0
     try:
         answer = yield from work
+        is_autocommit = run.outer is None and run.connection.transaction and not run.connection.in_block
+        if run.database.options.pauses and is_autocommit and not commits and not run.in_setup:
+            yield from run.pause(COMMIT_PAUSE)
     except (SqlError, NotModelled) as problem:
         if run.outer is None:
             if isinstance(problem, SqlError) and ER.LOCK_DEADLOCK.matches(problem):

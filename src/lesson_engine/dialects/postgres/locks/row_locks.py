@@ -79,6 +79,7 @@ class RowLock:
         if self.backend.database.options.pauses and self.backend.name:
             yield PAUSE  # "Try every order" may let another session run before each row lock.
         self.policy = policy
+        self.backend.database.lookout.impatient |= policy != "wait"
         # --8<-- [start:policy]
         try:
             verdict = yield from (self.claim_newest(follow=follow) if newest else self.claim(follow=follow))

@@ -82,6 +82,7 @@ class Want:
     def acquire(self, tag: Tag, mode: LockMode, *, block: bool = True, level: int | None = None) -> Task[bool]:
         backend, locks = self.backend, self.backend.database.locks
         grant = Grant(mode, backend.level if level is None else level, backend.step, self.cause)
+        backend.database.lookout.impatient |= not block
         if (request := locks.request(backend.name, tag, grant)) is None:
             return True
         if self.holders is tuple:
