@@ -109,3 +109,29 @@ def test_without_javascript_the_transcript_is_there(new_page, site_url):
     page.goto(site_url)
     expect(page.locator(".tl-error")).to_be_visible()
     expect(page.locator("lesson-stage")).to_be_hidden()
+
+
+def test_a_moral_waits_for_an_order_that_shows_it(page, site_url):
+    page.goto(site_url + "row-locks/shared-locks/")
+    stage = page.locator(".staged lesson-stage").first
+    step(stage, *"CAAABBB")
+    expect(stage.locator(".st-moral")).to_contain_text("another way")
+    stage.get_by_role("button", name="Restart").click()
+    step(stage, *"BBAACBA")
+    expect(stage.locator(".st-moral")).to_contain_text("A writer waits")
+    expect(stage.locator(".st-moral")).not_to_contain_text("You did it")
+
+
+def test_a_prediction_hides_the_locks_that_would_answer_it(page, site_url):
+    page.goto(site_url + "row-locks/indexes/")
+    box = page.locator("lesson-exercise")
+    expect(box.locator(".st-news")).to_contain_text("hidden until you answer")
+    expect(box.locator(".st-lock")).to_have_count(0)
+    box.get_by_label("Only job 3").check()
+    box.get_by_role("button", name="Check my answer").click()
+    expect(box.locator(".st-lock").first).to_be_visible()
+
+
+def test_the_sidebar_shows_a_late_lesson(page, site_url):
+    page.goto(site_url + "row-locks/dialects/")
+    expect(page.locator(".side [data-lesson][aria-current]")).to_be_in_viewport()

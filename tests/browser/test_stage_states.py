@@ -96,3 +96,15 @@ def test_a_lessons_own_script_and_data_are_small(site_dir):
     heaviest = max(weights, key=weights.get)
     print(f"script {code:,} bytes; the heaviest page, {heaviest}, {weights[heaviest]:,} with its HTML and states")
     assert weights[heaviest] < BUDGET
+
+
+def test_no_order_of_the_course_needs_the_engine(site_dir):
+    for stage in (stage for folder in FOLDERS for stage in stages_in(site_dir, folder)):
+        if stage["source"]["staging"]["asked"]:
+            continue
+        graph, opening = json.loads((site_dir / stage["graph"]).read_bytes()), stage["opening"]
+        names = [session["name"] for session in opening["sessions"]]
+        prelude = set(range(len(opening["scenes"]) - 1))
+        for state, _, _, _, *columns in (link for moves in graph["moves"] for link in moves.values()):
+            movers = {name for name, column in zip(names, columns, strict=True) if graph["pieces"][column]["moves"]}
+            assert state in prelude or movers == graph["moves"][state].keys(), stage["source"]["script"]

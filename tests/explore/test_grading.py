@@ -65,6 +65,7 @@ def test_any_correct_fix_passes(answer):
         (f"{both(IN_PLACE)}\nSELECT nope;", 'Line 3: column "nope" does not exist'),
         (f"{both(IN_PLACE)}\nEXPLAIN SELECT 1;", "Line 3: "),
         (f"{both(IN_PLACE)} /*", "never closed"),
+        (both(f"SET session_replication_role = replica; {IN_PLACE}"), "foreign keys off"),
         ("", "empty"),
     ],
 )

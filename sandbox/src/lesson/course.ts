@@ -32,9 +32,16 @@ function isDone(stop: HTMLElement, progress: Progress): boolean {
 export function markProgress(): void {
   const here = lessons().find((lesson) => lesson.ariaCurrent);
   if (here) recordVisit(here.dataset.lesson as string);
-  // The sidebar is longer than the window. Only it should scroll.
+  // The sidebar is longer than the window. Only it should scroll, and it can once the theme has given it a height.
   const pane = here?.closest(".md-sidebar__scrollwrap");
-  if (here && pane) requestAnimationFrame(() => pane.scrollTo(0, here.offsetTop - innerHeight / 2));
+  if (here && pane) {
+    const sizing = new ResizeObserver(() => {
+      if (pane.scrollHeight <= pane.clientHeight) return;
+      pane.scrollBy(0, here.getBoundingClientRect().top - innerHeight / 2);
+      sizing.disconnect();
+    });
+    sizing.observe(pane);
+  }
 
   const stops = findAll(document, ".stop").map((stop) => {
     const word = element("span", { className: "le-sr" });

@@ -133,7 +133,9 @@ export class LessonExercise extends HTMLElement {
       const tempting = find<HTMLTemplateElement>(labels[chosen] ?? null, "template").content.cloneNode(true);
       const yours = element("p", {}, "You chose: ", element("em", {}, choice(chosen)));
       record(this.#exercise.key, { missed: true });
-      this.#say("failed", "Not quite.", "What happens: ", element("strong", {}, choice(right)), yours, tempting);
+      const again = element("p", { className: "exercise-again" }, "Choose again and check, to mark this as solved.");
+      const actual = element("strong", {}, choice(right));
+      this.#say("failed", "Not quite.", "What happens: ", actual, this.#why(), yours, tempting, again);
     }
     this.#hasAnswered = true;
     this.#stage.answer();

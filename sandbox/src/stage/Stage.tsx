@@ -4,21 +4,24 @@ import { Cast, Html, Icon, Outcome, Prose, useColour } from "./cast.tsx";
 import { Picture } from "./pictures/Picture.tsx";
 import type { Player } from "./player.ts";
 import { Session } from "./Session.tsx";
-import type { Column, Opening, Role, Verdict } from "./scene.ts";
+import type { Column, Opening, Role, Scene, Telling, Verdict } from "./scene.ts";
+import { cameOutAs, concealed } from "./telling.ts";
 
 interface Props {
   player: Player;
-  /** What to conclude, as HTML from the build. */
-  moral?: string;
+  telling?: Telling;
   veiled?: boolean;
 }
 
-export function Stage({ player, moral = "", veiled = false }: Props) {
+const UNTOLD: Telling = { moral: "", isChallenge: false, ending: null, conceals: false };
+
+export function Stage({ player, telling = UNTOLD, veiled = false }: Props) {
   const [, redraw] = useState({});
   const [listsAll, setListsAll] = useState(false);
   const { opening, source } = player.director;
   const { goal, asked } = source.staging;
-  const { scene, moves } = player;
+  const { moves } = player;
+  const scene = veiled && telling.conceals ? concealed(player.scene) : player.scene;
   const pressed = useSteadyButton();
   const body = useRatchet<HTMLDivElement>();
   const middle = useRatchet<HTMLDivElement>();
@@ -46,7 +49,7 @@ export function Stage({ player, moral = "", veiled = false }: Props) {
           <div class="st-middle" ref={middle}>
             {!veiled && <Rules rules={opening.rules} verdict={scene.verdict} />}
             <Picture scene={scene} awaitsCycle={goal === "deadlock"} />
-            <Commentary {...{ player, moral, veiled }} />
+            <Commentary {...{ player, scene, telling, veiled }} />
           </div>
           {opening.sessions.map((role, index) => (
             <Session
@@ -152,9 +155,10 @@ const MISSED: Record<string, string> = {
   "endless wait": "Every step ended in that order.",
 };
 
-function Commentary({ player, moral, veiled }: Required<Props>) {
-  const { news, verdict } = player.scene;
+function Commentary({ player, scene: { news, verdict }, telling, veiled }: Required<Props> & { scene: Scene }) {
   const { goal, asked } = player.director.source.staging;
+  const { moral, isChallenge, ending } = telling;
+  const isDue = goal ? verdict.reached : verdict.over && (!ending || cameOutAs(ending, player.scenes));
   const mover = player.moves.at(-1);
   const colour = useColour();
   const failed = verdict.rules.some((rule) => rule.verdict === "failed");
@@ -170,14 +174,18 @@ function Commentary({ player, moral, veiled }: Required<Props>) {
           <span class="le-sr">{failed ? " The rule is broken." : " No rule is broken."}</span>
         )}
       </p>
-      {(goal ? verdict.reached : verdict.over && moral) && (
+      {isDue && (moral || isChallenge) && (
         <div class="st-moral">
-          {goal && <b>{player.assisted ? "There it is. " : "You did it. "}</b>}
+          {isChallenge && <b>{player.assisted ? "There it is. " : "You did it. "}</b>}
           <Html html={moral} />
         </div>
       )}
-      {goal && verdict.over && !verdict.reached && (
-        <p class="st-moral is-missed">{MISSED[goal] ?? "That order did not do it."} Restart, and try another.</p>
+      {verdict.over && !isDue && (
+        <p class="st-moral is-missed">
+          {isChallenge
+            ? `${MISSED[goal ?? ""] ?? "That order did not do it."} Restart, and try another.`
+            : "That order went another way than the question. Restart and follow it, or press Show me."}
+        </p>
       )}
     </div>
   );
@@ -201,12 +209,11 @@ function Control({ icon, label, enabled = true, act }: ControlProps) {
 
 function Free({ player }: { player: Player }) {
   const { moves, start, showing } = player;
-  const isAtStart = moves.join() === player.director.opening.written.slice(0, start).join();
   const show = () => (showing ? player.pause() : player.show(({ verdict }) => verdict.reached));
   return (
     <>
-      <Control icon="undo" label="Undo" enabled={moves.length > 0} act={() => player.undo()} />
-      <Control icon="restart" label="Restart" enabled={!isAtStart} act={() => player.restart()} />
+      <Control icon="undo" label="Undo" enabled={moves.length > start} act={() => player.undo()} />
+      <Control icon="restart" label="Restart" enabled={moves.length > start} act={() => player.restart()} />
       <Control icon={showing ? "pause" : "play"} label={showing ? "Pause" : "Show me"} act={show} />
     </>
   );

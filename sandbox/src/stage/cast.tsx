@@ -92,15 +92,39 @@ export function Prose({ text }: { text: string }) {
   return <>{text.split("`").map((piece, at) => (at % 2 ? <code>{piece}</code> : piece))}</>;
 }
 
-export function Outcome({ mark: { tone, text, code, table } }: { mark: Mark }) {
-  const [head, ...rows] = table ?? [];
-  if (!head && !text) return null;
+/** A single row of more characters than this is turned on its side, to fit a session's column. */
+const WIDEST_ROW = 26;
+
+export function Outcome({ mark: { tone, text, code, table, notices = [] } }: { mark: Mark }) {
+  if (!table && !text && notices.length === 0) return null;
   return (
     <div class={`st-mark is-${tone}`}>
-      {head && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
-        <div class="st-scroll" tabIndex={0}>
-          <table class="st-result">
+      {table && <Result table={table} />}
+      {code && <b>{code} </b>}
+      {text}
+      {notices.map((notice) => (
+        <span class="st-notice">{notice}</span>
+      ))}
+    </div>
+  );
+}
+
+function Result({ table: [head = [], ...rows] }: { table: string[][] }) {
+  const [first = []] = rows;
+  const width = head.reduce((sum, name, at) => sum + Math.max(name.length, first[at]?.length ?? 0), 0);
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
+    <div class="st-scroll" tabIndex={0}>
+      <table class="st-result">
+        {rows.length === 1 && width > WIDEST_ROW ? (
+          head.map((name, at) => (
+            <tr>
+              <th scope="row">{name}</th>
+              <td>{first[at]}</td>
+            </tr>
+          ))
+        ) : (
+          <>
             <tr>
               {head.map((name) => (
                 <th scope="col">{name}</th>
@@ -113,11 +137,9 @@ export function Outcome({ mark: { tone, text, code, table } }: { mark: Mark }) {
                 ))}
               </tr>
             ))}
-          </table>
-        </div>
-      )}
-      {code && <b>{code} </b>}
-      {text}
+          </>
+        )}
+      </table>
     </div>
   );
 }

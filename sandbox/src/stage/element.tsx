@@ -4,10 +4,10 @@ import { dataOf, find } from "../lesson/dom.ts";
 import { Director } from "./director.ts";
 import { Player } from "./player.ts";
 import { Stage } from "./Stage.tsx";
-import type { Opening, Scene, StageSource } from "./scene.ts";
+import type { Opening, Scene, StageSource, Telling } from "./scene.ts";
 
 export class LessonStage extends HTMLElement {
-  #data = dataOf<{ source: StageSource; opening: Opening; graph: string; moral: string }>(this);
+  #data = dataOf<{ source: StageSource; opening: Opening; graph: string; telling: Telling }>(this);
   #host = document.createElement("div");
   readonly player = new Player(new Director(this.#data.source, this.#data.opening, this.#data.graph));
 
@@ -31,6 +31,6 @@ export class LessonStage extends HTMLElement {
   }
 
   draw(veiled: boolean): void {
-    render(<Stage player={this.player} moral={this.#data.moral} veiled={veiled} />, this.#host);
+    render(<Stage player={this.player} telling={this.#data.telling} veiled={veiled} />, this.#host);
   }
 }

@@ -51,6 +51,7 @@ export interface Mark {
   tone: "ok" | "error" | "yes" | "no" | "unsent";
   text: string;
   code?: string;
+  notices?: string[];
   /** The first row is the heading. */
   table?: string[][];
 }
@@ -161,4 +162,22 @@ export interface Scene {
   picture: Picture;
   verdict: Verdict;
   columns: Column[];
+}
+
+/** How a session's steps came out in the order as written, and the places of those that waited. */
+export interface Ending {
+  marks: Column["marks"];
+  waited: number[];
+}
+
+/** What a lesson adds to a stage. */
+export interface Telling {
+  /** What to conclude, as HTML from the build. */
+  moral: string;
+  /** Whether the reader was set the goal, or it only says when the moral is due. */
+  isChallenge: boolean;
+  /** If given, the moral is due only when the order has come out like this. */
+  ending: Ending[] | null;
+  /** Whether an unanswered prediction hides its locks. */
+  conceals: boolean;
 }

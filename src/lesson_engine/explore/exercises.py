@@ -74,6 +74,8 @@ class Predict(Staged):
 
     step: int
     choices: tuple[Claim, ...]
+    conceal: bool = False
+    """Whether locks, waits and warnings would give the answer away, and so are drawn only after it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

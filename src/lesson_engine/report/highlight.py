@@ -24,14 +24,23 @@ def highlighted(sql: str) -> str:
     """Each clause after a line's first is an element, so that a line too long for its column breaks between them."""
     parts: list[str] = []
     in_clause, line_has_text = False, False
+    brackets: list[bool] = []  # For each that is open, whether it holds a subquery.
     for token in _TOKEN.finditer(sql):
-        starts = line_has_text and token[0].lower() in _CLAUSES
+        opens_subquery = bool(brackets) and token[0].lower() == "select"
+        if opens_subquery:
+            brackets[-1] = True
+        starts = line_has_text and (opens_subquery or (token[0].lower() in _CLAUSES and all(brackets[-1:])))
         if in_clause and (starts or "\n" in token[0]):
             parts.append("</span>")
             in_clause = False
         if starts:
-            parts.append('<span class="sql-clause">')
+            parts.append('<span class="sql-clause is-inner">' if brackets else '<span class="sql-clause">')
             in_clause = True
+        for bracket in re.findall("[()]", token[0]) if token.lastgroup is None else ():
+            if bracket == "(":
+                brackets.append(False)
+            elif brackets:
+                brackets.pop()
         line_has_text = token[0] != "\n" and (line_has_text or not token[0].isspace())
         parts.append(_token(token))
     return "".join(parts) + "</span>" * in_clause

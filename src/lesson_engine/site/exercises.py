@@ -92,8 +92,9 @@ def _exercise(text: str, key: str, context: Context) -> str:
             solution = _code("One solution", exercise.solution)
     database = f'<span class="example-badge">{PRODUCTS["mysql"]}</span>' if exercise.dialect == "mysql" else ""
     hints = "".join(
-        f'<details class="diagram-more"><summary>Hint {place}</summary>{_prose(hint, context)}</details>'
-        for place, hint in enumerate(exercise.hints, 1)
+        f'<details class="diagram-more"><summary>{"Another hint" if place else "A hint"}</summary>'
+        f"{_prose(hint, context)}</details>"
+        for place, hint in enumerate(exercise.hints)
     )
     return (
         f'<lesson-exercise class="exercise {kind}">{data_script(data)}<header class="exercise-head">'
@@ -148,5 +149,5 @@ def _choices(exercise: Predict, right: int, name: str, context: Context) -> str:
             f'<label><input type="radio" name="{name}" value="{place}"><span>{inline(choice.text)}</span>'
             f"<template>{_prose(choice.tempting, context)}</template></label>"
         )
-    legend = f"<legend>What does step {exercise.step} do?</legend>"
+    legend = f"<legend>Your prediction for step {exercise.step}</legend>"
     return f'<fieldset class="exercise-choices">{legend}{"".join(labels)}</fieldset>'

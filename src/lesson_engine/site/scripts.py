@@ -18,7 +18,7 @@ from lesson_engine.site.blocks import AuthorError, Block, fields
 from lesson_engine.site.cache import kept
 
 SNIPPET_SECONDS = 60
-STAGE_KEYS = "stage ask goal rule then names tables modes start"
+STAGE_KEYS = "stage ask goal when rule then names tables modes start"
 
 
 @dataclass(frozen=True, slots=True)

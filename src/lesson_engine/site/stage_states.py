@@ -24,7 +24,7 @@ MOST_STATES = 600
 def precomputed(script: str, dialect: Dialect, staging: Staging, start: int, most: int) -> Json:
     """`opening` goes in the page, and `graph` in a file. `start` counts the steps played before the reader arrives.
 
-    The order as written is always there. Up to `most` states, so are the others, the earliest moves first.
+    The order as written is always there. Up to `most` states, so are the others that go on from `start`.
     """
     production = Production(script, dialect, staging)
     performance = as_written(production)
@@ -33,7 +33,7 @@ def precomputed(script: str, dialect: Dialect, staging: Staging, start: int, mos
     if staging.asked:
         first = _before_answer(production, positions[: performance.before[staging.asked] + 1])
     depth = Sight.IDS if staging.picture in ("versions", "horizon") else Sight.ORDER
-    while (graph := _Graph(positions, depth, most)).deepest > depth:
+    while (graph := _Graph(positions, first, depth, most)).deepest > depth:
         depth = graph.deepest
     opening = {"written": positions[-1].moves, "scenes": [*map(scene, positions[: first + 1])]}
     return {
@@ -43,7 +43,19 @@ def precomputed(script: str, dialect: Dialect, staging: Staging, start: int, mos
             "moves": graph.moves,
         },
         "reached": scene(positions[-1])["verdict"]["reached"],
+        "ending": _ending([*map(scene, positions)]),
     }
+
+
+def _ending(scenes: Sequence[Json]) -> list[Json]:
+    """For each session, the result of each step and the places of those that waited."""
+    return [
+        {
+            "marks": columns[-1]["marks"],
+            "waited": sorted({each["at"] for each in columns if each["state"] == "waiting"}),
+        }
+        for columns in zip(*(each["columns"] for each in scenes), strict=True)
+    ]
 
 
 def _before_answer(production: Production, positions: Sequence[Position]) -> int:
@@ -58,7 +70,7 @@ def _before_answer(production: Production, positions: Sequence[Position]) -> int
 class _Graph:
     """It gives up as soon as a statement looks deeper than the `depth` at which it tells states apart."""
 
-    def __init__(self, written: Sequence[Position], depth: Sight, most: int) -> None:
+    def __init__(self, written: Sequence[Position], first: int, depth: Sight, most: int) -> None:
         self.depth = self.deepest = depth
         self.pieces: dict[str, int] = {}
         self.states: dict[Hashable, int] = {}
@@ -66,7 +78,9 @@ class _Graph:
         """For each state and session: the state that its move leads to, and then the pieces of the scene."""
         self.unvisited: deque[tuple[int, Position]] = deque()
         state = self.state(written[0], scene(written[0]))
-        for position in written[1:]:
+        for count, position in enumerate(written[1:], 1):
+            if count <= first:
+                self.unvisited.clear()  # The reader cannot take back what was played before they came.
             state = self.link(state, position)
         self.spread(most)
 

@@ -17,13 +17,14 @@ from lesson_engine.site.stage_states import MOST_STATES, precomputed
 from lesson_engine.sql.errors import Refusal
 
 FOLDER = "assets/stages/"
+AS_WRITTEN = "as written"
 
 
 def staging_of(script: str, dialect: Dialect, keys: Mapping[str, Any]) -> Staging:
     """From an author's keys, which are checked against the script."""
     staging = Staging(
         picture=keys["stage"],
-        goal=str(keys.get("goal", "")),
+        goal="" if keys.get("when") == AS_WRITTEN else str(keys.get("goal") or keys.get("when", "")),
         names=dict(keys.get("names", {})),
         tables=tuple(keys.get("tables", ())),
         modes=bool(keys.get("modes")),
@@ -57,7 +58,12 @@ def stage_html(script: str, dialect: Dialect, keys: Mapping[str, Any], moral: st
         "source": {"script": script, "dialect": dialect, "staging": asdict(staging)},
         "opening": states["opening"],
         "graph": name,
-        "moral": moral,
+        "telling": {
+            "moral": moral,
+            "isChallenge": "goal" in keys,
+            "ending": states["ending"] if keys.get("when") == AS_WRITTEN else None,
+            "conceals": keys.get("conceal", False),
+        },
     }
     return f"<lesson-stage data-search-exclude>{data_script(data)}{_stand_in(states['opening'])}</lesson-stage>"
 

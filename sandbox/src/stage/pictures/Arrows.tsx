@@ -17,7 +17,7 @@ const WIDTH = 320;
 const LONGEST_LABEL = 26;
 
 export function Arrows({ arrows, verb, marked, mark }: Props) {
-  const { names } = useContext(Cast);
+  const { names, veiled } = useContext(Cast);
   const colour = useColour();
   const isPair = names.length < 3;
   const height = isPair ? 124 : 190;
@@ -30,7 +30,7 @@ export function Arrows({ arrows, verb, marked, mark }: Props) {
   };
   const drawn = arrows.filter(([from, to]) => from !== to && names.includes(from) && names.includes(to));
   const said = drawn.map(([from, to, label]) => `${from} ${verb} ${to}, on ${label}.`);
-  const empty = verb === "waits for" ? "Nobody is waiting" : "The server has noted no dependency";
+  const empty = verb === "waits for" ? "Nobody is waiting" : "No dependency is noted";
   const description = [...said, marked && `${marked}: ${mark}.`].join(" ").trim() || empty;
   return (
     <svg
@@ -39,7 +39,7 @@ export function Arrows({ arrows, verb, marked, mark }: Props) {
       role="img"
       aria-label={description}
     >
-      {drawn.length === 0 && (
+      {drawn.length === 0 && !veiled && (
         <text class="st-empty" x={WIDTH / 2} y={isPair ? 66 : 118}>
           {empty}
         </text>

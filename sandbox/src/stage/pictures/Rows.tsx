@@ -3,7 +3,10 @@ import { useContext } from "preact/hooks";
 import { Badge, Cast, Locks, useColour } from "../cast.tsx";
 import type { News, Row, Table } from "../scene.ts";
 
-export function Rows({ table, rows, skipped }: { table: Table; rows: Row[]; skipped: News["skipped"] }) {
+export function Rows({ table, rows: every, skipped }: { table: Table; rows: Row[]; skipped: News["skipped"] }) {
+  const { veiled } = useContext(Cast);
+  // A row that only an older snapshot still sees would give a prediction away.
+  const rows = every.filter(({ cells, draft }) => cells || draft || !veiled);
   if (rows.length === 0) return <p class="st-aside">no rows</p>;
   const skippers = ({ keys }: Row) => skipped.filter(([, name, key]) => name === table.name && keys.includes(key));
   return (
@@ -39,7 +42,6 @@ function OneRow({ row, columns, skippers }: { row: Row; columns: string[]; skipp
   const owner = locks.find(({ kind }) => kind === "holds" || kind === "shares")?.session ?? draft?.session;
   const change = !cells ? (draft ? "inserted" : "gone") : draft && !draft.cells ? "deleted" : "";
   const shown = cells ?? draft?.cells ?? older[0]?.cells ?? [];
-  if (change === "gone" && veiled) return null;
   return (
     <tbody class={`${owner ? `is-held ${colour(owner)}` : ""} is-${change}`}>
       <tr>

@@ -18,7 +18,7 @@ from lesson_engine.script import transcript as scheduled
 
 Kind = TypeVar("Kind", bound=Event)
 
-_VICTIM = "At application speed the victim is usually the one that began to wait first."
+_VICTIM = "You step slowly, so the last to wait is the victim. At application speed it is usually the first."
 _RACE = "They are freed together, and a real server could run them in another order."
 
 
@@ -186,7 +186,7 @@ def _passed_over(own: Sequence[Event]) -> Iterator[str]:
     for event in _all(own, events.RowRechecked)[:1]:
         if event.verdict != "kept":
             why = "deleted it" if event.verdict == "deleted" else "changed it so that it no longer matches"
-            yield f"leaves out {values.place(event.target)} ({event.writer} {why})"
+            yield f"passes over {values.place(event.target)} ({event.writer} {why})"
 
 
 def _locked(own: Sequence[Event]) -> Iterator[str]:
@@ -194,6 +194,10 @@ def _locked(own: Sequence[Event]) -> Iterator[str]:
     asked = [each.target for each in _requests(own, "granted") if each.cause in ("locking clause", "explicit")]
     if any(target.kind != "table" for target in asked):
         asked = [target for target in asked if target.kind != "table"]
+    dropped = [event.target for event in _all(own, events.RowRechecked)[:1] if event.verdict == "dropped"]
+    if dropped and dropped[0] in asked:
+        yield "keeps that row locked"
+        asked = [target for target in asked if target not in dropped]
     if asked:
         yield f"{'takes' if asked[0].kind == 'advisory' else 'locks'} {_places(asked)}"
     if released := [event.target for event in _all(own, events.LockReleased) if event.target.kind == "advisory"]:

@@ -31,7 +31,7 @@ def programme(production: Production) -> Json:
 
 
 def sql_html(production: Production, statement: Statement, variables: Mapping[str, str]) -> str:
-    """A variable shows as its name until it has a value."""
+    """Until it has a value, a variable is marked as the application's, or `version = version` would puzzle."""
     text = statement.text.replace(_SLOT, " ")
     uses = [use for use in statement.references if use.form != "?"]
     for use in reversed(uses):
@@ -41,7 +41,7 @@ def sql_html(production: Production, statement: Statement, variables: Mapping[st
         text = test.cut_from_sql(text)
     html = highlighted(text)
     for use in uses:
-        shown = f"{use.form}{variables[use.name]}{use.form}" if use.name in variables else use.name
+        shown = f"{use.form}{variables[use.name]}{use.form}" if use.name in variables else f"app's {use.name}"
         html = html.replace(_SLOT, f"<var>{escape(shown)}</var>", 1)
     return html
 

@@ -107,7 +107,7 @@ def _result(result: Result, sql: str) -> Json:
         more = wording.status(result) if len(result.rows) > _ROWS_SHOWN else ""
         return {"tone": "ok", "text": more, "table": [result.columns, *values.result_rows(result, _ROWS_SHOWN)]}
     text = brief if result.rows else "" if wording.only_echoes(result, sql) else wording.status(result)
-    return {"tone": "ok", "text": "; ".join(filter(None, [text, *notices]))}
+    return {"tone": "ok", "text": text} | ({"notices": notices} if notices else {})
 
 
 def _rule(fate: Fate | None, *, is_over: bool) -> Json:

@@ -95,6 +95,8 @@ def _check_form(exercise: Fix, answer: Script) -> None:
     for item in answer.items:
         if isinstance(item, Statement) and _DEFINITION.match(item.text):
             raise Refusal("A session may not change the tables' definitions in this exercise.", line=item.line)
+        if "session_replication_role" in item.source.lower():
+            raise Refusal("A session may not switch the foreign keys off.", line=item.line)
 
 
 def _what_was_covered(data_sets: int, races: list[Race]) -> str:
