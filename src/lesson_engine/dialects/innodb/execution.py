@@ -63,6 +63,9 @@ class Execution:
         """Whether a doubtful value is an error, as it is in a statement that writes."""
         self.unasked: Strength | None = None
         """The lock that it takes on what it reads without a locking clause."""
+        self.is_plain_select = True
+        self.opened_to_write: dict[tuple[str, str], bool] = {}
+        """For each table and alias in its triggers and functions: whether all of those that name it also write it."""
         self.tables_used: set[str] = set()
         self.assigned: set[str] = set()
         """The user variables that it sets with `:=`, which are therefore not constants to it."""
@@ -81,6 +84,7 @@ class Execution:
     def read_unasked(self, strength: Strength | None) -> None:
         """InnoDB settles this once for all the tables of a statement, those of its triggers and functions included."""
         self.unasked = self.outer.outermost.unasked if self.outer else strength
+        self.is_plain_select = False
 
     @property
     def outermost(self) -> Execution:

@@ -114,8 +114,8 @@ class Explainer:
                 return Explanation(text, "Deadlocks")
             case events.CloseChoice(chosen=chosen, other=""):
                 return Explanation(
-                    f"No key pins the start of this join, so {chosen} is only the model's estimate. A real server "
-                    "often joins such tables in another way, and locks other records. Check with lesson-engine verify.",
+                    f"No key pins the plan of this join, so {chosen} is only the model's estimate. A real server "
+                    "may join these tables in another way, and lock other records. Check with lesson-engine verify.",
                     "Gap locks",
                 )
             case events.CloseChoice(table=table, chosen=chosen, other=other):

@@ -12,4 +12,8 @@ A: SELECT id, units, changed > '2002-01-01' AS stamped FROM stock ORDER BY id;
 A: INSERT INTO plain VALUES (1, 0) ON DUPLICATE KEY UPDATE units = 5;
 A: INSERT IGNORE INTO plain VALUES (1, 0) ON DUPLICATE KEY UPDATE units = 5;
 A: INSERT INTO plain VALUES (1, 0) ON DUPLICATE KEY UPDATE units = 4;
+A: BEGIN;
 A: UPDATE plain SET units = 5;
+A: DO sleep(0.15);
+A: SELECT trx_rows_modified FROM information_schema.innodb_trx;
+A: COMMIT;

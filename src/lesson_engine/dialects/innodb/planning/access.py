@@ -220,9 +220,11 @@ class Access:
     def _locking(self, item: Item) -> tuple[Strength | None, Cause]:
         if item.is_target:
             return "X", self.cause
+        run = self.run
+        for_writing = run.outer is not None and run.outermost.opened_to_write.get((item.table.name, item.alias))
         if item.locking is not None:
-            return "X" if item.locking.strength == "FOR UPDATE" else "S", "locking clause"
-        return self.run.unasked, "scan"
+            return "X" if for_writing or item.locking.strength == "FOR UPDATE" else "S", "locking clause"
+        return "X" if for_writing and not run.is_plain_select else run.unasked, "scan"
 
     def lock_rows(self, items: Sequence[Item], recheck: Recheck, order: Sequence[Bound] | None) -> None:
         return None

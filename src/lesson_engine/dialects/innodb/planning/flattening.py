@@ -11,6 +11,7 @@ from typing import Literal
 from lesson_engine.dialects.innodb.planning.access import Access
 from lesson_engine.dialects.innodb.planning.ranges import Junction, equalities, term
 from lesson_engine.dialects.innodb.planning.views import is_mergeable, is_plain
+from lesson_engine.dialects.innodb.sql.values import is_integer
 from lesson_engine.executor.conditions import bind_side, is_volatile, split
 from lesson_engine.executor.joins import slots_of, without_needless_outer_joins
 from lesson_engine.executor.locking_clauses import apply_locking
@@ -209,7 +210,7 @@ def _gives_one_row(nest: Nest) -> bool:
 
 
 def _implied(conditions: Sequence[Condition]) -> list[Condition]:
-    """From `a.x = b.y AND a.x = 5` follows `b.y = 5`."""
+    """From `a.x = b.y AND a.x = 5` follows `b.y = 5`, and likewise for a range."""
     pairs: list[tuple[FieldRef, Expression, Scope]] = []
     for one in (one for one in conditions if not one.volatile):
         match one.node:
@@ -223,4 +224,25 @@ def _implied(conditions: Sequence[Condition]) -> list[Condition]:
         if isinstance(other, FieldRef) and is_alike and column in fixed and other not in fixed:
             fixed[other] = fixed[column]
             found += split(Operator("=", other, fixed[column]), scope, "WHERE")
+    for column, other, scope in pairs:
+        if isinstance(other, FieldRef) and other not in fixed and column.field.bound.type == other.field.bound.type:
+            bounds = (moved_bound for one in conditions if (moved_bound := _same_bound(one, column, other)))
+            found += [part for bound in bounds for part in split(bound, scope, "WHERE")]
+    for column, other, scope in pairs:  # If both have a value, and those differ, no table is read at all.
+        if isinstance(other, FieldRef) and column in fixed and other in fixed and fixed[column] != fixed[other]:
+            both_integers = is_integer(column.field.bound.type) and is_integer(other.field.bound.type)
+            if both_integers and all(is_integer(scope.bind(fixed[one]).type) for one in (column, other)):
+                found += split(Operator("=", fixed[column], fixed[other]), scope, "WHERE")
     return found
+
+
+def _same_bound(condition: Condition, column: FieldRef, other: FieldRef) -> Expression | None:
+    """A condition that confines `column` by constants, as said of `other`."""
+    match condition.node:
+        case Operator("<" | "<=" | ">" | ">=", left, syntax.Constant()) as node if left == column:
+            return replace(node, left=other)
+        case syntax.Between(operand, syntax.Constant(), syntax.Constant(), False) as between if operand == column:
+            return replace(between, operand=other)
+        case syntax.InList(operand, items, False) as listed if operand == column:
+            return replace(listed, operand=other) if all(isinstance(one, syntax.Constant) for one in items) else None
+    return None

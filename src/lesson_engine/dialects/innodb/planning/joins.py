@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from lesson_engine.dialects.innodb.planning import stages
-from lesson_engine.dialects.innodb.planning.access import Access, answers
+from lesson_engine.dialects.innodb.planning.access import Access
 from lesson_engine.dialects.innodb.planning.flattening import Flat, Nest, Projection, flattened
-from lesson_engine.dialects.innodb.planning.ordering import Ordering, Step
+from lesson_engine.dialects.innodb.planning.ordering import Insistence, Ordering, Step, leaves_of
+from lesson_engine.dialects.innodb.planning.ranges import equalities, term
 from lesson_engine.executor import joins
 from lesson_engine.executor.conditions import bare, combined
 from lesson_engine.executor.joins import nested, one_row, saved_slots, slots_of
@@ -22,7 +23,7 @@ from lesson_engine.executor.plan import (
 )
 from lesson_engine.executor.scope import FieldRef, Scope, fields_of
 from lesson_engine.executor.sorting import Sorter
-from lesson_engine.executor.sources import Group, Leaf, leaves
+from lesson_engine.executor.sources import Group, Leaf
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, SortKey
 
@@ -56,7 +57,7 @@ class Joiner(joins.Joiner):
     def __init__(self, access: Access, scope: Scope, whole: Group, order: Order | None, item: Item | None) -> None:
         super().__init__(access, whole, order, item)
         self.tables, self.scope = access, scope
-        self.sorts = self.straight = False
+        self.sorts, self.insistence = False, Insistence()
         self.steps: list[Step] = []
         self._rows_before = 1.0
         """How many rows the nest that is being planned is expected to be joined to."""
@@ -72,14 +73,17 @@ class Joiner(joins.Joiner):
         self.slots |= ordering.own
         steps = self._steps(ordering, flat, known)
         hashed = [step for step in steps[len(ordering.constants) + 1 :] if self._is_hashed(step)]
-        self.order = None if hashed else self.order  # A hash join keeps no order.
+        # A table of one row gives any order by itself. Otherwise a hash join keeps none.
+        is_sorted = self.order is not None and ordering.is_constant(self.ordered_item)
+        self.order = None if hashed else self.order
         chain = _Chain(known, list(flat.conditions), flat.projections[::-1])
-        for leaf in (leaf for part in flat.parts if isinstance(part, Nest) for leaf in _leaves(part)):
+        for leaf in (leaf for part in flat.parts if isinstance(part, Nest) for leaf in leaves_of(part)):
             if leaf.plan is not None and not leaf.reads and self.tables.estimate(leaf) <= 1:
                 chain.node = stages.after(
                     stages.materialized(leaf.plan, leaf), chain.node
                 )  # It is read while planning.
-        chain.node = filtered(chain.node, combined(self._due(chain, volatile=not steps)))
+        gate = combined(self._due(chain, volatile=not steps))
+        early, chain.node = filtered(chain.node, gate), one_row
         for place, step in enumerate(steps):
             leads = place <= len(ordering.constants) and not known
             if isinstance(step.part, Nest):
@@ -94,11 +98,14 @@ class Joiner(joins.Joiner):
                 chain.node = filtered(chain.node, combined(self._due(chain)))
         if any(step.method in ("weed out", "materialize first") for step in steps):
             chain.node = stages.weeded(chain.node, [part.item for part in flat.parts if isinstance(part, Leaf)])
+        chain.ordered = chain.ordered or is_sorted
         if own_order and not chain.ordered:
             sorter = Sorter(own_order, [self.scope.bind(key.expression) for key in own_order], self.scope)
             chain.node = sorter.node(chain.node, chain.filled, self.scope.planner.slot())
         self.steps = steps
-        return Scan(chain.node, chain.ordered and not own_order, chain.joined)
+        return Scan(
+            chain.node if early is one_row else nested(early, chain.node), chain.ordered and not own_order, chain.joined
+        )
 
     def _due(self, chain: _Chain, slots: frozenset[int] = frozenset(), *, volatile: bool = True) -> list[Condition]:
         """Takes the conditions that can be tested once these slots are filled too."""
@@ -108,16 +115,27 @@ class Joiner(joins.Joiner):
 
     def _add_table(self, chain: _Chain, step: Step, leaf: Leaf, leads: bool, hashed: bool, by_key_alone: bool) -> None:
         mine = self._due(chain, slots_of(leaf))
-        if by_key_alone and leaf.plan is None:  # The tables of one row are all read before any is tested.
-            tree = self.tables.path(leaf.item, mine).tree
-            chain.waiting += [one for one in mine if not answers(tree, leaf.item, one)]
-            mine = [one for one in mine if one not in chain.waiting]
+        if by_key_alone and leaf.plan is None:
+            self._add_constant(chain, step, leaf, mine)
+            return
         if hashed:
             chain.node, chain.ordered = self._hash_join(chain.node, list(chain.filled), leaf, mine, chain.known), False
             return
         scan = self._table(leaf, mine, chain.known, step, leads)
         chain.node = scan.node if chain.node is one_row else nested(chain.node, scan.node)
         chain.ordered, chain.joined = scan.ordered if leads else chain.ordered, chain.joined or scan.joined
+
+    def _add_constant(self, chain: _Chain, step: Step, leaf: Leaf, mine: list[Condition]) -> None:
+        """The tables of one row are all read, by their keys alone, before any is tested."""
+        alone = [one for one in mine if not one.reads & chain.known]
+        is_independent = self.tables.path(leaf.item, alone).kind == "const"
+        usable = alone if is_independent else mine
+        key = set(self.tables.path(leaf.item, usable).tree.layout.declared)
+        keyed = [one for one in usable if key & equalities(term(one.node, one.scope, leaf.item)).keys()]
+        chain.waiting += [one for one in mine if one not in keyed]
+        scan = self._table(leaf, keyed, chain.known, step, leads=True)
+        chain.node = (stages.regardless if is_independent else nested)(chain.node, scan.node)
+        chain.ordered, chain.joined = scan.ordered, chain.joined or scan.joined
 
     def _is_hashed(self, step: Step) -> bool:
         is_table = isinstance(step.part, Leaf) and step.part.plan is None
@@ -126,18 +144,14 @@ class Joiner(joins.Joiner):
     def _steps(self, ordering: Ordering, flat: Flat, known: frozenset[int]) -> list[Step]:
         if len(flat.parts) == 1 and isinstance(flat.parts[0], Leaf) and self.tables.block.is_outermost and not known:
             return [Step(flat.parts[0], "lookup", 1, 0)]
-        steps = ordering.choose(self._rows_before if known else 1, straight=self.straight)
-        locks = any(self.tables.locks(leaf.item) for part in flat.parts for leaf in _leaves(part))
-        if locks and not known and not self.straight and (rival := ordering.find_rival()):
-            names = [
-                " then ".join(leaf.item.alias for step in one for leaf in _leaves(step.part))
-                for one in (ordering.best, rival)
-            ]
-            self.tables.note_close_choice(_leaves(rival[0].part)[0].item.alias, *(f"joining {one}" for one in names))
-        elif locks and not known and len(steps) > 1 and not ordering.constants:
-            # No key pins the first table. The server's estimates then often lead it elsewhere, close or not.
-            aliases = [leaf.item.alias for step in steps for leaf in _leaves(step.part)]
-            self.tables.note_close_choice(aliases[0], f"joining {' then '.join(aliases)}", "")
+        ordering.insistence = self.insistence
+        steps = ordering.choose(self._rows_before if known else 1)
+        if known or not any(self.tables.locks(leaf.item) for part in flat.parts for leaf in leaves_of(part)):
+            return steps
+        if not self.insistence.whole and (rival := ordering.find_rival()):
+            self.tables.note_close_choice(_first(rival), _described(ordering.best), _described(rival))
+        elif not ordering.is_pinned():  # The server's estimates then often lead it elsewhere, close or not.
+            self.tables.note_close_choice(_first(steps), _described(steps), "")
         return steps
 
     def _order_through_views(self, flat: Flat) -> Sequence[SortKey]:
@@ -214,9 +228,13 @@ class Joiner(joins.Joiner):
         )
 
 
+def _first(steps: Sequence[Step]) -> str:
+    return leaves_of(steps[0].part)[0].item.alias
+
+
+def _described(steps: Sequence[Step]) -> str:
+    return "joining " + " then ".join(leaf.item.alias for step in steps for leaf in leaves_of(step.part))
+
+
 def _only_filtering(condition: Condition) -> Condition:
     return replace(condition, node=Constant("boolean", "true"), volatile=True)
-
-
-def _leaves(part: Leaf | Nest) -> list[Leaf]:
-    return leaves(part.group if isinstance(part, Nest) else part)

@@ -13,11 +13,11 @@ from typing import Literal
 from lesson_engine.dialects.innodb.planning.access import Access
 from lesson_engine.dialects.innodb.planning.costs import CLOSE, PAGE, ROW, Path
 from lesson_engine.dialects.innodb.planning.flattening import Flat, Nest, flattened
-from lesson_engine.dialects.innodb.planning.ranges import Junction, equalities, term
-from lesson_engine.dialects.innodb.planning.selectivity import rows_per_key, share_kept
+from lesson_engine.dialects.innodb.planning.ranges import Junction, comparisons, equalities, term
+from lesson_engine.dialects.innodb.planning.selectivity import rows_in, rows_per_key, share_kept
 from lesson_engine.executor.plan import Condition, Item
 from lesson_engine.executor.scope import Scope
-from lesson_engine.executor.sources import Group, Leaf
+from lesson_engine.executor.sources import Group, Leaf, leaves
 
 TEMPORARY_TABLE = 1.0
 DERIVED_SCAN = 2.5
@@ -38,8 +38,20 @@ class Step:
     fetched: float = 1
 
 
+@dataclass(frozen=True, slots=True)
+class Insistence:
+    """What STRAIGHT_JOIN settles: the `whole` order, or `pairs` of aliases, of which the first is read first."""
+
+    whole: bool = False
+    pairs: frozenset[tuple[str, str]] = frozenset()
+
+
 def _slots(part: Leaf | Nest) -> frozenset[int]:
     return part.slots if isinstance(part, Nest) else frozenset([part.item.slot])
+
+
+def leaves_of(part: Leaf | Nest) -> list[Leaf]:
+    return leaves(part.group if isinstance(part, Nest) else part)
 
 
 def _can_skip_repeats(nest: Nest) -> bool:
@@ -75,10 +87,11 @@ class Ordering:
         self.best_cost, self.tried = inf, 0
         self.rival: list[Step] = []
         self.constants: list[Step] = []
+        self.insistence = Insistence()
 
-    def choose(self, rows: float = 1, *, straight: bool = False) -> list[Step]:
+    def choose(self, rows: float = 1) -> list[Step]:
         """Tables of one row at most come first. They are read while the statement is being planned."""
-        parts, known = list(self.flat.parts), self.known
+        parts, known, straight = list(self.flat.parts), self.known, self.insistence.whole
         while found := next((part for part in parts if self._is_constant(part, known)), None):
             self.constants.append(Step(found, "lookup", rows, 0))
             parts.remove(found)
@@ -114,6 +127,23 @@ class Ordering:
         self.best, self.best_cost = best, cost
         return self.rival
 
+    def is_constant(self, item: Item | None) -> bool:
+        return any(isinstance(step.part, Leaf) and step.part.item is item for step in self.constants)
+
+    def is_pinned(self) -> bool:
+        """Whether keys leave the optimizer no choice: all tables give one row, but for one with one index to search."""
+        rest = [leaf for step in self.best for leaf in leaves_of(step.part)]
+        if len(rest) != 1 or not self.constants or rest[0].item.table is None:
+            return len(rest) <= 1
+        item, part = rest[0].item, self.best[0].part
+        if isinstance(part, Nest) and part.kind == "semi":
+            return False
+        conditions = self.flat.conditions + ([*part.on, *part.group.conditions] if isinstance(part, Nest) else [])
+        mine = [one for one in conditions if item.slot in one.reads]
+        restricted = {found.position for one in mine for found in comparisons(term(one.node, one.scope, item))}
+        trees = [tree for tree in item.table.trees if tree.layout.fields[0] in restricted]
+        return len(trees) <= 1 and item is not self.sorted_item
+
     def filled(self, known: frozenset[int]) -> frozenset[int]:
         for projection in reversed(self.flat.projections):
             known |= {projection.item.slot} if projection.slots <= known else set()
@@ -127,8 +157,13 @@ class Ordering:
         early = (step.part for step in steps if step.method in ("weed out", "materialize first"))
         return self.flat.conditions + [one for part in early if isinstance(part, Nest) for one in part.on]
 
+    def _is_too_early(self, part: Leaf, known: frozenset[int]) -> bool:
+        unread = (one for other in self.flat.parts for one in leaves_of(other) if one.item.slot not in known)
+        pairs = self.insistence.pairs
+        return bool(pairs) and any((one.item.alias, part.item.alias) in pairs for one in unread)
+
     def _is_constant(self, part: Leaf | Nest, known: frozenset[int]) -> bool:
-        if isinstance(part, Nest) or self.known:
+        if isinstance(part, Nest) or self.known or self._is_too_early(part, known):
             return False
         if part.plan is not None:
             return not part.reads & self.own and self.access.estimate(part) <= 1
@@ -206,7 +241,7 @@ class Ordering:
     ) -> Step | None:
         if isinstance(part, Nest):
             return self._nest(part, known, rows, cost)
-        if not part.reads & self.own <= known:
+        if not part.reads & self.own <= known or self._is_too_early(part, known):
             return None
         mine = self.testable(conditions, part, known)
         joins = known - self.filled(frozenset().union(*(_slots(step.part) for step in self.constants)))
@@ -219,10 +254,11 @@ class Ordering:
             )
             looked_up = rows * 2 * (PAGE + ROW) if own != mine and size > 1 else inf
             return Step(part, "scan", rows * (kept if scanned < looked_up else 2), cost + min(scanned, looked_up), size)
-        alone, size = self.access.path(part.item, own), max(len(part.item.table.clustered.keys), 1)
+        alone, size = self.access.path(part.item, own), rows_in(part.item.table)
         step = self._scan(part, alone, own, mine, rows, is_first and not self.known)
         if own != mine and (path := self.access.path(part.item, mine)).kind in ("const", "ref") and path.is_joined:
-            fetched = 1 if path.kind == "const" else rows_per_key(part.item.table, path)
+            is_counted = bool(self.known) and rows <= 1  # One row leads here, so the server looks in the index.
+            fetched = 1 if path.kind == "const" or is_counted else rows_per_key(part.item.table, path)
             read = PAGE * (1 if path.tree.layout.is_clustered or path.covering else min(fetched, max(size / 10, 2)))
             kept = max(fetched * share_kept(mine, part.item, size, path.tree), 0.05)
             lookup = Step(part, "lookup", rows * kept, rows * (read + ROW * fetched), fetched)
@@ -234,8 +270,9 @@ class Ordering:
         self, part: Leaf, path: Path, own: list[Condition], mine: list[Condition], rows: float, is_first: bool
     ) -> Step:
         """A table that no join condition looks up. After the first, it is read once and the rows so far are hashed."""
-        item, size = part.item, max(len(part.item.table.clustered.keys), 1)
+        item, size = part.item, rows_in(part.item.table)
         tree = None if path.kind == "index" else path.tree
+        path = replace(path, rows=size) if path.kind == "index" else path
         passed, kept = (max(path.rows * share_kept(some, item, size, tree), 0.05) for some in (own, mine))
         if path.kind in ("const", "ref"):
             return Step(part, "lookup", rows * kept, rows * path.total, path.rows)

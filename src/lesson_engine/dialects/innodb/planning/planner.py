@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from lesson_engine.dialects.innodb.planning.access import Access, Block
 from lesson_engine.dialects.innodb.planning.joins import Joiner
+from lesson_engine.dialects.innodb.planning.ordering import Insistence
 from lesson_engine.dialects.innodb.sql.syntax import Change, HintedSelect, StraightJoin
 from lesson_engine.executor import planner, select
 from lesson_engine.executor.conditions import bare
@@ -13,8 +14,7 @@ from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.sources import Group, OuterJoin
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, walk
-from lesson_engine.sql.syntax.expressions import Node as SyntaxNode
-from lesson_engine.sql.syntax.queries import Query, Select
+from lesson_engine.sql.syntax.queries import Join, Query, Select, Source, TableRef
 
 
 def _conditions(group: Group) -> list[Condition]:
@@ -73,18 +73,30 @@ class _Selector(select.SelectPlanner):
             access.block = replace(access.block, groups=True, limit=None)
         joiner = Joiner(access, self.scope, self.group, order, ordered_item)
         joiner.sorts = computed.keys is None and not computed.windows and (order is not None or not self.keys)
-        joiner.straight = is_straight(self.select)
+        joiner.insistence = insistence_of(self.select)
         scan = joiner.group(self.group)
         rows = 1 if computed.keys == [] or not joiner.steps else joiner.steps[-1].rows
         access.estimates[id(self.query)], access.outputs = min(rows, access.block.limit or rows), self.outputs
         return replace(scan, ordered=False) if computed.keys else scan
 
 
-def is_straight(node: SyntaxNode) -> bool:
-    if isinstance(node, HintedSelect) and node.straight:
-        return True
-    sources = node.sources if isinstance(node, Select | Change) else ()
-    return any(isinstance(part, StraightJoin) for source in sources for part in walk(source, subqueries=False))
+def insistence_of(node: Select | Change) -> Insistence:
+    """The operator STRAIGHT_JOIN orders only its own two sides. After SELECT, the word orders every table."""
+    joins = (part for source in node.sources for part in walk(source, subqueries=False))
+    pairs = [
+        (left, right)
+        for join in joins
+        if isinstance(join, StraightJoin)
+        for left in _aliases(join.left)
+        for right in _aliases(join.right)
+    ]
+    return Insistence(isinstance(node, HintedSelect) and node.straight, frozenset(pairs))
+
+
+def _aliases(source: Source) -> list[str]:
+    if isinstance(source, Join):
+        return _aliases(source.left) + _aliases(source.right)
+    return [source.alias or source.name.name] if isinstance(source, TableRef) else [getattr(source, "alias", "")]
 
 
 class Planner(planner.Planner):

@@ -14,12 +14,19 @@ from lesson_engine.sql.syntax import expressions as syntax
 from lesson_engine.sql.syntax.expressions import Expression, Operator
 
 EQUAL, UNEQUAL, BETWEEN = 0.1, 0.3333, 0.1111
+SMALL = 100
+
+
+def rows_in(table: Table) -> int:
+    """The server's count drops as soon as a row is marked deleted. That matters only in a small table."""
+    records = table.clustered.records
+    return max(len(records) if len(records) > SMALL else sum(not one.deleted for one in records.values()), 1)
 
 
 def rows_per_key(table: Table, path: Path) -> float:
-    """A new table's statistics were taken while it was empty, and say 1 until it is analysed."""
+    """A new table's statistics know of no distinct keys. Until it is analysed, all its rows seem to share one."""
     if not table.analysed:
-        return 1
+        return max(len(path.tree.keys), 1)
     return max(len(path.tree.keys), 1) / max(len({key[: path.key_parts] for key in path.tree.keys}), 1)
 
 

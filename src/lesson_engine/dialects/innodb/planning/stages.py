@@ -50,6 +50,16 @@ def after(plan: QueryPlan, node: Node) -> Node:
     return rows
 
 
+def regardless(node: Node, lookup: Node) -> Node:
+    """Joins a table of one row, which is read even if the one before it had none."""
+
+    def rows(run: Run) -> Iterator[Wait | None]:
+        found = yield from gather(wait or () for wait in node(run))
+        yield from (wait for wait in lookup(run) if wait is not None or found)
+
+    return rows
+
+
 def projected(node: Node, projection: Projection) -> Node:
     item, unread = projection.item, constant(UNKNOWN, None)
     cells = [projection.scope.bind(one) if at in item.used else unread for at, one in enumerate(projection.outputs)]

@@ -123,10 +123,20 @@ def _reached(run: Execution, uses: list[Use], programs: list["Program"]) -> Iter
             seen.add(program)
             if program.kind != "trigger":
                 yield program.lock_name, SR
+            own: list[Use] = []
             for node in program.statements:
                 programs += _called(run, node, program.database)
-                pending += _with_views(run, _uses(run, node, program.database))
+                own += _with_views(run, _uses(run, node, program.database))
+            _note_how_opened(run, own)
+            pending += own
         yield from ((run.resolve(use.name), SW if use.writes else SR) for use in pending)
+
+
+def _note_how_opened(run: Execution, uses: list[Use]) -> None:
+    """A program's uses of one table under one alias share a handle, which is opened for the strongest of them."""
+    written = {(run.resolve(use.name), use.alias) for use in uses if use.writes}
+    for key in ((run.resolve(use.name), use.alias) for use in uses):
+        run.opened_to_write[key] = run.opened_to_write.get(key, True) and key in written
 
 
 def written_by(run: Execution, statement: Statement) -> set[str]:

@@ -165,6 +165,8 @@ class Assignments:
         changed = None
         with rules.one_row():
             changed = yield from update_row(rules, table, old, tuple(new), checks)
+            if not changed and tuple(assigned) != old:  # A trigger took the change back. InnoDB still writes the row.
+                yield from Writer(rules.run, table, checks).update(old, old)
         if changed is not None:
             yield from rules.fire("after", "update", old, new)
         return bool(changed)

@@ -8,7 +8,7 @@ from lesson_engine.dialects.innodb.planning.access import Access, Block
 from lesson_engine.dialects.innodb.planning.flattening import Flat, flattened
 from lesson_engine.dialects.innodb.planning.joins import Joiner
 from lesson_engine.dialects.innodb.planning.names import targets_of
-from lesson_engine.dialects.innodb.planning.planner import Planner, is_straight
+from lesson_engine.dialects.innodb.planning.planner import Planner, insistence_of
 from lesson_engine.dialects.innodb.planning.views import require_writable
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Change
@@ -102,7 +102,7 @@ class _Change:
         )
         order = Order(tuple((bare(key.expression), key.descending) for key in keys), False) if keys else None
         joiner = Joiner(access, scope, group, order, items[0])
-        joiner.straight = is_straight(statement)
+        joiner.insistence = insistence_of(statement)
         scan, first = joiner.plan(flat), self.targets[0]
         node, slots = scan.node, [slot for one in {first.item, *items} for slot in (one.slot, one.slot + 1)]
         if keys and not scan.ordered:
