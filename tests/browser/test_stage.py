@@ -135,3 +135,10 @@ def test_a_prediction_hides_the_locks_that_would_answer_it(page, site_url):
 def test_the_sidebar_shows_a_late_lesson(page, site_url):
     page.goto(site_url + "row-locks/dialects/")
     expect(page.locator(".side [data-lesson][aria-current]")).to_be_in_viewport()
+
+
+def test_a_table_lock_keeps_its_name_when_its_holder_writes(page, site_url):
+    page.goto(site_url + "row-locks/four-answers/")
+    stage = page.locator(".staged lesson-stage").first
+    step(stage, *"AABA")
+    expect(stage.locator(".st-caption .st-lock small")).to_have_text(["EXCLUSIVE", "ROW EXCLUSIVE"])

@@ -37,3 +37,10 @@ addEventListener("load", () => {
     box.tabIndex = 0;
   }
 });
+
+// On a phone, a lesson's table of three or more columns is drawn a row at a time, and each cell needs its heading.
+for (const table of document.querySelectorAll<HTMLTableElement>(".essay table:not([class]):has(th:nth-child(3))")) {
+  for (const cell of table.querySelectorAll("td")) {
+    cell.dataset.heading = table.rows[0]?.cells[cell.cellIndex]?.textContent ?? "";
+  }
+}

@@ -93,7 +93,7 @@ export function Prose({ text }: { text: string }) {
 }
 
 /** A single row of more characters than this is turned on its side, to fit a session's column. */
-const WIDEST_ROW = 26;
+const WIDEST_ROW = 18;
 
 export function Outcome({ mark: { tone, text, code, table, notices = [] } }: { mark: Mark }) {
   if (!table && !text && notices.length === 0) return null;

@@ -9,6 +9,16 @@ from lesson_engine.report import wording
 
 CLUSTERED = ("", "PRIMARY", "GEN_CLUST_INDEX")
 _SHARED = ("FOR SHARE", "FOR KEY SHARE", "S", "S,REC_NOT_GAP", "SHARE")
+_TABLE_MODES = (
+    "ACCESS SHARE",
+    "ROW SHARE",
+    "ROW EXCLUSIVE",
+    "SHARE UPDATE EXCLUSIVE",
+    "SHARE",
+    "SHARE ROW EXCLUSIVE",
+    "EXCLUSIVE",
+    "ACCESS EXCLUSIVE",
+)
 
 
 class Locks:
@@ -55,17 +65,17 @@ class Locks:
         return found
 
     def badges(self, locks: Iterable[LockState]) -> list[Json]:
-        """One for each session and kind, with its latest mode. The mode is `named` once the lesson has a use for it."""
-        latest = {(lock.session, _kind(lock)): lock for lock in sorted(locks, key=lambda lock: lock.step)}
+        """One for each session and kind, with its strongest mode, which is `named` once the lesson has a use for it."""
+        strongest = {(lock.session, _kind(lock)): lock for lock in sorted(locks, key=_strength)}
         order = sorted(
-            latest, key=lambda pair: (True, latest[pair].step, "") if pair[1] == "waits" else (False, 0, pair[0])
+            strongest, key=lambda pair: (True, strongest[pair].step, "") if pair[1] == "waits" else (False, 0, pair[0])
         )
         return [
             {
                 "session": name,
                 "kind": kind,
-                "mode": _mode(latest[name, kind]),
-                "named": self._is_named(latest[name, kind]),
+                "mode": _mode(strongest[name, kind]),
+                "named": self._is_named(strongest[name, kind]),
             }
             for name, kind in order
         ]
@@ -79,6 +89,11 @@ class Locks:
             "update",
         )
         return self.production.staging.modes or lock.target.kind == "table" or (is_postgres and was_asked)
+
+
+def _strength(lock: LockState) -> tuple[int, int]:
+    """A session takes a table in each mode that it needs, but locks a row again only to get a stronger lock."""
+    return _TABLE_MODES.index(lock.mode) if lock.mode in _TABLE_MODES else 0, lock.step
 
 
 def _kind(lock: LockState) -> str:
