@@ -175,6 +175,8 @@ class Relation:
     primary_key: tuple[str, ...] = ()
     known_as: tuple[str, ...] = ()
     """The columns' names, if the query was stored under others. One that it has never heard of has no name."""
+    narrow: Callable[[Item, Sequence[Condition]], list[Condition]] | None = None
+    """That of a view's plan. It may change what `rows` reads."""
 
 
 Comparison = Literal["=", "any", "<", "<=", ">", ">=", "is null", "or"]

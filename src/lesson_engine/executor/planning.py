@@ -65,7 +65,8 @@ class Planning(ABC):
     has_whole_rows = True
     """Whether a table's name can stand for its whole row."""
     merges_subqueries = True
-    """Whether conditions and locking clauses reach into the subqueries in FROM."""
+    """Whether locking clauses reach into the subqueries in FROM, and their unread outputs are dropped."""
+    locks_in_unions = False
 
     root: Scope
     """The scope outside the whole statement."""

@@ -139,7 +139,7 @@ class SelectPlanner:
 
     def _takes_conditions(self) -> bool:
         computed = self.computed
-        if self.query.limit or self.query.offset or self.distinct or not self.scope.planner.merges_subqueries:
+        if self.query.limit or self.query.offset or self.distinct:
             return False
         return (computed.keys is None or bool(computed.keys)) and not computed.windows and not computed.set_functions
 

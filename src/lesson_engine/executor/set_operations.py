@@ -72,7 +72,7 @@ def converted(plan: QueryPlan, types: Sequence[Type], construct: str, scope: Sco
 
 def plan_set_operation(operation: SetOperation, scope: Scope) -> QueryPlan:
     kind = operation.kind
-    if locking := operation.left.locking + operation.right.locking:
+    if (locking := operation.left.locking + operation.right.locking) and not scope.planner.locks_in_unions:
         raise SqlError("0A000", f"{locking[0].strength} is not allowed with UNION/INTERSECT/EXCEPT")
     plans = [scope.planner.query(side, scope) for side in (operation.left, operation.right)]
     columns = tuple(

@@ -83,7 +83,7 @@ def table_leaf(ref: TableRef, scope: Scope) -> Leaf:
     item.table, item.ref, item.primary_key = relation.table, ref, relation.primary_key
     item.stored_names = tuple(name for name, _ in relation.columns)
     scope.planner.table_items.append(item)
-    return Leaf(item, ref, QueryPlan(relation.columns, relation.rows) if relation.rows else None)
+    return Leaf(item, ref, QueryPlan(relation.columns, relation.rows, relation.narrow) if relation.rows else None)
 
 
 def _leaf(source: Source, outside: Scope, earlier: Scope) -> Leaf:

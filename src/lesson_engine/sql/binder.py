@@ -22,6 +22,15 @@ _CLOCK_KEYWORDS = {
     "localtime": TIME,
 }
 _OTHER_KEYWORDS = ("current_time", "grouping", "merge_action")
+_PRINT_ANY_TYPE = (
+    "format",
+    "concat",
+    "concat_ws",
+    "quote_literal",
+    "quote_nullable",
+    "jsonb_build_object",
+    "json_build_object",
+)
 _INTERVAL_PARTS = ("years", "months", "weeks", "days", "hours", "mins", "secs")
 _TRUTHS = {"true": True, "false": False, "unknown": None}
 
@@ -277,6 +286,8 @@ class _Binder:
         if call.variadic:
             raise not_modelled(f"VARIADIC in a call of {name}")
         arguments = self._all(call.arguments)
+        if name in _PRINT_ANY_TYPE:
+            arguments = list(map(self._printable, arguments))
         if call.named:
             arguments += self._named(call)
         if form := conditionals.FORMS.get(name):

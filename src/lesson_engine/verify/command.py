@@ -54,7 +54,9 @@ def run_on(
     schema, opaque = (model.schema, model.opaque) if model else ("", ())
     parsed = read_script(normalise(script), database.dialect, schema=schema)
     database.begin(f"{schema}\n{script}")
-    server = RealServer(database, allowed, after_purge, {kept.sql for kept in opaque if kept.skipped})
+    timers = (event for event in (model.timeline if model else ()) if isinstance(event, TimePassed))
+    timed = {event.step for event in timers if event.timer == "lock_timeout"}
+    server = RealServer(database, allowed, after_purge, {kept.sql for kept in opaque if kept.skipped}, timed)
     try:
         load_schema(schema, database.dialect, server)
     except Stopped as stopped:

@@ -10,7 +10,7 @@ firing any of them waits for whichever is really first.
 
 import time
 from collections.abc import Callable, Container, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NoReturn, Protocol
 
 from lesson_engine.model.events import Event
@@ -90,6 +90,8 @@ class RealServer(Meter):
 
     Before each step in `after_purge`, InnoDB is given time to purge, which the model does at once. The statements in
     `left_out` are those of set-up that the model only kept. Nobody knows what they would do, so they are not sent.
+
+    A server does not show a timer that a routine has set for itself, so `timed` has the steps where the model had one.
     """
 
     def __init__(
@@ -98,10 +100,11 @@ class RealServer(Meter):
         allowed: Container[int] | None,
         after_purge: Container[int],
         left_out: Container[str] = (),
+        timed: Container[int] = (),
     ) -> None:
         super().__init__()
         self.options = Options()
-        self.left_out = left_out
+        self.left_out, self.timed = left_out, timed
         self.now = START_OF_TIME
         self.events: list[Event] = []
         self.plan_choices: Mapping[str, PlanChoice] = {}
@@ -159,13 +162,18 @@ class RealServer(Meter):
         connections = {name: session.connection for name, session in self._sessions.items()}
         busy = tuple(name for name, connection in connections.items() if connection.busy())
         idle_timers = {name: timer for name, connection in connections.items() if (timer := connection.idle_timer())}
-        return Picture(busy, self._database.standings(busy) if busy else {}, idle_timers)
+        standings = dict(self._database.standings(busy)) if busy else {}
+        for name, standing in standings.items():
+            if self._sessions[name].step in self.timed and standing.timer is None:
+                standings[name] = replace(standing, timer="lock_timeout")
+        return Picture(busy, standings, idle_timers)
 
 
 class RealSession:
     def __init__(self, name: str, server: RealServer, connection: Connection) -> None:
         self.name = name
         self.connection = connection
+        self.step = 0
         self._server = server
 
     def execute(self, text: str, step: int) -> Generator[Wait, None, list[Result]]:
@@ -175,6 +183,7 @@ class RealSession:
             return [Result()]
         if step in self._server.after_purge:
             time.sleep(PURGE)
+        self.step = step
         self.connection.send(text)
         self.connection.busy(0.02)
         self._server.settle()

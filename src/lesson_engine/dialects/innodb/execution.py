@@ -20,7 +20,7 @@ from lesson_engine.model.events import Interrupted, RecordRemoved, SnapshotTaken
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.model.server import PAUSE, Timer, Wait
 from lesson_engine.sql.bound import Task, Value
-from lesson_engine.sql.errors import NotModelled
+from lesson_engine.sql.errors import NotModelled, not_modelled
 from lesson_engine.sql.syntax.control import TransactionModes
 from lesson_engine.sql.syntax.queries import Name
 
@@ -153,6 +153,9 @@ class Execution:
         return transaction.read_view
 
     def roll_back(self, keep: int | None = None) -> None:
+        for table in (one.tree.layout.table for one in self.transaction.undo[keep or 0 :]):
+            if table.temporary and not table.transactional:
+                raise not_modelled(f"a rollback after a write to {table.bare}, whose storage engine cannot undo it")
         for target in undo.roll_back(self.transaction, self.database.locks, keep):
             self.database.emit(RecordRemoved(self.name, self.step, target, "rollback"))
 

@@ -77,6 +77,8 @@ class Search:
     semi_consistent: bool = False
     keeps_misses: bool = False
     """Whether the server fails to tell InnoDB that a row did not match, as for a row read while planning."""
+    seeks_end: bool = False
+    """Whether the server asks for the record nearest to a key, and compares the key itself, after the lock."""
     _fresh: list[tuple[Tree, Key]] = field(default_factory=list, init=False)
     """Below REPEATABLE READ, the locks that the row at hand has just brought."""
 
@@ -145,7 +147,7 @@ class Search:
     def _sees_end(self, key: Key, span: Span) -> bool:
         """A range of a secondary index has to lock the first record past its end to find that it is past."""
         self.run.spend(1)
-        if key < span.high:
+        if key < span.high or (self.seeks_end and key != SUPREMUM):
             return False
         return key == SUPREMUM or span.is_exact or (self.tree.layout.is_clustered and self.run.transaction.locks_gaps)
 
@@ -169,7 +171,8 @@ class Search:
         while key is not None:
             self.run.spend(1)
             beyond = key < span.low
-            if beyond and none_yet and span.is_exact:  # Only the first fetch compares the key before it locks.
+            # Only the first fetch compares the key before it locks.
+            if beyond and none_yet and span.is_exact and not self.seeks_end:
                 if gaps:
                     yield from self._lock(tree, key, "gap")
                 return

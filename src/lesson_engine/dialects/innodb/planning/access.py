@@ -63,14 +63,27 @@ class Block:
     """If so, nothing needs an estimate of its rows."""
 
 
+@dataclass(frozen=True, slots=True)
+class _Volatile:
+    """A stored function counts unless it is declared DETERMINISTIC, whatever it does."""
+
+    run: Execution
+
+    def __contains__(self, name: object) -> bool:
+        if name in session_functions.WAITING or name in session_functions.ACTING:
+            return True
+        function = function_named(self.run, str(name), self.run.schema)
+        return function is not None and not function.deterministic
+
+
 class Access:
     semantics = MYSQL
     nulls_sort_first = True
-    volatile_functions = frozenset([*session_functions.WAITING, *session_functions.ACTING])
     planner: Planner
 
     def __init__(self, run: Execution, cause: Cause = "scan") -> None:
         self.run, self.cause = run, cause
+        self.volatile_functions = _Volatile(run)
         self.block = Block(None)
         self.chosen: dict[Item, Path] = {}
         self.written: set[str] = set()
@@ -120,7 +133,9 @@ class Access:
         if not view.materialized:
             self.mergeable[id(ref)] = query
         self.estimates[id(ref)] = self.estimates.get(id(query), 2)
-        return Relation(renamed(plan.columns, view.columns, view.bare), rows=plan.rows)
+        return Relation(
+            renamed(plan.columns, view.columns, view.bare), rows=lambda run: plan.rows(run), narrow=plan.narrow
+        )
 
     def estimate(self, leaf: Leaf) -> float:
         """The rows of a derived table or a view."""
@@ -182,6 +197,7 @@ class Access:
             search.semi_consistent = (
                 block.semi_consistent and item.is_target and (request.order is None or path.direction is not None)
             )
+            search.seeks_end = wish.seeks_end
             search.keeps_misses = wish.is_query and path.kind == "const" and not joined
             known = dict(wish.known)
             for found in late:
@@ -194,7 +210,7 @@ class Access:
         return Scan(rows, ordered, joined, single=path.kind == "const")
 
     def _wish(self, item: Item, parts: Sequence[Condition], order: Order | None) -> Wish:
-        limit, keys = self.block.limit, None
+        limit, keys, seeks_end = self.block.limit, None, False
         condition = ranges.whole_condition(parts, item)
         if order is not None and all(isinstance(key, ColumnRef) for key, _ in order.keys):
             keys = [(item.table.definition.position(getattr(key, "name", "")), down) for key, down in order.keys]
@@ -202,7 +218,7 @@ class Access:
             # A lone MIN or MAX reads one end of an index, if that index answers the whole condition.
             condition = ranges.Junction(False, (*condition.terms, ranges.Comparison(keys[0][0], "is not null")))
             trees = [tree for tree in item.table.trees if keys[0][0] in tree.layout.fields]
-            limit = 1
+            limit, seeks_end = 1, True
             keys = keys if any(all(answers(tree, item, part) for part in parts) for tree in trees) else None
         found = ranges.comparisons(condition)
         known = {one: one.value.value for one in found if one.value is not None and is_known(one.value)}
@@ -212,7 +228,21 @@ class Access:
         if self.cause == "delete" and not is_query:
             merges.discard("intersect")
         allowed = () if keys and keys[0][1] else merges
-        return Wish(item, condition, known, keys, limit, is_query, self.block.groups, allowed, self.locks(item))
+        return Wish(
+            item,
+            condition,
+            known,
+            keys,
+            limit,
+            is_query,
+            self.block.groups,
+            allowed,
+            self.locks(item),
+            seeks_end=seeks_end and bool(keys),
+        )
+
+    def is_stored(self, function: str) -> bool:
+        return function_named(self.run, function, self.run.schema) is not None
 
     def locks(self, item: Item) -> bool:
         return item.table is not None and self._locking(item)[0] is not None

@@ -71,6 +71,8 @@ class Wish:
     merges: Container[str] = ()
     """The kinds of index merge that the statement may use."""
     locks: bool = False
+    seeks_end: bool = False
+    """It is a lone MIN or MAX, which reads the record at one end of its span, and only then looks at its key."""
 
 
 def covers(tree: Tree, wish: Wish) -> bool:

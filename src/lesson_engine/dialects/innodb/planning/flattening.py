@@ -12,7 +12,7 @@ from lesson_engine.dialects.innodb.planning.access import Access
 from lesson_engine.dialects.innodb.planning.ranges import Junction, equalities, term
 from lesson_engine.dialects.innodb.planning.views import is_mergeable, is_plain
 from lesson_engine.dialects.innodb.sql.values import is_integer
-from lesson_engine.executor.conditions import bind_side, is_volatile, split
+from lesson_engine.executor.conditions import bind_side, split
 from lesson_engine.executor.joins import slots_of, without_needless_outer_joins
 from lesson_engine.executor.locking_clauses import apply_locking
 from lesson_engine.executor.plan import Condition, Item
@@ -130,7 +130,10 @@ def _merged(access: Access, leaf: Leaf, scope: Scope, flat: Flat) -> Group | Non
     if access.writes_what_it_reads(query) and not leaf.item.is_target:
         return None
     inner, group, outputs = _opened(access, query, parent)
-    if any(is_volatile(node, inner) for node in outputs):
+    calls = (
+        node for output in outputs for node in syntax.walk(output, subqueries=False) if isinstance(node, syntax.Call)
+    )
+    if any(inner.planner.is_volatile(call.name) and not access.is_stored(call.name) for call in calls):
         return None
     for position in leaf.item.used:
         inner.bind(outputs[position])  # So that its columns count as read.

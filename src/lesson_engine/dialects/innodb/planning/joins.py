@@ -176,6 +176,9 @@ class Joiner(joins.Joiner):
 
     def _table(self, leaf: Leaf, conditions: list[Condition], known: frozenset[int], step: Step, leads: bool) -> Scan:
         if leaf.plan is not None:
+            if leaf.plan.narrow and not leaf.reads:  # A condition on its columns alone moves into it.
+                own = [one for one in conditions if one.reads == {leaf.item.slot} and not one.volatile]
+                leaf.plan.narrow(leaf.item, own)
             leaf = replace(leaf, plan=stages.materialized(leaf.plan, leaf))
             if not leads and not leaf.reads:
                 return Scan(self._inner(leaf, conditions, known)[0])

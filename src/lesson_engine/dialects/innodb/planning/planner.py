@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from lesson_engine.dialects.innodb.planning.access import Access, Block
 from lesson_engine.dialects.innodb.planning.joins import Joiner
-from lesson_engine.dialects.innodb.planning.ordering import Insistence
+from lesson_engine.dialects.innodb.planning.ordering import Insistence, leaves_of
 from lesson_engine.dialects.innodb.sql.syntax import Change, HintedSelect, StraightJoin
 from lesson_engine.executor import planner, select
 from lesson_engine.executor.conditions import bare
@@ -61,11 +61,16 @@ class _Selector(select.SelectPlanner):
         super().__init__(query, body, scope, group)
         assert isinstance(scope.planner.access, Access)
         self.access, scope.computed = scope.planner.access, None
+        self.block = self.access.block
         if (keys := self.computed.keys) is not None:
             self.computed = _Grouping(scope, list(keys), group, self.access.run.has_mode("ONLY_FULL_GROUP_BY"))
         scope.computed = self.computed
 
     def joined(self, order: Order | None, ordered_item: Item | None) -> Scan:
+        with self.access.within(self.block):  # It is planned again when the query around it hands it a condition.
+            return self._joined(order, ordered_item)
+
+    def _joined(self, order: Order | None, ordered_item: Item | None) -> Scan:
         access, computed = self.access, self.computed
         keys = [key for key in computed.keys or () if isinstance(key, FieldRef)]
         if keys and keys == computed.keys and len({key.field.item for key in keys}) == 1:
@@ -75,9 +80,22 @@ class _Selector(select.SelectPlanner):
         joiner.sorts = computed.keys is None and not computed.windows and (order is not None or not self.keys)
         joiner.insistence = insistence_of(self.select)
         scan = joiner.group(self.group)
+        self._note_loose_scan(joiner)
         rows = 1 if computed.keys == [] or not joiner.steps else joiner.steps[-1].rows
         access.estimates[id(self.query)], access.outputs = min(rows, access.block.limit or rows), self.outputs
         return replace(scan, ordered=False) if computed.keys else scan
+
+    def _note_loose_scan(self, joiner: Joiner) -> None:
+        """For DISTINCT, MIN and MAX the server may jump from one value of an index to the next."""
+        calls = [aggregate.call.name for aggregate in self.computed.aggregates]
+        skips = self.select.distinct is not None or bool(self.computed.keys) or len(calls) > 1
+        items = [leaf.item for step in joiner.steps for leaf in leaves_of(step.part)]
+        if not skips or set(calls) - {"min", "max"} or len(items) != 1 or not self.access.locks(first := items[0]):
+            return
+        if (path := self.access.chosen.get(first)) and path.covering and path.kind != "const":
+            self.access.note_close_choice(
+                first.table.name, str(path), "skipping from one value of an index to the next"
+            )
 
 
 def insistence_of(node: Select | Change) -> Insistence:
@@ -104,6 +122,7 @@ class Planner(planner.Planner):
 
     has_whole_rows = False
     merges_subqueries = False
+    locks_in_unions = True
     selector: type[select.SelectPlanner] = _Selector
 
     def __init__(self, access: Access, outermost: Query | None = None) -> None:

@@ -12,6 +12,7 @@ from math import ceil, floor
 
 from lesson_engine.dialects.innodb.sql import collations, values
 from lesson_engine.dialects.innodb.sql.semantics import MYSQL
+from lesson_engine.dialects.innodb.sql.syntax import Assign
 from lesson_engine.dialects.innodb.storage.keys import NULL, SUPREMUM, TOP, Key, Layout, Span, mirrored
 from lesson_engine.executor.conditions import MIRRORED, bare, bind_side, is_volatile
 from lesson_engine.executor.plan import Condition, Item
@@ -26,6 +27,7 @@ from lesson_engine.sql.syntax.expressions import Constant, Expression, Operator
 MOST_BOXES = 5_000
 """Past this many pairings the rest of an AND is left to the filter. The server would go on, and so lock less."""
 _OPPOSITE = {"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_LAST_INSERT_ID = syntax.Call("last_insert_id")
 _ANYTHING = Span()
 _ABOVE_NULL: Key = (NULL, TOP)
 
@@ -84,6 +86,8 @@ def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> T
             return NEVER
         return Junction(is_or, tuple(one for one in terms if one != NEVER))
 
+    if not isinstance(node, syntax.And | syntax.Or | syntax.Not) and _is_never(node, scope, negated):
+        return NEVER
     match node:
         case syntax.Not(operand):
             return term(operand, scope, item, not negated)
@@ -106,7 +110,8 @@ def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> T
             if name in ("<", ">", "<>") and left == right and not _may_vary(left, scope):
                 return NEVER
             found = _compared(left, name, right, scope, item)
-            return found or _compared(right, MIRRORED.get(name, name), left, scope, item) or SILENT
+            found = found or _compared(right, MIRRORED.get(name, name), left, scope, item)
+            return NEVER if found and _is_out_of_range(found, item) else found or SILENT
         case syntax.IsDistinct(left, right, flip) if flip != negated:
             if right == Constant("null", "null"):
                 return term(syntax.Is(left, "null"), scope, item)
@@ -117,6 +122,21 @@ def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> T
         case FieldRef(field) if values.is_integer(field.bound.type):
             return term(Operator("<>", node, Constant("integer", "0")), scope, item, negated)
     return SILENT
+
+
+def _is_never(node: Expression, scope: Scope, negated: bool) -> bool:
+    """As the first half of an optional filter is, in a procedure that was given the value: `p IS NULL OR id = p`."""
+    if any(isinstance(part, FieldRef | syntax.Subquery | syntax.Call | Assign) for part in syntax.walk(node)):
+        return False
+    test = MYSQL.condition(bind_side(node, scope)[0], "WHERE")
+    return is_known(test) and (test.value is None or bool(test.value) == negated)
+
+
+def _is_out_of_range(found: Comparison, item: Item) -> bool:
+    kind, value = item.table.definition.columns[found.position].type, found.value
+    if found.operator != "=" or not (values.is_integer(kind) and value and is_known(value)):
+        return False
+    return isinstance(value.value, int) and not kind.modifiers[0] <= value.value <= kind.modifiers[1]
 
 
 def _may_vary(node: Expression, scope: Scope) -> bool:
@@ -136,6 +156,9 @@ def _position(node: Expression, item: Item) -> int | None:
 def _compared(column: Expression, operator: str, other: Expression, scope: Scope, item: Item) -> Comparison | None:
     if (position := _position(column, item)) is None:
         return None
+    calls = (node for node in syntax.walk(other, subqueries=False) if isinstance(node, syntax.Call))
+    if any(scope.planner.is_volatile(call.name) and call != _LAST_INSERT_ID for call in calls):
+        return None  # It is computed anew for each row, so every row is read.
     bound, reads = bind_side(other, scope)
     kind = item.table.definition.columns[position].type
     value = None if item.slot in reads else MYSQL.search_value(bound, kind, operator)

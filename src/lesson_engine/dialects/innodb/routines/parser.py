@@ -82,7 +82,10 @@ class ProgramParser(Parser):
         ):
             if self.accept("comment"):
                 self.string()
-            elif self.choice(_CHARACTERISTICS):
+                continue
+            if self.key == "deterministic":
+                self.program = replace(self.program, deterministic=True)
+            if self.choice(_CHARACTERISTICS):
                 header = replace(header, is_safe_to_log=True)
         return header
 

@@ -107,6 +107,7 @@ class Program:
     event: str = ""
     parameters: tuple[Parameter, ...] = field(default=(), compare=False)
     returns: Type | None = field(default=None, compare=False)
+    deterministic: bool = field(default=False, compare=False)
     types: tuple[Type, ...] = field(default=(), compare=False)
     body: Node = field(default=Node(), compare=False)
     statements: tuple[Node, ...] = field(default=(), compare=False)

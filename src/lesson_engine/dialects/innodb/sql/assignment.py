@@ -55,7 +55,7 @@ class Place:
         if type.category == "J":
             if source.category not in "SJ":
                 raise not_modelled("the wording of MySQL's error for a JSON column that is given no JSON")
-            return values.write_json(document(value, source, parse=True))
+            return value if source.category == "J" else values.write_json(document(value, source, parse=True))
         if type.category == "U":
             if source.category != "U" and source.name != "binary":
                 raise not_modelled(f"a value of type {source.display} stored as a {type.display.upper()}")

@@ -168,6 +168,7 @@ class ER(Enum):
         "Statement is unsafe because it uses a system function that may return a different value on the replica.",
     )
     DEPRECATED_DISPLAY_WIDTH = 1681, "Integer display width is deprecated and will be removed in a future release."
+    DEPRECATED_NO_CACHE = 1681, "'SQL_NO_CACHE' is deprecated and will be removed in a future release."
     DEPRECATED_FLOAT_DIGITS = (
         1681,
         "Specifying number of digits for floating point data types is deprecated and will be removed in a future "

@@ -121,11 +121,14 @@ class MysqlSemantics(Semantics):
                 return conversions.as_bytes(bound)
             if bound.type.name == "binary":
                 return conversions.as_characters(bound) if operator in ("=", "like") else None
-            return bound if operators.collation(column, bound.type) == column.name else None
+            family = operators.collation(column, bound.type)  # What is equal byte for byte is equal in any collation.
+            return bound if family == column.name or (operator == "=" and family in ("bin", "0900_bin")) else None
         if operator == "like" or kind in "JU" or column.category in "JU":
             return None
         if column.category == "E":
             labels = {collations.folded(label): label for label in column.labels}
+            if values.is_integer(bound.type) and operator == "=":
+                return strict(column, dict(enumerate(column.labels, 1)).get, [bound])
             usable = kind in "SE" and operator in ("=", "<>")
             return strict(column, lambda text: labels.get(collations.folded(text)), [bound]) if usable else None
         if column.category == "D":

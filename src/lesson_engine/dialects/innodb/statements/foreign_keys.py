@@ -103,11 +103,17 @@ def _children(search: Search, span: Span) -> Iterator[Row | Wait]:
         yield from rows
 
 
-def follow_children(run: Execution, table: Table, old: Row, new: Row | None, depth: int = 0) -> Task[None]:
-    """Restricts or cascades the delete of a parent row, or the change of its key."""
+def follow_children(
+    run: Execution, table: Table, old: Row, new: Row | None, depth: int = 0, *, replacement: Row | None = None
+) -> Task[None]:
+    """Restricts or cascades the delete of a parent row, or the change of its key.
+
+    Children are left alone if REPLACE puts a `replacement` with the same key in its place. Before 9.6 they were not.
+    """
+    successor = new or replacement
     for key in run.database.references_to(table.name) if run.connection.settings.foreign_key_checks else ():
         values = _values(table, key.referenced, old)
-        if None in values or (new is not None and values == _values(table, key.referenced, new)):
+        if None in values or (successor is not None and values == _values(table, key.referenced, successor)):
             continue
         child, action = run.table(key.child), key.on_delete if new is None else key.on_update
         search, span = _search(run, child, key.columns, values, writes=action in _CASCADING)

@@ -3,7 +3,7 @@
 All of them simply try the insert. On a duplicate they undo that one row, and keep the locks that the attempt took.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from lesson_engine.dialects.innodb.execution import Execution
 from lesson_engine.dialects.innodb.locks.modes import Strength
@@ -16,17 +16,18 @@ from lesson_engine.dialects.innodb.sql.syntax import Insert
 from lesson_engine.dialects.innodb.statements.foreign_keys import check_parents
 from lesson_engine.dialects.innodb.statements.opening import open_tables, reject_reading_target
 from lesson_engine.dialects.innodb.statements.rows import Assignments, Rules, delete_row, raise_counter, update_row
+from lesson_engine.dialects.innodb.statements.upserts import borrowed_columns, with_outputs
 from lesson_engine.dialects.innodb.statements.writes import Duplicate, Writer
 from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Row
 from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table
-from lesson_engine.executor.plan import NameFault, QueryPlan, Run, gather
-from lesson_engine.executor.scope import Scope
+from lesson_engine.executor.plan import QueryPlan, Run, gather
+from lesson_engine.executor.scope import FieldRef, Scope, fields_of, rewrite
 from lesson_engine.executor.sources import table_leaf
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate_all
 from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Default, Expression, walk
+from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Default, Expression, Node, walk
 from lesson_engine.sql.types import Type
 
 
@@ -100,7 +101,7 @@ class Insertion:
                 raise ER.FIELD_SPECIFIED_TWICE(name)
         return list(definition.positions(names))
 
-    def _assignments(self) -> Assignments:
+    def _assignments(self, borrowed: Mapping[Node, FieldRef]) -> Assignments:
         scope, names, proposed = (Scope(self.planner, self.planner.root) for _ in range(3))
         scope.add(self.item)
         names.add(self.item)
@@ -113,23 +114,24 @@ class Insertion:
             return proposed.bind(column)
 
         self.access.inserted_value = inserted_value
-        try:
-            settings = [(names.find(one.column)[1].position or 0, one.value) for one in self.statement.on_duplicate]
-            return Assignments(self.rules, settings, self.item, scope)
-        except NameFault:
-            if self.statement.query is None:
-                raise
-            raise not_modelled("ON DUPLICATE KEY UPDATE that reads the SELECT's columns; use VALUES(column)") from None
+        settings = [
+            (names.find(one.column)[1].position or 0, rewrite(one.value, borrowed.get) if borrowed else one.value)
+            for one in self.statement.on_duplicate
+        ]
+        return Assignments(self.rules, settings, self.item, scope)
 
     def all_rows(self) -> Task[int]:
         statement = self.statement
         lists = [self._bound_list(number, row) for number, row in enumerate(statement.rows, 1)]
-        plan = statement.query and self.planner.query(statement.query, self.planner.root)
-        if plan and len(plan.columns) != len(self.positions):
+        borrowed = borrowed_columns(statement, self.table.definition, self.planner)
+        query = statement.query and with_outputs(statement.query, borrowed)
+        plan, width = query and self.planner.query(query, self.planner.root), len(self.positions)
+        if plan and len(plan.columns) != width + len(borrowed):
             raise ER.WRONG_VALUE_COUNT_ON_ROW(1)
         for position in self.positions if plan else ():
             self.rules.require_writable(position, None)
-        assignments = self._assignments()
+        selected = self.planner.item("", plan.columns[width:] if plan else ())
+        assignments = self._assignments(dict(zip(borrowed, map(FieldRef, fields_of(selected)), strict=True)))
         frame, affected = Run(self.run, self.planner.slots), 0
         try:
             for bounds in lists:
@@ -140,7 +142,8 @@ class Insertion:
                 if isinstance(found, Wait):
                     yield found
                     continue
-                given = zip(self.positions, found, (type for _, type in plan.columns) if plan else (), strict=True)
+                frame.rows[selected.slot] = found[width:]
+                given = zip(self.positions, found, (type for _, type in plan.columns) if plan else (), strict=False)
                 affected += yield from self._insert(given, assignments, frame)
         finally:
             self.run.connection.last_insert_id = self.first_generated or self.run.connection.last_insert_id
@@ -250,7 +253,7 @@ class Insertion:
             if last and self.checks == "X" and not run.database.references_to(table.name):
                 width = len(table.definition.columns)
                 return replaced + 1 + (yield from update_row(rules, table, old, row[:width] + old[width:], "X")), None
-            replaced += yield from delete_row(rules, table, old)
+            replaced += yield from delete_row(rules, table, old, row)
 
     def _rival(self, duplicate: Duplicate, row: Row) -> Task[Row]:
         layout = duplicate.layout

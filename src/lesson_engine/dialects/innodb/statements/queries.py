@@ -19,7 +19,9 @@ from lesson_engine.sql.syntax.queries import Output, Query, Select
 from lesson_engine.sql.types import Type
 
 
-def fetch(run: Execution, query: Query, unasked: Strength | None = None) -> Task[tuple[Columns, list[Row]]]:
+def fetch(
+    run: Execution, query: Query, unasked: Strength | None = None, most: int | None = None
+) -> Task[tuple[Columns, list[Row]]]:
     """At SERIALIZABLE, a plain SELECT inside a transaction is a SELECT … FOR SHARE."""
     yield from open_tables(run, query)
     transaction = run.connection.transaction
@@ -28,7 +30,7 @@ def fetch(run: Execution, query: Query, unasked: Strength | None = None) -> Task
         run.read_unasked("S" if unasked or run.connection.in_block else None)
     planner = Planner(Access(run), query)
     plan = planner.query(query, planner.root)
-    rows = yield from gather(plan.rows(Run(run, planner.slots)))
+    rows = yield from gather(plan.rows(Run(run, planner.slots)), most)
     if run.tables_used or run.activation or run.connection.killed:
         run.check_for_interruption()  # On its own, a SLEEP that is interrupted only returns 1.
     return plan.columns, rows
@@ -61,7 +63,7 @@ def select(run: Execution, query: Query) -> Task[Result]:
 
 
 def select_into(run: Execution, statement: SelectInto) -> Task[int]:
-    columns, rows = yield from fetch(run, statement.query)
+    columns, rows = yield from fetch(run, statement.query, most=2)
     if len(columns) != len(statement.variables):
         raise ER.WRONG_NUMBER_OF_COLUMNS_IN_SELECT()
     if not rows:

@@ -190,12 +190,12 @@ def update_row(rules: Rules, table: Table, old: Row, new: Row, checks: Strength 
     return True
 
 
-def delete_row(rules: Rules, table: Table, row: Row) -> Task[bool]:
+def delete_row(rules: Rules, table: Table, row: Row, replacement: Row | None = None) -> Task[bool]:
     """False if IGNORE let it stay."""
     yield from rules.fire("before", "delete", row, None)
     deleted = False
     with rules.one_row():
-        yield from foreign_keys.follow_children(rules.run, table, row, None)
+        yield from foreign_keys.follow_children(rules.run, table, row, None, replacement=replacement)
         yield from Writer(rules.run, table).delete(row)
         deleted = True
     if deleted:

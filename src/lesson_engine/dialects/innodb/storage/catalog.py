@@ -118,6 +118,8 @@ class Definition:
     collation: str = collations.DEFAULT
     temporary: bool = False
     compressed: bool = False
+    transactional: bool = True
+    """False for a temporary table of another engine, which takes no lock either, but keeps what is rolled back."""
     lacking: Opaque | None = None
     """Why its locks cannot be modelled, as for another storage engine. Set-up may still fill it."""
 

@@ -156,8 +156,12 @@ class _Pruner:
             return self.has_parameters
         if is_folded(self.scope.bind(node, "WHERE")):
             return True
-        has_parameter = any(isinstance(part, syntax.Parameter) for part in walk(node))
-        return has_parameter and all(self._is_constant(one) for one in children(node) if isinstance(one, Expression))
+        folds = any(isinstance(part, syntax.Parameter) or self._is_immutable_routine(part) for part in walk(node))
+        return folds and all(self._is_constant(one) for one in children(node) if isinstance(one, Expression))
+
+    def _is_immutable_routine(self, node: syntax.Node) -> bool:
+        """The planner calls one whose arguments it knows. Any other routine is an effect, and never known."""
+        return isinstance(node, syntax.Call) and node.name in self.scope.planner.costs
 
     def _sign(self, kind: Type, given: Type, value: Value) -> Callable[[Value], int]:
         sides = slot_reader(0, 0, kind), slot_reader(0, 1, given)

@@ -8,6 +8,7 @@ from lesson_engine.dialects.postgres.planning.access import Access
 from lesson_engine.dialects.postgres.routines.declared import is_polymorphic, resolved
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.routines import Routine
+from lesson_engine.dialects.postgres.system import functions as server_functions
 from lesson_engine.executor.plan import Columns
 from lesson_engine.executor.planner import Planner
 from lesson_engine.sql import resolution, signatures
@@ -17,7 +18,7 @@ from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import Call
 from lesson_engine.sql.syntax.queries import Name
-from lesson_engine.sql.types import RECORD, Type, record_of
+from lesson_engine.sql.types import RECORD, REGCLASS, Type, record_of
 
 _CASTS_HINT = "You might need to add explicit type casts."
 
@@ -149,6 +150,7 @@ def _applied(candidate: _Candidate, given: Sequence[Bound], access: Access) -> C
 
 
 def _coerced(argument: Bound, type: Type) -> Bound:
+    argument = server_functions.as_regclass(argument) if type == REGCLASS else argument
     if (converted := POSTGRES.coerce(argument, type, "assignment")) is None:
         raise not_modelled(f"passing {argument.type.display} for a parameter of type {type.display}")
     return converted

@@ -19,7 +19,7 @@ from lesson_engine.dialects.postgres.storage.index import NULL, Key
 from lesson_engine.dialects.postgres.storage.names import Names
 from lesson_engine.dialects.postgres.storage.routines import triggers_on
 from lesson_engine.dialects.postgres.storage.version import Version
-from lesson_engine.dialects.postgres.system.functions import next_value
+from lesson_engine.dialects.postgres.system.functions import as_regclass, next_value
 from lesson_engine.executor.plan import Access, Row, Run, slot_reader
 from lesson_engine.executor.planner import Planner
 from lesson_engine.executor.scope import Scope
@@ -30,13 +30,14 @@ from lesson_engine.sql.closures import constant
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import ColumnRef, Expression, walk
-from lesson_engine.sql.types import BOOL, INT8, UNKNOWN, Type
+from lesson_engine.sql.types import BOOL, INT8, REGCLASS, UNKNOWN, Type
 from lesson_engine.sql.values.forms import NotComputed
 
 SHOWN_BYTES = 64
 
 
 def assigned(bound: Bound, column: Column, what: str = "expression") -> Bound:
+    bound = as_regclass(bound) if column.type == REGCLASS else bound
     result = POSTGRES.coerce(bound, column.type, "assignment")
     if result is None:
         message = f'column "{column.name}" is of type {column.type.display} but {what} is of type {bound.type.display}'
@@ -51,6 +52,8 @@ def texts(values: Iterable[Value], types: Iterable[Type]) -> TextRow:
 
 def _text(value: Value, kind: Type) -> str:
     """For events and pictures, which must not be the reason for a refusal."""
+    if kind == REGCLASS:
+        return str(value)
     return "(not computed)" if isinstance(value, NotComputed) else POSTGRES.to_text(value, kind)
 
 

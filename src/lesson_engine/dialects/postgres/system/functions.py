@@ -316,7 +316,8 @@ def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
         if len(arguments) != name.startswith("regclass"):
             raise not_modelled(f"{name}() with these arguments")
     else:
-        arguments = [_as_regclass(name, at, argument) for at, argument in enumerate(arguments)]
+        if arguments and name in ("nextval", "setval", "currval"):
+            arguments = [as_regclass(arguments[0]), *arguments[1:]]
         result, arguments = POSTGRES.resolve_call(name, arguments)
 
     def call_now(run: Frame) -> Value:
@@ -335,8 +336,6 @@ def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
     return effect(result, lambda run: finish(run.context, [argument.run(run) for argument in arguments]))
 
 
-def _as_regclass(function: str, at: int, argument: Bound) -> Bound:
-    """A sequence is usually named by a string, which only the server can look up."""
-    if at == 0 and function in ("nextval", "setval", "currval") and argument.type.category in ("S", "X"):
-        return bind(Call("regclassin"), [argument]) or argument
-    return argument
+def as_regclass(argument: Bound) -> Bound:
+    """A relation is usually named by a string, which only the server can look up."""
+    return (bind(Call("regclassin"), [argument]) if argument.type.category in ("S", "X") else None) or argument

@@ -52,6 +52,8 @@ def collation(left: Type, right: Type) -> str:
     names = {type.name for type in (left, right) if type.display == "collated"} or names
     if len(names) > 1 and len(exact := names & {"bin", "0900_bin"}) == 1:
         return exact.pop()
+    if len(names) == 2 and "swedish_ci" in names:  # That of latin1, which is converted to the other's Unicode.
+        names.remove("swedish_ci")
     if len(names) > 1:
         raise not_modelled("a comparison of strings in two collations")
     return names.pop() if names else "text"

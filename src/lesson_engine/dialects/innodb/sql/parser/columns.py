@@ -239,7 +239,7 @@ class Columns(Queries):
             raise self.rejected()
         self.warnings += (ER.DEPRECATED_ZEROFILL(),) if "zerofill" in signs else ()
         if name in values.INTEGER_BITS:
-            self.warnings += (ER.DEPRECATED_DISPLAY_WIDTH(),) if sizes and (name, sizes) != ("tinyint", (1,)) else ()
+            self.warnings += (ER.DEPRECATED_DISPLAY_WIDTH(),) if sizes else ()
             type = values.integer_type(name, bool(signs - {"signed"}))
             width = (sizes or (_DISPLAY_WIDTHS[name],)) if "zerofill" in signs else ()
             return replace(type, modifiers=type.modifiers + width)

@@ -38,6 +38,7 @@ from lesson_engine.sql.syntax.queries import (
     Policy,
     Query,
     Select,
+    SetOperation,
     Source,
     TableRef,
 )
@@ -82,6 +83,7 @@ class Queries(Expressions):
         while self.key in _SELECT_OPTIONS:
             self.refuse({"sql_calc_found_rows": "SQL_CALC_FOUND_ROWS"})
             options.add(self.advance().key)
+        self.warnings += (ER.DEPRECATED_NO_CACHE(),) if "sql_no_cache" in options else ()
         distinct: tuple[()] | None = () if options & {"distinct", "distinctrow"} else None
         if self.key == "on":
             raise self.rejected()
@@ -118,9 +120,14 @@ class Queries(Expressions):
     def query(self, first: Query | None = None, ctes: tuple[CommonTable, ...] = ()) -> Query:
         self.refuse({"values": "the VALUES statement"})
         query = super().query(first, ctes)
-        if query.locking and not isinstance(query.body, Select):
-            raise not_modelled("a locking clause after UNION", query.locking[0].position)
-        return query
+        if not query.locking or isinstance(query.body, Select):
+            return query
+        if not isinstance(query.body, SetOperation) or query.order_by or query.limit:
+            raise not_modelled("a locking clause after the ORDER BY or LIMIT of a UNION", query.locking[0].position)
+        if not isinstance((last := query.body.right).body, Select) or last.locking:
+            raise not_modelled("this locking clause after UNION", query.locking[0].position)
+        # It belongs to the last SELECT alone.
+        return replace(query, body=replace(query.body, right=replace(last, locking=query.locking)), locking=())
 
     def inner_query(self) -> Query:
         """One that is part of another kind of statement, and so has no INTO."""

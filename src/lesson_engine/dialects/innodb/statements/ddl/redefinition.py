@@ -22,7 +22,8 @@ def redefined(run: Execution, old: Definition, actions: tuple[Alteration, ...]) 
     draft = Draft(run, old, actions)
     if "engine" in draft.options:
         engine = draft.options["engine"]
-        draft.lacking = "" if engine == "innodb" else f"The model does not have the storage engine {engine.upper()}."
+        is_modelled = engine == "innodb" or (old.temporary and engine in ("memory", "heap", "myisam"))
+        draft.lacking = "" if is_modelled else f"The model does not have the storage engine {engine.upper()}."
     if "partition" in draft.options:
         draft.lacking = "The model does not have partitions on MySQL."
     for at, column in enumerate(draft.columns) if "convert" in draft.options else ():
@@ -94,6 +95,7 @@ def _finished(draft: Draft) -> Definition:
         columns=tuple(replace(one, nullable=False) if one.name in primary else one for one in draft.columns),
         checks=tuple(sorted(draft.checks, key=lambda check: check.name)),
         collation=draft.collation,
+        transactional=draft.options["engine"] == "innodb" if "engine" in draft.options else draft.old.transactional,
         compressed=draft.options.get("row_format", "compressed" if draft.old.compressed else "") == "compressed",
         lacking=Opaque("table", draft.name, draft.lacking) if draft.lacking else None,
     )

@@ -121,7 +121,7 @@ def _distinct_indexes(table: Table, typed: list[syntax.Constraint]) -> list[synt
 
 
 def create_table_as(work: Work, statement: syntax.CreateTableAs) -> Task[str]:
-    planned = yield from queries.plan_statement(work.backend, statement.query)
+    planned = yield from queries.plan_statement(work.backend, statement.query, to_run=statement.with_data)
     plan, run = planned.plan, queries.start(work.backend, statement.query, planned)
     schema = work.creation_schema(statement.name)
     if not (yield from work.claim(schema, statement.name.name, statement.if_not_exists, has_type=True)):

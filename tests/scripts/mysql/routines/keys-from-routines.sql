@@ -1,0 +1,25 @@
+CREATE TABLE stock (id int PRIMARY KEY, code varchar(9) UNIQUE, state enum('new', 'done'), units int, KEY (state));
+INSERT INTO stock VALUES (1, 'a', 'new', 0), (2, 'b', 'done', 0), (3, 'c', 'done', 0);
+CREATE FUNCTION declared(n int) RETURNS int DETERMINISTIC RETURN n;
+CREATE FUNCTION undeclared(n int) RETURNS int READS SQL DATA RETURN n;
+CREATE VIEW computed AS SELECT id, undeclared(units) AS units FROM stock;
+CREATE PROCEDURE optional(p int) SELECT units FROM stock WHERE p IS NULL OR id = p FOR UPDATE NOWAIT;
+CREATE PROCEDURE exact(c varchar(9) CHARSET utf8mb4 COLLATE utf8mb4_bin) SELECT units FROM stock WHERE code = c FOR UPDATE NOWAIT;
+CREATE PROCEDURE legacy(c varchar(9) CHARSET latin1) SELECT units FROM stock WHERE code = c FOR UPDATE NOWAIT;
+
+A: BEGIN;
+A: UPDATE stock SET units = 1 WHERE id = 3;
+B: SELECT units FROM stock WHERE id = declared(1) FOR UPDATE NOWAIT;
+B: SELECT units FROM stock WHERE id = undeclared(1) FOR UPDATE NOWAIT;
+B: SELECT units FROM stock WHERE id = floor(rand()) + 1 FOR UPDATE NOWAIT;
+B: SELECT units FROM stock WHERE id = last_insert_id() + 1 FOR UPDATE NOWAIT;
+B: SELECT units FROM computed WHERE id = 1 FOR UPDATE NOWAIT;
+B: SELECT units FROM computed WHERE id = 3 FOR UPDATE NOWAIT;
+B: CALL optional(1);
+B: CALL optional(NULL);
+B: CALL exact('a');
+B: CALL exact('A');
+B: CALL legacy('A');
+B: SELECT units FROM stock WHERE state = 1 FOR UPDATE NOWAIT;
+B: SELECT units INTO @units FROM stock FOR UPDATE NOWAIT;
+A: COMMIT;
