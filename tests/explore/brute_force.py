@@ -23,6 +23,7 @@ SHAPES = [
     ((0, 0, 0), "row", 0),
     ((2, 1), "row", 1),
     ((1, 1, 1), "statement", 0),
+    ((0, 0), "row", 0),
 ]
 """The sizes of the sessions, the grain and the retries. The first three are quick."""
 

@@ -154,6 +154,14 @@ FAMILIES = {
             "SELECT RELEASE_LOCK({k}), n FROM t WHERE id = {j} FOR UPDATE",
             "UPDATE t SET n = n * 2 + IS_FREE_LOCK({j}) WHERE id = {k}",
         ],
+        "purge": [
+            "UPDATE t SET n = n * 2 WHERE id = {k}; DELETE FROM t WHERE id = {j}",
+            "UPDATE t SET n = n + 1 WHERE id = {k}",
+            "DELETE FROM t WHERE id = {k}; INSERT INTO t VALUES ({j}, 5)",
+            "INSERT INTO bag VALUES ({k}); UPDATE bag SET n = n * 2",
+            "SELECT id FROM t WHERE id <= {k} FOR UPDATE",
+            "UPDATE bag SET n = (SELECT max(n) FROM t)",
+        ],
         "routines": [*BY_KEY[2:5], "CALL take({k})", "INSERT INTO child VALUES ({k}, {j})"],
     },
 }

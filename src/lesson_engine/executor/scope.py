@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -53,17 +54,20 @@ class FieldRef(Expression):
 
 
 def rewrite(node: Any, change: Callable[[Node], Node | None]) -> Any:
-    """A copy of an expression with some nodes replaced. Subqueries are left alone."""
+    """The expression with some nodes replaced. Subqueries are left alone, and what has not changed is shared."""
     if isinstance(node, tuple):
-        return tuple(rewrite(part, change) for part in node)
+        items = tuple([rewrite(part, change) for part in node])
+        return node if all(map(operator.is_, items, node)) else items
     if not isinstance(node, Node) or isinstance(node, Statement):
         return node
     if changed := change(node):
         return changed
     names: tuple[str, ...] = node.__match_args__
-    parts = {
-        name: rewrite(part, change) for name in names if isinstance(part := getattr(node, name), Node | tuple) and part
-    }
+    parts = {}
+    for name in names:
+        old = getattr(node, name)
+        if old and isinstance(old, (Node, tuple)) and (new := rewrite(old, change)) is not old:
+            parts[name] = new
     return replace(node, **parts) if parts else node
 
 

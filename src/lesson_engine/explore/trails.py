@@ -44,12 +44,13 @@ class TrailingScheduler(Scheduler):
         server, before = self._server, self.trails.pop(call.session, Trail())
         outlook, reported = server.outlook(call.session), len(server.events)
         super().run_stretch(call)
+        read = repr(server.lookout.read) if call.results is None else None
         sight = max(before.sight, server.take_sight())
         self._sight = max(self._sight, sight)
         if call.results is None:
             # No outlook goes as deep as ids, so a statement that looked there is known only by the whole way here.
             seen = (outlook.rows, outlook.places, self.history)[: sight + 1]
-            entry = outlook.own, call.plan and call.plan.wanted, *server.events[reported:]
+            entry = outlook.own, call.plan and call.plan.wanted, read, *server.events[reported:]
             number = self._number(before.number, seen, entry)
             row = server.only_row(call.session)
             short = self._number(before.short, row, entry) if row else number

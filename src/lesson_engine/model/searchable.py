@@ -65,7 +65,7 @@ class Searchable(Server, Protocol):
         """
 
     def outlook(self, session: str) -> Outlook:
-        """All that the session's statement could learn if it ran now, but for what its events will report."""
+        """All that the session's statement could learn if it ran now, but for what events and the lookout report."""
 
     def only_row(self, session: str) -> Hashable | None:
         """If the session's suspended statement has read one row and no more, the history of that row."""
@@ -96,6 +96,8 @@ class Lookout:
     doubtful: set[object] = field(default_factory=set)
     neglected: object = None
     """A snapshot of which the content says too little. A scan that uses it sees order."""
+    read: list[object] = field(default_factory=list)
+    """The rows that were read, where a dialect notes them one by one and leaves them out of its outlook."""
     impatient: bool = False
     """Whether a statement has asked for a lock that it would not wait for, as with NOWAIT or SKIP LOCKED."""
 
@@ -106,6 +108,7 @@ class Lookout:
         sight = max(self.sight, Sight.ORDER) if self.doubtful else self.sight
         self.sight, self.neglected = Sight.CONTENT, None
         self.doubtful.clear()
+        self.read.clear()
         return sight
 
 

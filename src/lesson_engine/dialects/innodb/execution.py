@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from lesson_engine.dialects.innodb.database import SETUP, Activity, Condition, Connection, Database
 from lesson_engine.dialects.innodb.locks.modes import Strength
@@ -27,6 +27,7 @@ from lesson_engine.sql.syntax.queries import Name
 if TYPE_CHECKING:
     from lesson_engine.dialects.innodb.routines.syntax import Program
 
+R = TypeVar("R")
 SECOND = 1_000_000
 WARNINGS_KEPT = 1024
 
@@ -216,6 +217,12 @@ class Execution:
         if self.strict:
             raise problem
         self.warn(problem)
+
+    def reads(self, row: R) -> R:
+        """Every row's values reach a statement through here, so that a search knows what it has learnt."""
+        if self.database.options.searched:
+            self.database.lookout.read.append(row)
+        return row
 
     def spend(self, work: int) -> None:
         self.database.spend(work)

@@ -2,7 +2,7 @@
 
 An active transaction is known by its session, and one that has ended by the read views that miss it. Records lie in the
 order of their keys, so unlike PostgreSQL's they keep no trace of who came first. The lock queues do, and that goes into
-the layer of order. It is seen only where one record has several holders or several waiters.
+the layer of order. It is seen only where one record has several holders.
 """
 
 from collections.abc import Callable, Hashable, Iterator
@@ -18,6 +18,8 @@ FOR_EVENTS = "only events and pictures report it"
 FOR_VIEWS = "only system views and functions that see everything show it"
 BY_ORDER = "it only numbers things, and their order is covered"
 CACHE = "it is computed from the rest, and changes no result"
+_SETTLED = ()
+"""What a transaction is known by once it has ended and every read view sees it."""
 _LAYOUT = "table index name is_clustered declared fields parts searchable _normal _is_plain"
 
 DATABASE = Account(
@@ -92,13 +94,29 @@ def fingerprint(database: Database, depth: Sight) -> Layers:
             return active[transaction].session
         return tuple([session for session, view in views if not view.sees(transaction)])
 
+    # Purge waits while a statement is paused. What it would only trim is as good as gone.
+    is_purge_due = any(tree.history and who(tree.history[0][0]) == _SETTLED for tree in _trees(database))
+
+    def reachable(record: Record) -> Iterator[Record]:
+        for version in record.versions():
+            yield version
+            if is_purge_due and who(version.author.transaction) == _SETTLED:
+                return
+
     def versions(record: Record | None) -> Hashable:
         if record is None:
             return None
-        return tuple([(repr(one.row), one.deleted, who(one.author.transaction)) for one in record.versions()])
+        return tuple([(repr(one.row), one.deleted, who(one.author.transaction)) for one in reachable(record)])
+
+    def only_trims(tree: Tree, transaction: int, key: Key) -> bool:
+        record = tree.records.get(key) if tree.layout.is_clustered and who(transaction) == _SETTLED else None
+        return record is not None and not any(version.deleted for version in reachable(record))
 
     def purge_and_age(tree: Tree) -> Hashable:
-        return who(tree.built_by), tuple([(who(transaction), key) for transaction, key in tree.history])
+        history = [
+            (who(transaction), key) for transaction, key in tree.history if not only_trims(tree, transaction, key)
+        ]
+        return who(tree.built_by), tuple(history)
 
     content = (
         _shared(database, versions),
@@ -110,7 +128,11 @@ def fingerprint(database: Database, depth: Sight) -> Layers:
 
 
 def outlook(database: Database, session: str) -> Outlook:
-    """A statement meets every record of an index, committed or not, but reads only what is committed or its own."""
+    """A statement meets every record of an index, committed or not, but reads only what is committed or its own.
+
+    The rows that it reads are noted as it goes, so it differs little from one that began before other rows changed.
+    Only DDL reads without that, and it counts as seeing order.
+    """
     connection = database.connections[session]
     transaction = connection.transaction
     levels = (connection.settings.transaction_isolation, connection.next_modes.isolation)
@@ -122,7 +144,8 @@ def outlook(database: Database, session: str) -> Outlook:
 
     # IS_FREE_LOCK and RELEASE_LOCK learn who has a named lock, and report no event.
     named = [(one.session, one.target, one.state) for one in database.metadata.tickets if one.target.kind == "advisory"]
-    return Outlook((_memory(connection), frozenset(named)), _shared(database, readable))
+    keys = _shared(database, lambda record: record and ("deleted" if record.deleted else "live"))
+    return Outlook((_memory(connection), frozenset(named)), keys, _shared(database, readable))
 
 
 def _trees(database: Database) -> Iterator[Tree]:

@@ -46,6 +46,7 @@ class Database(Meter):
         self.sequences: dict[int, tuple[int, bool]] = {}
         """Each used sequence's last value, and whether that was handed out. No rollback touches these."""
         self.shelved_sequences: Mapping[int, tuple[int, bool]] = {}
+        """The same for those that have not moved since the tables were shelved. Copies share it."""
         self.transactions = Transactions()
         self.locks = LockManager()
         self.ssi = Ssi()
@@ -62,6 +63,9 @@ class Database(Meter):
     def heap(self, table: Table) -> Heap:
         """Where the table's rows are, under this definition of it."""
         return self.files[table.file]
+
+    def sequence(self, file: int) -> tuple[int, bool]:
+        return self.sequences.get(file) or self.shelved_sequences[file]
 
     def snapshots(self) -> list[Snapshot]:
         return [snapshot for backend in self.backends.values() for snapshot in backend.snapshots()]

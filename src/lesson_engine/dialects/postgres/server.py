@@ -47,7 +47,7 @@ class Server(Database):
     def shelve(self) -> None:
         if not self.transactions.running:  # The rows of a prepared transaction have yet to meet their fate.
             self.files.shelve()
-        self.shelved_sequences = dict(self.sequences)
+        self.shelved_sequences, self.sequences = {**self.shelved_sequences, **self.sequences}, {}
 
     def size(self) -> int:
         return sum([len(heap.versions) for heap in self.files.taken.values()])

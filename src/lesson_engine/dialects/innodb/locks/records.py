@@ -43,7 +43,7 @@ class RecordLocks:
 
     def on(self, tree: Tree, key: Key) -> list[Lock]:
         found = [lock for lock in self.queues.get(tree, ()) if key in lock.keys]
-        if len(found) > 1 and [lock.waiting for lock in found] != [False, True]:
+        if len(found) > 1 and not found[1].waiting:  # Waiters stand in the order of their requests' numbers.
             self.order_seen = True
         return found
 

@@ -110,7 +110,7 @@ class Search:
         key = tree.before(span.high) if descending else tree.at_or_after(span.low)
         while key is not None and span.low <= key < span.high:
             self.run.spend(1)
-            row = visible_row(self.table, tree, key, sees)
+            row = self.run.reads(visible_row(self.table, tree, key, sees))
             if row is not None and (yield from self._matches(row)):
                 yield row
             key = tree.before(key) if descending else tree.after(key)
@@ -202,7 +202,7 @@ class Search:
         run, tree = self.run, self.tree
         answer = yield from self._lock(tree, key, "record", probe=True)
         if answer == "busy":
-            committed = visible_row(self.table, tree, key, run.database.transactions.has_ended)
+            committed = run.reads(visible_row(self.table, tree, key, run.database.transactions.has_ended))
             if beyond:
                 return committed or NoRow.DELETED
             target = tree.target(key)
@@ -235,6 +235,7 @@ class Search:
     def _fetch(self, key: Key, beyond: bool) -> Task[Row | NoRow]:
         """The row of a record that is now locked."""
         record, clustered = self.tree.records[key], self.table.clustered
+        self.run.reads(record.row)
         if self.pushed is not None and not record.deleted and (beyond or not self.pushed(record.row)):
             self.let_go()
             return record.row if beyond else NoRow.FILTERED
@@ -249,7 +250,7 @@ class Search:
         if record.deleted:
             self.let_go()
             return NoRow.DELETED
-        return record.row
+        return self.run.reads(record.row)
 
     def _matches(self, row: Row) -> Task[bool]:
         return self.matches is None or (yield from self.matches(row))

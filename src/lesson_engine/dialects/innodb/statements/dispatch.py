@@ -13,6 +13,7 @@ from lesson_engine.dialects.innodb.statements import control, diagnostics, openi
 from lesson_engine.dialects.innodb.statements.ddl.dispatch import define
 from lesson_engine.dialects.innodb.statements.insert import insert
 from lesson_engine.dialects.innodb.statements.update import change
+from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import COMMIT_PAUSE, Result
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import NotModelled, SqlError
@@ -103,6 +104,7 @@ def _perform(run: Execution, statement: Statement) -> Task[Result | int | None]:
             opening.unlock_tables(run)
             yield from opening.lock_tables(run, statement)
         case syntax.Ddl():
+            run.database.lookout.saw(Sight.ORDER)  # It may read whole tables, and does not note their rows.
             return (yield from define(run, statement))
         case syntax.Kill():
             yield from control.kill(run, statement)

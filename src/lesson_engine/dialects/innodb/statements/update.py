@@ -181,6 +181,7 @@ class _Change:
 
     def _write(self, target: _Target, key: Key) -> Task[None]:
         record = target.table.clustered.records[key]
+        self.run.reads(record.row)
         if record.deleted:  # By a cascade from an earlier row.
             return
         if self.updating:

@@ -43,7 +43,9 @@ def purge(tree: Tree, transactions: Transactions, locks: RecordLocks) -> Iterato
     """Drops the versions that no read view can need, and yields each delete-marked record that goes with them."""
     due: dict[Key, None] = {}
     while tree.history and transactions.is_seen_by_all(tree.history[0][0]):
-        due[tree.history.popleft()[1]] = None
+        _, key = tree.history.popleft()
+        due.pop(key, None)  # A record goes in the turn of its last write, which is the delete.
+        due[key] = None
     for key in due:
         record = tree.records.get(key)
         if record is None or (oldest := record.newest(transactions.is_seen_by_all)) is None:

@@ -55,9 +55,7 @@ def _shared(database: Database) -> Hashable:
 def _sequences(database: Database) -> Hashable:
     """Those that have moved since the tables were shelved."""
     now, then = database.sequences, database.shelved_sequences
-    if now == then:
-        return None
-    return len(now), frozenset([(file, value) for file, value in now.items() if value != then.get(file)])
+    return frozenset([(file, value) for file, value in now.items() if value != then.get(file)])
 
 
 def _is_empty(database: Database) -> bool:

@@ -18,19 +18,22 @@ _BUCKETS = 251
 class SharedMap(Mapping[K, V]):
     """Its keys come in no useful order."""
 
-    __slots__ = ("_buckets",)
+    __slots__ = ("_buckets", "_size")
 
     def __init__(self) -> None:
         self._buckets: list[dict[K, V]] = [{}] * _BUCKETS
+        self._size = 0
 
     def changed(self, changes: Mapping[K, V | None]) -> SharedMap[K, V]:
         """With these keys added, replaced or, for None, removed."""
         twin: SharedMap[K, V] = SharedMap.__new__(SharedMap)
         buckets = twin._buckets = self._buckets.copy()
+        twin._size = self._size
         for key, value in changes.items():
             at = hash(key) % _BUCKETS
             if buckets[at] is self._buckets[at]:
                 buckets[at] = buckets[at].copy()
+            twin._size += (value is not None) - (key in buckets[at])
             if value is None:
                 buckets[at].pop(key, None)
             else:
@@ -50,4 +53,4 @@ class SharedMap(Mapping[K, V]):
         return chain.from_iterable(self._buckets)
 
     def __len__(self) -> int:
-        return sum(map(len, self._buckets))
+        return self._size

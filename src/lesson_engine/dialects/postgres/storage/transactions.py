@@ -39,6 +39,13 @@ class Snapshot:
     # --8<-- [end:had-ended]
 
 
+class Owners(dict[int, tuple[str, int]]):
+    """The session and the top-level id of each id. Those of set-up go without saying, since a dump has thousands."""
+
+    def __missing__(self, xid: int) -> tuple[str, int]:
+        return "", xid
+
+
 class Transactions:
     def __init__(self) -> None:
         self.next_xid = FIRST_XID
@@ -47,13 +54,12 @@ class Transactions:
         self.running: set[int] = set()
         self.aborted: set[int] = set()
         self.running_tops: set[int] = set()
-        self.owners: dict[int, tuple[str, int]] = {FROZEN_XID: ("", FROZEN_XID)}
-        """The session and the top-level id of each id."""
+        self.owners = Owners()
 
     def copy(self) -> Transactions:
         twin = Transactions()
         twin.next_xid, twin.next_multixact, twin.latest_ended = self.next_xid, self.next_multixact, self.latest_ended
-        twin.running, twin.aborted, twin.owners = set(self.running), set(self.aborted), dict(self.owners)
+        twin.running, twin.aborted, twin.owners = set(self.running), set(self.aborted), Owners(self.owners)
         twin.running_tops = set(self.running_tops)
         return twin
 
@@ -62,7 +68,8 @@ class Transactions:
         self.next_xid += 1
         self.running.add(xid)
         self.running_tops.add(top or xid)
-        self.owners[xid] = session, top or xid
+        if session or top:
+            self.owners[xid] = session, top or xid
         return xid
 
     def end(self, xids: Iterable[int], *, commit: bool) -> None:

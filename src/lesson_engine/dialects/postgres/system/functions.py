@@ -20,6 +20,7 @@ from lesson_engine.dialects.postgres.locks.modes import EXCLUSIVE, SHARE, LockMo
 from lesson_engine.dialects.postgres.locks.tables import use_sequence
 from lesson_engine.dialects.postgres.storage import catalog
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
+from lesson_engine.dialects.postgres.storage.transactions import FIRST_XID, FROZEN_XID
 from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
 from lesson_engine.model.events import LockReleased, Target
@@ -60,7 +61,7 @@ def next_value(backend: Backend, oid: int) -> Task[int]:
         value = backend.last_values[oid] + sequence.increment
         backend.last_values = {**backend.last_values, oid: value, None: oid, -sequence.file: spare - 1}
         return value
-    value, used = backend.database.sequences[sequence.file]
+    value, used = backend.database.sequence(sequence.file)
     value += sequence.increment * used
     if not sequence.minimum <= value <= sequence.maximum:
         end, limit = ("maximum", sequence.maximum) if sequence.increment > 0 else ("minimum", sequence.minimum)
@@ -181,7 +182,7 @@ def _visible_in(backend: Backend, xid: int, snapshot: str) -> bool:
 
 
 def _status(backend: Backend, xid: int) -> str:
-    if xid not in backend.database.transactions.owners:
+    if xid != FROZEN_XID and not FIRST_XID <= xid < backend.database.transactions.next_xid:
         raise not_modelled("the status of a transaction that is not the script's")
     return backend.database.transactions.status(xid)
 

@@ -222,7 +222,7 @@ def sequence_relation(oid: int) -> Relation:
     def rows(run: Execution) -> Iterator[Row]:
         sequence = run.backend.catalog.definitions[oid]
         assert isinstance(sequence, catalog.Sequence)
-        value, used = run.backend.database.sequences[sequence.file]
+        value, used = run.backend.database.sequence(sequence.file)
         yield value, None, used
 
     return Relation((("last_value", INT8), ("log_cnt", LACKING), ("is_called", BOOL)), rows=on_own_frame(rows))

@@ -83,7 +83,7 @@ def reconfigure(work: Work, sequence: Sequence, options: Options) -> Task[None]:
     yield from work.lock(sequence, "SHARE ROW EXCLUSIVE")
     yield from use_sequence(work.backend, sequence)
     sequence, restart = _configured(sequence, options, is_new=False)
-    value, used = work.database.sequences[sequence.file] if restart is None else (restart, False)
+    value, used = work.database.sequence(sequence.file) if restart is None else (restart, False)
     _check_bounds("RESTART", value, sequence)
     if options:
         work.restart(sequence, value, used)
