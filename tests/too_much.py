@@ -32,6 +32,11 @@ ON_EITHER: dict[str, Callable[[], str]] = {
     "200 locking reads of 20,000 rows": lambda: rows(limits.WORK // 150) + "A: SELECT n FROM t FOR UPDATE;\n" * 200,
     "a cross join": lambda: rows(1000) + "SELECT * FROM t a, t b, t c;",
     "a cross join that keeps nothing": lambda: rows(1000) + "SELECT 1 FROM t a, t b, t c WHERE a.n + b.n + c.n < 0;",
+    "a hash join of a million rows": lambda: (
+        rows(1000) + "SELECT count(*) FROM (SELECT 1 AS k LIMIT 1) x"
+        " JOIN (SELECT a.n * 1000 + b.n AS k FROM t a, t b LIMIT 1000000) y ON x.k = y.k;"
+    ),
+    "many long strings": lambda: rows(1000) + "SELECT 1 FROM t ORDER BY concat(repeat('x', 900000), n);",
     "a million groups": lambda: rows(1000) + "SELECT count(*) FROM t a, t b GROUP BY a.n, b.n;",
     "100 sums": lambda: rows(300) + f"SELECT {numbers(100, 'sum(a.n + {})')} FROM t a, t b;",
     "300 conditions on each row": lambda: (
@@ -50,7 +55,9 @@ ON_POSTGRES: dict[str, Callable[[], str]] = {
     "a count of a billion": lambda: "SELECT count(*) FROM generate_series(1, 1000000000);",
     "an insert of a billion": lambda: rows(1) + "INSERT INTO t SELECT generate_series(1, 1e9);",
     "a huge string": lambda: "SELECT repeat('x', 1000000000);",
-    "many long strings": lambda: "SELECT repeat('x', 900000) || n FROM generate_series(1, 100000) n;",
+    "200 cursors of 90,000 rows": lambda: (
+        rows(300) + "A: BEGIN;" + numbers(200, "DECLARE c{0} CURSOR FOR SELECT a.n FROM t a, t b; MOVE ALL c{0};", "")
+    ),
     "a string that doubles": lambda: (
         "CREATE TABLE t (s text); INSERT INTO t VALUES ('x');\n" + "UPDATE t SET s = s || s;\n" * 40
     ),
@@ -100,6 +107,7 @@ ON_MYSQL: dict[str, Callable[[], str]] = {
     "a loop of updates without end": lambda: (
         rows(1) + "CREATE PROCEDURE p() BEGIN LOOP UPDATE t SET n = 1 - n; END LOOP; END;\nA: CALL p();"
     ),
+    "3,000 variables of 900 KB": lambda: numbers(3000, "SET @v{0} = concat(repeat('x', 900000), {0});\n", ""),
     "100,000 named locks": lambda: rows(316) + "A: SELECT sum(GET_LOCK(concat(a.n, ' ', b.n), 0)) FROM t a, t b;",
 }
 TOO_MUCH = {

@@ -201,13 +201,14 @@ class Joiner:
         def rows(run: Run) -> Iterator[Wait | None]:
             table: dict[object, list[Any]] | None = None if run.pinned else run.cache.get(rows)
             if table is None:
-                table = {}
+                table, every = {}, list[list[Any]]()
                 for wait in source(run):
                     if wait is not None:
                         yield wait
                         continue
                     key = normal(tuple(mine.run(run) for mine, _ in keys))
-                    keep(table.setdefault(key, []), [run.rows[slot] for slot in slots])
+                    keep(every, [run.rows[slot] for slot in slots])
+                    table.setdefault(key, []).append(every[-1])
                 if not run.pinned:
                     run.cache[rows] = table
             for saved in table.get(normal(tuple(other.run(run) for _, other in keys)), ()):

@@ -56,6 +56,7 @@ class NoRow(Enum):
     FILTERED = "the index's own columns show that it does not match"
 
 
+LOCK_WORK = 3
 _UNLOCKED = {"look again": NoRow.LOOK_AGAIN, "busy": NoRow.PASSED}
 
 
@@ -190,6 +191,7 @@ class Search:
 
     def _visit(self, key: Key, extent: Extent, beyond: bool, unique: bool = False) -> Task[Row | NoRow]:
         """Locks the record and fetches its row. `beyond`: it lies past the span, and a row only shows that."""
+        self.run.spend(LOCK_WORK)
         scans_primary_key = self.tree.layout.is_clustered and not unique
         if self.semi_consistent and scans_primary_key and not self.run.transaction.locks_gaps:
             return (yield from self._visit_semi_consistently(key, beyond))

@@ -216,7 +216,7 @@ class Interpreter:
             database.emit(InnerBegan(run.name, run.step, program.caller, piece.line, piece.sql))
         query, stage, run.activity.query = run.activity.query, run.activity.stage, piece.sql
         try:
-            run.spend(STATEMENT_WORK)
+            run.spend(2 * STATEMENT_WORK if is_shown else STATEMENT_WORK)
             if is_shown and database.options.pauses:
                 yield from run.pause()
             answer = yield from work(run)

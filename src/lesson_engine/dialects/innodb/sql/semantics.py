@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from importlib import import_module
 
-from lesson_engine.dialects.innodb.sql import collations, conversions, values
+from lesson_engine.dialects.innodb.sql import collations, conversions, lengths, values
 from lesson_engine.dialects.innodb.sql.library import functions, operators
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, UNSIGNED
 from lesson_engine.sql import predicates
@@ -84,6 +84,7 @@ class MysqlSemantics(Semantics):
     def apply_operator(self, name: str, left: Bound | None, right: Bound) -> Bound:
         if right.type.fields or (left and left.type.fields):
             raise not_modelled("a row in this place")
+        left, right = left and lengths.taken(left), lengths.taken(right)
         if name in operators.BITWISE or name == "~":
             return operators.bitwise(name.replace("~", "^"), left or constant(BIGINT, -1), right)
         if left is None:
@@ -149,7 +150,7 @@ class MysqlSemantics(Semantics):
         fewest, most, build = found
         if not fewest <= len(arguments) <= most:
             raise not_modelled(f"{name.upper()} with {len(arguments)} arguments")
-        return build(*arguments)
+        return lengths.made(build(*map(lengths.taken, arguments)))
 
     def is_aggregate(self, name: str) -> bool:
         return name in functions.AGGREGATES

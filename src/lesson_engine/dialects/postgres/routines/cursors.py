@@ -79,6 +79,7 @@ class Cursor(Suspended):
                 elif isinstance(row, Wait):
                     yield row
                 else:
+                    self.run.backend.database.keep_versions(1, len(row))
                     keep(self.fetched, _Fetched(row, tuple(self.run.rows[item.slot + 1] for item in self.items)))
 
     def hold(self) -> Task[None]:

@@ -99,7 +99,7 @@ class Activation:
     def as_inner(self, inner: Inner, work: Callable[[], Task[T]], count: Callable[[T], int]) -> Task[T]:
         """Does the work as a statement on top of the stack, between the events that tell of it."""
         backend = self.backend
-        backend.spend(STEP_WORK)
+        backend.spend(2 * STEP_WORK if inner.shown else STEP_WORK)
         if inner.shown:
             if backend.database.options.pauses and backend.name:
                 yield PAUSE
