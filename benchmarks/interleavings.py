@@ -3,6 +3,7 @@
     uv run python -m benchmarks.interleavings spec       560 permutations of one .spec, on both
     uv run python -m benchmarks.interleavings explore    three sessions of four steps: a search against all 34,650
     uv run python -m benchmarks.interleavings reach      how far the search gets with four and five sessions
+    uv run python -m benchmarks.interleavings rows       three sessions on three rows at row grain, on both databases
     uv run python -m benchmarks.interleavings savings    states and seconds with every reduction, and with none
 
 The server is found as for the tests (tests/servers.py). No step of the timed scripts waits, which favours
@@ -27,7 +28,7 @@ import psycopg
 from psycopg.conninfo import make_conninfo
 
 from lesson_engine import explore_script
-from lesson_engine.dialects import Dialect
+from lesson_engine.dialects import DIALECTS, Dialect
 from lesson_engine.explore.outcomes import DEFAULT_BUDGET, Grain
 from lesson_engine.explore.search import Search
 from lesson_engine.explore.world import Rules
@@ -163,6 +164,27 @@ def reach_benchmark() -> None:
             print(f"  {name}: {ending} after {seconds:.1f} s, {counts}", flush=True)
 
 
+def rows_benchmark() -> None:
+    def update(row: int) -> str:
+        return f"UPDATE accounts SET balance = balance + 1 WHERE id = {row % 3 + 1};"
+
+    def staggered(start: list[str], end: list[str]) -> Sessions:
+        return {name: [*start, *map(update, range(at, at + 3)), *end] for at, name in enumerate("ABC")}
+
+    workloads = {
+        "one UPDATE of all three": {name: ["UPDATE accounts SET balance = balance + 1;"] for name in "ABC"},
+        "three UPDATEs in a transaction": staggered(["BEGIN;"], ["COMMIT;"]),
+        "three UPDATEs in autocommit": staggered([], []),
+    }
+    for name, sessions in workloads.items():
+        for dialect in DIALECTS:
+            start = time.process_time()
+            found = explore_script(as_script(sessions), dialect, grain="row")
+            seconds, ending = time.process_time() - start, "complete" if found.complete else "out of budget"
+            counts = f"{found.states:,} states, {found.spent:,} spent, {found.orders:,} orders"
+            print(f"{name}, {dialect}: {ending} after {seconds:.1f} s, {counts}", flush=True)
+
+
 def savings_benchmark() -> None:
     """In this process, by CPU time. The peer is the same search with its reductions off."""
     untouched = "".join(
@@ -198,6 +220,7 @@ BENCHMARKS = {
     "spec": spec_benchmark,
     "explore": explore_benchmark,
     "reach": reach_benchmark,
+    "rows": rows_benchmark,
 }
 
 if __name__ == "__main__":

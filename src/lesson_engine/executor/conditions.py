@@ -55,7 +55,8 @@ def is_volatile(node: Expression, scope: Scope, *, subqueries: bool = False) -> 
 
 def combined(conditions: Sequence[Condition]) -> Bound | None:
     """The server tests the cheapest first, and among equals tests `=` last. It matters when a test takes a lock."""
-    return all_of([condition.test for condition in sorted(conditions, key=_cost)])
+    in_order = sorted(conditions, key=_cost) if len(conditions) > 1 else conditions
+    return all_of([condition.test for condition in in_order])
 
 
 def _cost(condition: Condition) -> tuple[float, bool]:
@@ -107,7 +108,7 @@ def restrictions(node: Expression, scope: Scope, item: Item, joined: frozenset[i
     """What a condition says about `item` in the form `key operator value`. `joined` are the other tables' slots."""
 
     def restriction(key: Expression, operator: Comparison, values: Sequence[Expression]) -> Iterator[Restriction]:
-        if bind_side(key, scope)[1] != {item.slot}:
+        if isinstance(key, syntax.Constant) or bind_side(key, scope)[1] != {item.slot}:
             return
         bounds = [bind_side(value, scope) for value in values]
         reads = frozenset[int]().union(*(slots for _, slots in bounds))

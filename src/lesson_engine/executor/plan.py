@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 from lesson_engine import limits
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.server import Wait
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound, Context, Frame, Task, Value, evaluate, metered
 from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.semantics import Semantics
@@ -165,7 +166,7 @@ class Invocation(Bound):
     """Plans its body as a subquery in FROM, if the server would."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Relation:
     """What a name in FROM stands for: a table, or a view whose `rows` the dialect computes."""
 
@@ -182,7 +183,7 @@ class Relation:
 Comparison = Literal["=", "any", "<", "<=", ">", ">=", "is null", "or"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Restriction:
     """A condition that an index on `key` could answer. `key` has bare column names, like an index's own keys.
 
@@ -197,7 +198,7 @@ class Restriction:
     joined: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Order:
     """The order that the query will sort by, as (key, descending) with bare column names."""
 
@@ -205,7 +206,7 @@ class Order:
     limited: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ScanRequest:
     """The scan must apply `filter`. It stands for all of `conditions`, and `restrictions` only repeat some of them."""
 
@@ -221,7 +222,7 @@ class ScanRequest:
     """What holds of every row of the whole join."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Scan:
     """`ordered`: the rows come in the requested order. `joined`: the index is searched by a joined restriction.
 

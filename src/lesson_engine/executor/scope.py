@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Protocol
 
 from lesson_engine.executor.plan import (
@@ -18,6 +18,7 @@ from lesson_engine.executor.plan import (
     slot_reader,
 )
 from lesson_engine.executor.planning import Planning
+from lesson_engine.records import record
 from lesson_engine.sql.binder import bind
 from lesson_engine.sql.bound import Bound, Frame, Value
 from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
@@ -46,7 +47,7 @@ UNREACHABLE = "but it cannot be referenced from this part of the query."
 TAKE_ANY_TYPE = words("concat concat_ws format json_build_array json_build_object jsonb_build_array jsonb_build_object")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class FieldRef(Expression):
     """A column reference that is already resolved, so that `t.id` and `id` compare equal."""
 

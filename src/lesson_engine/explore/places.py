@@ -1,9 +1,10 @@
 """How far one session has got through its part of the script, and where each answer takes it next."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
+from lesson_engine.records import record
 from lesson_engine.script.items import Command, Item, Statement
 from lesson_engine.script.terminal import Terminal
 
@@ -19,7 +20,7 @@ class Beginning(NamedTuple):
     modes: tuple[Statement, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Place:
     """Its terminal is never changed, only replaced, so copies of a world share it."""
 

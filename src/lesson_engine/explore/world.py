@@ -16,6 +16,7 @@ from lesson_engine.model.events import Event
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Layers, Searchable, Sight
 from lesson_engine.model.server import Result
+from lesson_engine.records import record
 from lesson_engine.script import commands, setup, steps
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
 from lesson_engine.script.scheduler import Call, Scheduler
@@ -34,7 +35,7 @@ class Move(NamedTuple):
     plan: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Rules:
     """What stays the same throughout a search."""
 
@@ -67,7 +68,7 @@ class Rules:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Transition:
     """What a move did. `after` holds the commands and unsent statements that sessions passed as they became free."""
 

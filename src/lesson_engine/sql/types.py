@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from lesson_engine.records import record
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import quote_name
 from lesson_engine.sql.syntax.expressions import Expression
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from lesson_engine.sql.bound import Bound
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Type:
     """`name` and `category` are pg_type's, and `display` is how an error message words the type.
 

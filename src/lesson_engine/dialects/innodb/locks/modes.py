@@ -20,6 +20,7 @@ from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.dialects.innodb.storage.transactions import Transaction
 from lesson_engine.model.events import Cause, Target
+from lesson_engine.records import record
 
 Strength = Literal["S", "X"]
 TableMode = Literal["IS", "IX", "S", "X"]
@@ -51,7 +52,7 @@ _KINDS: dict[Extent, Literal["row", "gap", "next-key"]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Mode:
     strength: Strength
     extent: Extent
@@ -81,7 +82,7 @@ INSERT_INTENTION = Mode("X", "insert")
 IMPLICIT = Mode("X", "record")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reason:
     step: int
     cause: Cause

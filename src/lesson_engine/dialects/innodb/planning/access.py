@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from lesson_engine.dialects.innodb.execution import Execution
@@ -37,6 +37,7 @@ from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.sources import Leaf
 from lesson_engine.model.events import Cause, CloseChoice, Event, PolicyIgnored
 from lesson_engine.model.server import Wait
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate
 from lesson_engine.sql.closures import is_known
 from lesson_engine.sql.errors import not_modelled
@@ -48,7 +49,7 @@ _MERGES = {"intersect": "index_merge_intersection", "union": "index_merge_union"
 SPAN_WORK = 20
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Block:
     """The query, UPDATE or DELETE that is being planned. `limit` counts the rows of an OFFSET too."""
 
@@ -63,7 +64,7 @@ class Block:
     """If so, nothing needs an estimate of its rows."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Volatile:
     """A stored function counts unless it is declared DETERMINISTIC, whatever it does."""
 

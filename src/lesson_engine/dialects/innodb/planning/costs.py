@@ -1,13 +1,13 @@
 """What the optimizer reckons each way of reading a table to cost, for a table of one page."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from lesson_engine.dialects.innodb.planning.ranges import Comparison, Term, spans
 from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.executor.plan import Item
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Value
 
 PAGE = 0.25
@@ -21,7 +21,7 @@ SCAN_HANDICAP = 2.1
 """What the range optimizer adds to the cost of a table scan, which is why a small table's index is always used."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Path:
     """`kind` is as EXPLAIN's `type` column has it. `direction` is set if the rows come in the wanted order."""
 
@@ -56,7 +56,7 @@ class Path:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Wish:
     """`order` is (column, descending). A single-table UPDATE or DELETE is planned more simply than a query."""
 

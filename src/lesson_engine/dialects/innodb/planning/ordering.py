@@ -18,6 +18,7 @@ from lesson_engine.dialects.innodb.planning.selectivity import rows_in, rows_per
 from lesson_engine.executor.plan import Condition, Item
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.sources import Group, Leaf, leaves
+from lesson_engine.records import record
 
 TEMPORARY_TABLE = 1.0
 DERIVED_SCAN = 2.5
@@ -38,7 +39,7 @@ class Step:
     fetched: float = 1
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Insistence:
     """What STRAIGHT_JOIN settles: the `whole` order, or `pairs` of aliases, of which the first is read first."""
 

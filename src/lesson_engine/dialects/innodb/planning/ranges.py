@@ -17,6 +17,7 @@ from lesson_engine.dialects.innodb.storage.keys import NULL, SUPREMUM, TOP, Key,
 from lesson_engine.executor.conditions import MIRRORED, bare, bind_side, is_volatile
 from lesson_engine.executor.plan import Condition, Item
 from lesson_engine.executor.scope import FieldRef, Scope
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound, Value
 from lesson_engine.sql.closures import is_known
 from lesson_engine.sql.comparisons import COMPARISONS
@@ -42,7 +43,7 @@ class Comparison:
     joined: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Junction:
     """An AND of nothing says nothing."""
 

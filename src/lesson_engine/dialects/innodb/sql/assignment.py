@@ -4,7 +4,6 @@ One that does not fit is an error in strict mode. Otherwise, and under IGNORE, t
 with a warning.
 """
 
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, Protocol
 
@@ -13,6 +12,7 @@ from lesson_engine.dialects.innodb.sql.conversions import document, fitted_momen
 from lesson_engine.dialects.innodb.sql.errors import ER, MysqlError
 from lesson_engine.dialects.innodb.sql.syntax import typed
 from lesson_engine.dialects.innodb.sql.values import EXACT, HEX, ZERO_DATE, to_text
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.types import Type
@@ -35,7 +35,7 @@ def blank(type: Type) -> Value:
     return fitted_number(0, type)[0] if type.category == "N" else ZERO_DATE if type.category == "D" else 0
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Place:
     """`row` counts from 1, for messages."""
 

@@ -4,7 +4,6 @@ Then come those that it might reach: through foreign keys, and in every branch o
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.innodb.execution import Execution
@@ -15,6 +14,7 @@ from lesson_engine.dialects.innodb.planning.views import passes_locks_on
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.sql.syntax import Assign, CallProcedure, Change, Insert, LockTables
 from lesson_engine.dialects.innodb.statements.foreign_keys import related
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.expressions import Call, Constant, Node, Star, Statement, Subquery, children, walk
@@ -27,7 +27,7 @@ EVERY_EVENT = frozenset(["insert", "update", "delete"])
 DEEPEST_VIEW = 20
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Use:
     """A table or a view that a statement names, itself or `through` views. `events` are what it does to the rows."""
 

@@ -17,11 +17,11 @@ C's look finds C → B → A → C. It tries the queue of t with C ahead of B, f
 granted its lock, and nobody fails. Had all three edges been hard, C would have failed with 40P01.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from lesson_engine.dialects.postgres.locks.manager import LockManager, Request, Tag, blocking_waiters
 from lesson_engine.dialects.postgres.locks.modes import SHARE_UPDATE_EXCLUSIVE
+from lesson_engine.records import record
 from lesson_engine.sql.errors import Refusal
 
 MOST_ARRANGEMENTS = 5000
@@ -38,7 +38,7 @@ class Edge(NamedTuple):
 Queues = dict[Tag, list[Request]]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Verdict:
     cycle: tuple[Edge, ...] = ()
     reordered: tuple[tuple[Tag, tuple[Request, ...]], ...] = ()

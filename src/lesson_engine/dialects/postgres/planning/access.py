@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from lesson_engine.dialects.postgres.fingerprint import sight
@@ -28,6 +28,7 @@ from lesson_engine.executor.common_tables import with_common_tables
 from lesson_engine.executor.plan import Item, QueryPlan, Recheck, Relation, Run, Scan, ScanRequest
 from lesson_engine.executor.scope import Scope
 from lesson_engine.model.plans import PlanChoice
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound, Value, on_own_frame
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
@@ -54,7 +55,7 @@ WRITE_PLANNERS: dict[type, Callable[[Any, Scope, bool], QueryPlan]] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Volatile:
     catalog: Catalog
 
@@ -62,7 +63,7 @@ class _Volatile:
         return name in server_functions.VOLATILE or bool(self.catalog.filed(("volatile", name)))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Access:
     """Everything that a plan depends on, so it is also the key under which plans are kept.
 

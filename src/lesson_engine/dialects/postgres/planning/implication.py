@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lesson_engine.executor.conditions import MIRRORED, bare
 from lesson_engine.executor.scope import Scope, rewrite
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.closures import is_folded, is_known
 from lesson_engine.sql.errors import SqlError
@@ -124,7 +125,7 @@ def _is_null_with(node: Expression | None, operand: Expression) -> bool:
     return False
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class _Proof:
     scope: Scope
     settled: dict[tuple[int, int], bool]

@@ -13,7 +13,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 from lesson_engine.dialects.postgres.planning.implication import implied, uncast
@@ -21,6 +21,7 @@ from lesson_engine.dialects.postgres.statements.shapes import IndexShape, TableS
 from lesson_engine.dialects.postgres.storage.heap import Heap
 from lesson_engine.executor.plan import Order, Restriction, ScanRequest
 from lesson_engine.executor.subqueries import comparable
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.closures import is_folded
 from lesson_engine.sql.semantics import POSTGRES
@@ -42,7 +43,7 @@ def is_small(heap: Heap) -> bool:
     return heap.measured is not None and heap.measured[0] + 0.0125 * heap.measured[1] < 8.28
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Search:
     """Equalities on an index's leading columns, then bounds on the next."""
 
@@ -75,7 +76,7 @@ class Search:
         return any(found.joined for found in (*self.equal, *self.bounds))
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Path:
     """No searches means a sequential scan. A `bitmap` may unite several. `places` gives the rows' ctids instead."""
 

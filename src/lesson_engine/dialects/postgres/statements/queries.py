@@ -6,7 +6,7 @@ NOWAIT and SKIP LOCKED speak only of rows. The table locks taken here always wai
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lesson_engine.dialects.postgres.activity import Bindings
 from lesson_engine.dialects.postgres.backend import Backend
@@ -22,6 +22,7 @@ from lesson_engine.dialects.postgres.storage.visibility import Viewpoint
 from lesson_engine.executor.plan import Item, QueryPlan, Run
 from lesson_engine.executor.planner import Planner
 from lesson_engine.model.events import Cause
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.expressions import Parameter, Statement
@@ -31,7 +32,7 @@ from lesson_engine.sql.types import Type
 KEPT_PLANS = 2000
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Planned:
     plan: QueryPlan
     slots: int

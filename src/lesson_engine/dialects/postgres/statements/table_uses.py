@@ -6,7 +6,7 @@ It locks all that it names first. Then each view among them is opened, which loc
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_SHARE, ROW_EXCLUSIVE, ROW_SHARE, LockMode
@@ -16,6 +16,7 @@ from lesson_engine.dialects.postgres.storage.catalog import Index, Relation, Tab
 from lesson_engine.dialects.postgres.storage.names import no_such_relation
 from lesson_engine.executor.locking_clauses import handed_down
 from lesson_engine.model.events import Cause
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.control import Lock
@@ -25,7 +26,7 @@ from lesson_engine.sql.syntax.queries import Delete, Insert, Join, Locking, Merg
 VIEW_WORK = 100
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class TableUse:
     """`indexes`: the planner looks at the table's indexes, and so locks them too."""
 

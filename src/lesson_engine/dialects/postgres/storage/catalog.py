@@ -15,6 +15,7 @@ from typing import Any, Literal, TypeVar
 
 from lesson_engine.dialects.postgres.storage.partitioning import Bounds, PartitionKey
 from lesson_engine.dialects.postgres.storage.shared_map import SharedMap
+from lesson_engine.records import record
 from lesson_engine.sql.syntax.definitions import CheckOption, OnCommit
 from lesson_engine.sql.syntax.expressions import Expression
 from lesson_engine.sql.syntax.queries import Query
@@ -23,7 +24,7 @@ from lesson_engine.sql.types import Type
 Action = Literal["no action", "restrict", "cascade", "set null", "set default"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Column:
     """A serial or identity column has the oid of its `sequence`, and needs no `default`."""
 
@@ -43,7 +44,7 @@ class Column:
     collation: str = "default"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Check:
     name: str
     expression: Expression

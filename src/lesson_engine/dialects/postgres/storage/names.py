@@ -1,10 +1,10 @@
 """What a name means. One with no schema is looked for in each schema of the search path in turn."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from lesson_engine.dialects.postgres.storage.catalog import Catalog, Column, D, Definition, Relation, Schema
+from lesson_engine.records import record
 from lesson_engine.sql.errors import Refusal, SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name
 from lesson_engine.sql.syntax.queries import Name, TableRef
@@ -13,7 +13,7 @@ BY_OID = "\0"
 """The schema of a name that is only an oid. No script can spell it."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PinnedRef(TableRef):
     """A relation in a view's stored query. `known` pairs each column's present name with the query's name for it."""
 

@@ -1,8 +1,8 @@
 """How a partitioned table divides its rows, as the catalog keeps it."""
 
-from dataclasses import dataclass
 from typing import Literal
 
+from lesson_engine.records import record
 from lesson_engine.sql.bound import Value
 from lesson_engine.sql.syntax.expressions import Expression
 from lesson_engine.sql.types import Type
@@ -12,14 +12,14 @@ Edge = tuple[tuple[int, Value], ...]
 MINVALUE, MAXVALUE = (-1, None), (1, None)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PartitionKey:
     strategy: str
     keys: tuple[Expression, ...]
     types: tuple[Type, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Bounds:
     """The rows that one partition takes. A range includes its lower edge, and not its upper."""
 

@@ -7,14 +7,16 @@ ROLLBACK TO works: it marks some ids aborted, and every version and row lock sta
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from lesson_engine.records import record
 
 FIRST_XID = 100
 FROZEN_XID = 2
 """Stands for a transaction that committed before all others."""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Snapshot:
     """Ids below `xmin` had ended, those from `xmax` on had not, and `running` lists the rest that had not.
 
