@@ -1,10 +1,11 @@
 """The sandbox's speed in Chromium, with PGlite's time to its first query as the peer.
 
-    uv run python benchmarks/browser.py [--site BUILT_SITE] [--runs 5]
+    uv run python benchmarks/browser.py [--site BUILT_SITE] [--runs 5] [--cold]
 
-Both are served from loopback. Each cold start has a new browser, and is timed from the start of navigation: the
-sandbox's to its first painted transcript, with the theme and the editor, and PGlite's to the answer of SELECT 1 on an
-otherwise empty page.
+Both are served with gzip, from loopback and then over a link of 10 Mbit/s with 40 ms of latency. Each cold start has a
+new browser, and is timed from the start of navigation: the sandbox's to the first painted answer of its engine, with the
+theme and the editor, and PGlite's to the answer of SELECT 1 on an otherwise empty page. The bytes are all that the
+server has sent by then.
 """
 
 import argparse
@@ -14,9 +15,10 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median
@@ -49,7 +51,11 @@ window.until = (holds) => new Promise((done) => {
   const watcher = new MutationObserver(() => holds() && (watcher.disconnect(), done()));
   watcher.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 });
-until(() => document.querySelector(".sb-root .tl-row")).then(painted).then((time) => { window.answered = time; });
+const note = (name, selector) => until(() => document.querySelector(selector)).then(painted).then((time) => {
+  window[name] = time;
+});
+note("shown", ".sb-root .tl-row");
+note("answered", "[aria-busy=false] .tl-row");
 """
 
 PASTE = """(editor, text) => {
@@ -67,7 +73,64 @@ TIME_CLICK = """async (button, awaited) => {
 }"""
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
+class Link:
+    """What all connections share. It sends one packet at a time, so the downloads divide its speed."""
+
+    PACKET = 16_384
+
+    def __init__(self) -> None:
+        self.bytes_per_second, self.latency = float("inf"), 0.0
+        self.sent: list[tuple[float, int]] = []
+        self.free_at = 0.0
+        self.lock = threading.Lock()
+
+    def carry(self, size: int) -> None:
+        with self.lock:
+            self.free_at = arrival = max(self.free_at, time.time() - 0.005) + size / self.bytes_per_second
+        time.sleep(max(0, arrival - time.time()))
+        self.sent.append((time.time(), size))
+
+    def bytes_between(self, start: float, end: float) -> int:
+        return sum(size for moment, size in self.sent if start <= moment <= end)
+
+
+LINK = Link()
+LINKS = {"loopback": (float("inf"), 0.0), "10 Mbit/s": (10e6 / 8, 0.04)}
+
+
+@cache
+def gzipped(path: Path) -> bytes:
+    return gzip.compress(path.read_bytes(), 6)
+
+
+class Host(SimpleHTTPRequestHandler):
+    """Serves as a static host does: with gzip, and lets the browser keep a file for ten minutes."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self) -> None:
+        path = Path(self.translate_path(self.path))
+        path = path / "index.html" if path.is_dir() else path
+        if not path.is_file():
+            return self.send_error(404)
+        body = gzipped(path)
+        time.sleep(LINK.latency)
+        self.send_response(200)
+        self.send_header("Content-Type", self.guess_type(path))
+        self.send_header("Content-Encoding", "gzip")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Cache-Control", "max-age=600")
+        self.end_headers()
+        for start in range(0, len(body), LINK.PACKET):
+            packet = body[start : start + LINK.PACKET]
+            LINK.carry(len(packet))
+            self.wfile.write(packet)
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # A browser was closed in the middle of a download.
+            super().handle()
+
     def log_message(self, format: str, *arguments: object) -> None:
         pass
 
@@ -82,26 +145,40 @@ def served(site: Path | None) -> Iterator[tuple[str, Path]]:
             subprocess.run([sys.executable, "-m", "mkdocs", "build", "-q", "-d", folder / "site"], cwd=ROOT, check=True)
         shutil.copytree(ROOT / "node_modules/@electric-sql/pglite/dist", folder / "pglite")
         (folder / "pglite.html").write_text(PGLITE_PAGE)
-        with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=name)) as server:
+        with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=name)) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             yield f"http://127.0.0.1:{server.server_port}/", folder
             server.shutdown()
 
 
 @contextmanager
-def started(playwright: Playwright, url: str) -> Iterator[tuple[Page, list[str]]]:
-    """A page in a new browser, once it has its first answer, and the addresses that it asked for."""
+def started(playwright: Playwright, url: str) -> Iterator[Page]:
+    """A page in a new browser, once it has its first answer."""
     with playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser:
-        context = browser.new_context(viewport={"width": 1400, "height": 900}, service_workers="block")
-        context.set_default_timeout(120_000)
-        requested: list[str] = []
-        context.on("request", lambda request: requested.append(request.url))
-        page = context.new_page()
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.set_default_timeout(120_000)
         page.add_init_script(TIMING)
         page.wait_for_timeout(1000)  # The browser's own start is not the page's.
         page.goto(url)
         page.wait_for_function("window.answered", polling=250)
-        yield page, requested
+        yield page
+
+
+def cold_starts(playwright: Playwright, pages: dict[str, str], runs: int) -> None:
+    answered: dict[str, list[float]] = {name: [] for name in pages}
+    sizes: dict[str, list[int]] = {name: [] for name in pages}
+    shown = []
+    for _ in range(runs):
+        for name, url in pages.items():
+            with started(playwright, url) as page:
+                origin, taken = page.evaluate("[performance.timeOrigin, answered]")
+                answered[name].append(taken)
+                sizes[name].append(LINK.bytes_between(origin / 1000, (origin + taken) / 1000))
+                shown += [page.evaluate("shown")] if name == "sandbox" else []
+    report("  The preset's transcript on the screen", shown)
+    for name, times in answered.items():
+        report(f"  First SQL result, {name} ({median(sizes[name]) / 1e6:.2f} MB)", times)
+    print(f"{'  Sandbox as a share of PGlite':<50} {median(answered['sandbox']) / median(answered['PGlite']):>7.2f}")
 
 
 def click(page: Page, name: str, awaited: str = "[aria-label=Transcript][aria-busy=false]") -> float:
@@ -143,23 +220,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--site", type=Path, help="a site that is already built")
     parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--cold", action="store_true", help="time only the cold starts")
     arguments = parser.parse_args()
 
-    with served(arguments.site) as (base, folder), sync_playwright() as playwright:
+    with served(arguments.site) as (base, _), sync_playwright() as playwright:
         pages = {"sandbox": f"{base}site/sandbox/", "PGlite": f"{base}pglite.html"}
-        cold: dict[str, list[float]] = {name: [] for name in pages}
-        downloads = {}
-        for _ in range(arguments.runs):
-            for name, url in pages.items():
-                with started(playwright, url) as (page, requested):
-                    cold[name].append(page.evaluate("answered"))
-                    downloads[name] = {folder / address.removeprefix(base) for address in requested}
-        print(f"Engine: {next(folder.glob('site/assets/app/engine-*')).name}")
-        for name, times in cold.items():
-            size = sum(len(gzip.compress(path.read_bytes(), 6)) for path in downloads[name] if path.is_file())
-            report(f"Cold start, {name} ({size / 1e6:.1f} MB with gzip)", times)
-        print(f"{'Sandbox as a share of PGlite':<50} {median(cold['sandbox']) / median(cold['PGlite']):>7.2f}")
-        with started(playwright, pages["sandbox"]) as (page, _):
+        for url in pages.values():
+            with started(playwright, url):
+                pass  # The server compresses each file when it is first asked for.
+        for name, (LINK.bytes_per_second, LINK.latency) in reversed(LINKS.items()):
+            print(f"Cold start, {name}")
+            cold_starts(playwright, pages, arguments.runs)
+        if arguments.cold:
+            return
+        with started(playwright, pages["sandbox"]) as page:
             for label, times in interactions(page, arguments.runs):
                 report(label, times)
 

@@ -1,11 +1,11 @@
-// Usage: node bundle.mjs OUTPUT LIBRARY WHEEL FIRST VERSIONS_JSON. Writes every file that the page loads, named by
-// its content, to OUTPUT/files, and what the site needs to know of them to OUTPUT/manifest.json.
+// Usage: node bundle.mjs OUTPUT LIBRARY_FOLDER PACKS_FOLDER VERSIONS_JSON. Writes every file that the page loads,
+// named by its content, to OUTPUT/files, and what the site needs to know of them to OUTPUT/manifest.json.
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
 
-const [output, library, wheel, first, versions] = process.argv.slice(2);
+const [output, library, packs, versions] = process.argv.slice(2);
 const files = join(output, "files");
 const shared = { bundle: true, minify: true, format: "esm", target: "es2022", metafile: true, outdir: files };
 
@@ -39,12 +39,18 @@ function notices(builds) {
 }
 
 mkdirSync(files);
+const packPaths = readdirSync(packs)
+  .filter((name) => name.endsWith(".pack"))
+  .map((name) => join(packs, name));
 const python = {
   interpreter: publish("python", "wasm", readFileSync("node_modules/pyodide/pyodide.asm.wasm")),
-  library: publish("library", "zip", readFileSync(library)),
-  engine: publish("engine", "whl", readFileSync(wheel)),
-  methods: publish("methods", "bin", readFileSync(join(first, "methods.bin"))),
-  first: publish("first", "zip", readFileSync(join(first, "first.zip"))),
+  start: publish("start", "zip", readFileSync(join(library, "start.zip"))),
+  packs: Object.fromEntries(
+    [...packPaths, join(library, "library.pack")].map((path) => {
+      const name = basename(path, ".pack");
+      return [name, publish(name, "pack", readFileSync(path))];
+    }),
+  ),
 };
 
 const WORKER = "sandbox/src/engine/worker.ts";

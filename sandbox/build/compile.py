@@ -7,6 +7,7 @@ import importlib.util
 import marshal
 import sys
 import zipfile
+from compression import zstd
 from pathlib import Path
 
 NETWORK = "email ftplib http imaplib mailbox mimetypes netrc poplib smtplib socketserver ssl _ssl wsgiref xmlrpc"
@@ -18,6 +19,11 @@ TOOLS = (
 FORMATS = "configparser ctypes dbm plistlib shelve sqlite3 tarfile wave xml"
 LEFT_OUT = frozenset(f"{NETWORK} {PROCESSES} {TOOLS} {FORMATS}".split())
 ENCODINGS = ("__init__", "aliases", "ascii", "cp437", "cp1252", "latin_1", "utf_", "unicode_", "raw_")
+BEFORE_PACKS = (
+    "_collections_abc _sitebuiltins abc codecs encodings/__init__ encodings/aliases encodings/utf_8 genericpath io os "
+    "posixpath site sitecustomize stat"
+).split()
+"""What Python imports before sitecustomize.py has made the packs importable."""
 HEADER = importlib.util.MAGIC_NUMBER + b"\x01" + bytes(11)
 """Marks bytecode that is never checked against its source."""
 
@@ -29,12 +35,15 @@ def is_wanted(path: str) -> bool:
     return path.endswith(".py") and package not in LEFT_OUT
 
 
-def compile_library(sitecustomize: str, output: str) -> None:
-    """The standard library, less what no page can use."""
+def compile_library(sitecustomize: str, start: str, pack: str) -> None:
+    """The standard library, less what no page can use. Pyodide takes the small `start` for all of it."""
     with zipfile.ZipFile(next(path for path in sys.path if path.endswith(".zip"))) as published:
         sources = {path: published.read(path) for path in published.namelist() if is_wanted(path)}
     sources["sitecustomize.py"] = Path(sitecustomize).read_bytes()
-    write_compiled(sources, output)
+    write_compiled({f"{name}.py": sources.pop(f"{name}.py") for name in BEFORE_PACKS}, start)
+    files = {f"{path}c": bytecode(path, source) for path, source in sources.items()}
+    # With an index of its own, it can be the first pack while pack.py finds out what belongs in the real one.
+    Path(pack).write_bytes(zstd.compress(marshal.dumps(files | {"<index>": dict.fromkeys(files, "library")}), 9))
 
 
 def compile_wheel(wheel: str, output: str) -> None:
@@ -46,8 +55,11 @@ def write_compiled(files: dict[str, bytes], output: str) -> None:
     with zipfile.ZipFile(output, "w") as archive:
         for path, content in files.items():
             if path.endswith(".py"):
-                # Pyodide reads its own docstrings as it starts, and `dataclasses` slowly writes any that is missing.
-                keeps_docstrings = "pyodide" in path or path.startswith("lesson_engine/")
-                code = compile(content, path, "exec", dont_inherit=True, optimize=0 if keeps_docstrings else 2)
-                path, content = f"{path}c", HEADER + marshal.dumps(code)
+                path, content = f"{path}c", HEADER + bytecode(path, content)
             archive.writestr(zipfile.ZipInfo(path), content, zipfile.ZIP_DEFLATED)
+
+
+def bytecode(path: str, source: bytes) -> bytes:
+    # Pyodide reads its own docstrings as it starts, and the engine's wheel has lost those that it can spare.
+    keeps_docstrings = "pyodide" in path or path.startswith("lesson_engine/")
+    return marshal.dumps(compile(source, path, "exec", dont_inherit=True, optimize=0 if keeps_docstrings else 2))

@@ -1,28 +1,93 @@
-"""Goes into Pyodide's library, where Python runs it before anything else. It only spares start-up some work."""
+"""Python runs this before anything else in the page. It imports modules from packs, and spares start-up some work.
 
-import dataclasses
-import functools
+A pack maps paths to bytecode, and is compressed as a whole, which halves what a zip file would weigh. pack.py makes
+them. Only the first is there at the start, and it says which of the others holds each path.
+"""
+
+import _zstd
 import gc
 import marshal
-import zipimport
-import zlib
-from pathlib import Path
+import os
+import sys
+from _frozen_importlib import ModuleSpec
 
-METHODS = Path("/lib/methods.bin")
-"""The methods that `dataclasses` writes for the engine's classes, from source text to code, made by first.py."""
+INDEX, METHODS = "<index>", "<methods>"
 
-compiled = marshal.loads(zlib.decompress(METHODS.read_bytes())) if METHODS.exists() else {}
+methods = {}
+"""What `dataclasses` writes for the engine's classes, from source text to code."""
 
 
-def exec_compiled(source, *namespaces):
-    if source not in compiled:
-        compiled[source] = compile(source, "<string>", "exec")
-    exec(compiled[source], *namespaces)
+class Packs:
+    """Both a finder and a loader. The worker sets `fetch`, which puts a pack that is not there yet into /lib."""
 
+    def __init__(self):
+        self.files, self.fetch = {}, None
+        self.unpack("first")
+        self.index = self.files[INDEX]
+
+    def unpack(self, name):
+        place = f"/lib/{name}.pack"
+        if not os.path.exists(place):
+            self.fetch(name)
+        with open(place, "rb") as pack:
+            self.files |= marshal.loads(_zstd.ZstdDecompressor().decompress(pack.read()))
+        methods.update(self.files.pop(METHODS, {}))
+
+    def get_data(self, path):
+        if path not in self.files:
+            self.unpack(self.index[path])
+        return self.files[path]
+
+    def find_spec(self, name, *_):
+        stem = name.replace(".", "/")
+        for path, is_package in ((f"{stem}/__init__.pyc", True), (f"{stem}.pyc", False)):
+            if path in self.index:
+                spec = ModuleSpec(name, self, origin=path, is_package=is_package)
+                spec.has_location = True
+                return spec
+        return None
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module):
+        exec(marshal.loads(self.get_data(module.__spec__.origin)), vars(module))
+
+
+def exec_method(source, *namespaces):
+    if source not in methods:
+        methods[source] = compile(source, "<string>", "exec")
+    exec(methods[source], *namespaces)
+
+
+class Nowhere:
+    """The folder of installed packages. Pyodide asks only for its name."""
+
+    def __str__(self):
+        return "/nowhere"
+
+
+def stand_in(name, **contents):
+    sys.modules[name] = module = type(sys)(name)
+    vars(module).update(contents)
+
+
+def started(fetch):
+    """Pyodide is up. A snippet that imports asyncio gets the real one."""
+    del sys.modules["asyncio"]
+    packs.fetch = fetch
+
+
+# Nothing that is imported becomes garbage. The engine turns collection on again.
+gc.disable()
+
+packs = Packs()
+sys.meta_path.insert(-1, packs)  # After the built-in modules, and before the search of sys.path.
+
+# Pyodide imports an event loop and a package installer as it starts. They are half of its start, and nothing uses them.
+stand_in("asyncio")
+stand_in("pyodide.webloop", _initialize_event_loop=lambda: None)
+stand_in("pyodide._package_loader", SITE_PACKAGES=Nowhere(), DSO_DIR=Nowhere(), init_loaded_packages=lambda: None)
 
 # Compiling those methods would take half of the time that importing the engine takes.
-dataclasses.exec = exec_compiled
-# zipimport unpacks each module twice in a row: once for its file name, and once for its code.
-zipimport._get_module_code = functools.lru_cache(maxsize=1)(zipimport._get_module_code)
-# Nothing that is imported becomes garbage. The worker turns collection on again.
-gc.disable()
+__import__("dataclasses").exec = exec_method

@@ -1,4 +1,5 @@
 /** What the reader runs, keeps and shares. */
+import type { Run } from "./engine/answers.ts";
 
 export type Dialect = "postgres" | "mysql";
 
@@ -13,6 +14,8 @@ export interface Source {
 export interface Preset extends Source {
   title: string;
   group?: string;
+  /** What the engine answered when the site was built. */
+  run?: Run;
 }
 
 export const DIALECTS: Record<Dialect, string> = { postgres: "PostgreSQL", mysql: "MySQL" };

@@ -1,29 +1,26 @@
-/** The whole engine and the whole library. A first run needs neither, so they are fetched after it, or when imported. */
+/** The packs that a first run does not need. They are fetched after it, or when something is imported from them. */
 import type { PyodideAPI } from "pyodide";
 import type { RemoteFile } from "./protocol.ts";
 
-type Role = "engine" | "library";
-
 export const NOT_ARRIVED = "did not arrive whole";
 
-export class LaterFiles {
-  #present = new Set<Role>();
+export class LaterPacks {
+  #missing: Map<string, RemoteFile>;
   #prefetching = false;
   #python: PyodideAPI;
-  #files: Record<Role, RemoteFile>;
 
-  constructor(python: PyodideAPI, files: Record<Role, RemoteFile>) {
+  constructor(python: PyodideAPI, packs: Record<string, RemoteFile>) {
     this.#python = python;
-    this.#files = files;
-    python.pyimport("later").install((role: Role) => this.#pathOf(role));
+    this.#missing = new Map(Object.entries(packs));
   }
 
+  /** All but the rest of the standard library, which is there for snippets. */
   async prefetch(): Promise<void> {
     if (this.#prefetching) return;
     this.#prefetching = true;
-    for (const role of ["engine", "library"] as const) {
+    for (const [name, file] of this.#missing) {
       try {
-        if (!this.#present.has(role)) this.#keep(role, await (await fetch(this.#files[role].name)).arrayBuffer());
+        if (name !== "library") this.#keep(name, await (await fetch(file.name)).arrayBuffer());
       } catch {
         // An import that needs it will try again, and report the failure.
       }
@@ -31,24 +28,22 @@ export class LaterFiles {
   }
 
   /** An import cannot wait for a promise. A worker may block. */
-  #pathOf(role: Role): string {
-    if (!this.#present.has(role)) {
-      const request = new XMLHttpRequest();
-      request.open("GET", this.#files[role].name, false);
-      request.responseType = "arraybuffer";
-      try {
-        request.send();
-      } finally {
-        this.#keep(role, request.response);
-      }
+  fetchNow(name: string): void {
+    const request = new XMLHttpRequest();
+    request.open("GET", this.#missing.get(name)?.name ?? name, false);
+    request.responseType = "arraybuffer";
+    try {
+      request.send();
+    } finally {
+      this.#keep(name, request.response);
     }
-    return `/lib/later-${role}.zip`;
   }
 
-  #keep(role: Role, bytes: ArrayBuffer | null): void {
-    if (this.#present.has(role)) return;
-    if (bytes?.byteLength !== this.#files[role].bytes) throw new Error(`${this.#files[role].name} ${NOT_ARRIVED}`);
-    this.#python.FS.writeFile(`/lib/later-${role}.zip`, new Uint8Array(bytes));
-    this.#present.add(role);
+  #keep(name: string, bytes: ArrayBuffer | null): void {
+    const file = this.#missing.get(name);
+    if (!file) return;
+    if (bytes?.byteLength !== file.bytes) throw new Error(`${file.name} ${NOT_ARRIVED}`);
+    this.#python.FS.writeFile(`/lib/${name}.pack`, new Uint8Array(bytes));
+    this.#missing.delete(name);
   }
 }

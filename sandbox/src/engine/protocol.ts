@@ -1,21 +1,23 @@
 /** The messages between the page and a worker that runs Python. */
 
-/** What Python starts from. The page's engine has a small `library` that holds the start of `engine` too. */
+/** What Python starts from. `packs` hold the bytecode of the engine and the library, and only `first` must be there. */
 export interface Files<T> {
   interpreter: T;
-  library: T;
-  methods: T;
-  engine?: T;
+  start: T;
+  packs: { first: T } & Record<string, T>;
 }
 
-/** What the build publishes. `first` is that small library. */
-export type Published = Required<Files<RemoteFile>> & { first: RemoteFile };
-
-export function mapFiles<From, To>(files: Files<From>, change: (file: From) => To): Files<To> {
-  const { interpreter, library, methods, engine } = files;
-  const changed = { interpreter: change(interpreter), library: change(library), methods: change(methods) };
-  return engine ? { ...changed, engine: change(engine) } : changed;
+export function mapFiles<From, To>({ interpreter, start, packs }: Files<From>, change: (file: From) => To): Files<To> {
+  const changed = Object.entries(packs).map(([name, pack]) => [name, change(pack)]);
+  return { interpreter: change(interpreter), start: change(start), packs: Object.fromEntries(changed) };
 }
+
+export function listFiles<T>({ interpreter, start, packs }: Files<T>): T[] {
+  return [interpreter, start, ...Object.values(packs)];
+}
+
+/** What the build publishes. */
+export type Published = Files<RemoteFile>;
 
 export interface RemoteFile {
   name: string;
@@ -34,6 +36,9 @@ export type Reply =
   | { type: "done"; json: string }
   | { type: "error"; message: string }
   | { type: "broken"; message: string };
+
+/** Downloads that can wait start this long after the engine, and so after its first result is on the screen. */
+export const LATER_MILLISECONDS = 1000;
 
 export const LOAD_FAILED =
   "The engine could not be loaded. If you are online, the site has been updated: reload the page.";

@@ -6,23 +6,21 @@ import { info } from "pyodide/pyodide-lock.json";
 import type { Files } from "./protocol.ts";
 
 const INDEX = "file:///pyodide/";
-const WHEEL = "/lib/engine.whl";
 
 const bytesOf = async (file: Promise<Response>) => new Uint8Array(await (await file).arrayBuffer());
 
 export async function startPython(files: Files<Promise<Response>>): Promise<PyodideAPI> {
   // Pyodide fetches fixed names, and ours are hashed, or arrive by message.
   const { fetch } = globalThis;
-  globalThis.fetch = (url) => (String(url).endsWith(".wasm") ? files.interpreter : files.library);
+  globalThis.fetch = (url) => (String(url).endsWith(".wasm") ? files.interpreter : files.start);
   const pyodide = await loadPyodide({
     indexURL: INDEX,
     packageBaseUrl: INDEX,
     lockFileContents: JSON.stringify({ info, packages: {} }),
     createPyodideModule,
-    env: { PYTHONPATH: WHEEL, PYTHONHASHSEED: "0" },
+    env: { PYTHONHASHSEED: "0" },
     fsInit: async (fs) => {
-      if (files.engine) fs.writeFile(WHEEL, await bytesOf(files.engine));
-      fs.writeFile("/lib/methods.bin", await bytesOf(files.methods));
+      for (const [name, pack] of Object.entries(files.packs)) fs.writeFile(`/lib/${name}.pack`, await bytesOf(pack));
     },
   });
   globalThis.fetch = fetch;

@@ -1,9 +1,11 @@
 /** The worker. One copy runs the engine for the page; another, locked away and used once, runs a Python snippet. */
 import type { PyodideAPI } from "pyodide";
-import { LaterFiles, NOT_ARRIVED } from "./later.ts";
+import { LaterPacks, NOT_ARRIVED } from "./later.ts";
 import {
   type Files,
+  LATER_MILLISECONDS,
   LOAD_FAILED,
+  listFiles,
   mapFiles,
   type Published,
   type RemoteFile,
@@ -14,15 +16,17 @@ import { startPython } from "./python.ts";
 
 declare const FILES: Published;
 
+const { first, ...laterPacks } = FILES.packs;
+
 let python: PyodideAPI;
-let later: LaterFiles;
+let later: LaterPacks;
 
 const reply = (message: Reply) => postMessage(message);
 const progress = (json: string) => reply({ type: "progress", json });
 
 /** Pyodide hangs on a file that is missing or cut short, so each download is also counted and checked here. */
 async function load(files: Files<RemoteFile>): Promise<void> {
-  const total = Object.values(files).reduce((sum, file) => sum + file.bytes, 0);
+  const total = listFiles(files).reduce((sum, file) => sum + file.bytes, 0);
   let received = 0;
   const checks: Promise<void>[] = [];
 
@@ -46,13 +50,13 @@ async function load(files: Files<RemoteFile>): Promise<void> {
 
   const starting = startPython(mapFiles(files, download));
   [python] = await Promise.all([starting, ...checks]);
-  later = new LaterFiles(python, FILES);
+  later = new LaterPacks(python, laterPacks);
+  python.pyimport("sitecustomize").started((name: string) => later.fetchNow(name));
   python.pyimport("lesson_engine.browser.bridge").warm();
 }
 
 // The engine does not wait to be asked, as no message reaches a new worker while the page is busy drawing itself.
-const { interpreter, first, methods } = FILES;
-const loaded = self.name === "engine" ? load({ interpreter, library: first, methods }) : undefined;
+const loaded = self.name === "engine" ? load({ ...FILES, packs: { first } }) : undefined;
 loaded?.catch(() => {}); // The "load" request hears of a failure.
 
 async function serve(request: Request): Promise<string> {
@@ -62,12 +66,13 @@ async function serve(request: Request): Promise<string> {
       return "null";
     case "call": {
       const bridge = python.pyimport("lesson_engine.browser.bridge");
-      setTimeout(() => later.prefetch());
+      setTimeout(() => later.prefetch(), LATER_MILLISECONDS);
       return bridge.call(request.name, request.json, request.wantsProgress ? progress : undefined);
     }
     case "load-snippet": {
       const headers = { "Content-Type": "application/wasm" };
       python = await startPython(mapFiles(request.files, async (file) => new Response(file, { headers })));
+      python.pyimport("sitecustomize").started(undefined);
       python.pyimport("lesson_engine.browser.snippet");
       return "null";
     }

@@ -87,7 +87,7 @@ export function rememberUnedited(editor: string, open?: { source: Source; origin
     if (!open) return;
     sessionStorage.setItem(
       UNEDITED + editor,
-      JSON.stringify({ dialect: open.source.dialect, original: open.original }),
+      JSON.stringify({ dialect: open.source.dialect, original: { ...open.original, run: undefined } }),
     );
   } catch {
     // It is unedited, so the reader still has it wherever it came from.

@@ -1,5 +1,6 @@
 /** Runs a Python snippet in a Pyodide that is used once, so no run can change what a later one prints. */
 import { LOAD_FAILED } from "../engine/client.ts";
+import { listFiles, mapFiles, type RemoteFile } from "../engine/protocol.ts";
 import { assetsUrl, runtime } from "../engine/runtime.ts";
 import { type IsolatedWorker, startIsolated } from "./frame.ts";
 
@@ -21,15 +22,14 @@ async function download(name: string): Promise<Response> {
 }
 
 async function start(): Promise<IsolatedWorker> {
-  const bytes = async ({ name }: { name: string }) => (await download(name)).arrayBuffer();
-  const [code, interpreter, library, engine, methods] = await Promise.all([
+  const bytes = async ({ name }: RemoteFile) => (await download(name)).arrayBuffer();
+  const [code, contents] = await Promise.all([
     download(runtime.worker).then((response) => response.text()),
-    bytes(runtime.files.interpreter),
-    bytes(runtime.files.library),
-    bytes(runtime.files.engine),
-    bytes(runtime.files.methods),
+    Promise.all(listFiles(runtime.files).map(async (file) => [file, await bytes(file)] as const)),
   ]);
-  return startIsolated(code, { type: "load-snippet", files: { interpreter, library, engine, methods } });
+  const arrived = new Map(contents);
+  const files = mapFiles(runtime.files, (file) => arrived.get(file) as ArrayBuffer);
+  return startIsolated(code, { type: "load-snippet", files });
 }
 
 export function warmSnippet(): void {

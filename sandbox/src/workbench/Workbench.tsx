@@ -70,7 +70,7 @@ export function Workbench({ kind, presets, editor, first, opening, staging }: Pr
     staging: staging ?? { picture: "rows" },
     options: { grain: "statement", retries: 0 },
   };
-  const { job, shown, start, stop, replace } = useJob(firstTask);
+  const { job, shown, start, stop, replace } = useJob(firstTask, presets);
   const [notice, setNotice] = useState<Notice>();
   const [origin, setOrigin] = useState<Origin>();
   const [stepped, setStepped] = useState<{ task: Task; frame: number; row?: number }>();

@@ -4,7 +4,7 @@ import type { Comparison, Run, Search } from "../engine/answers.ts";
 import { engine } from "../engine/client.ts";
 import { siteUrl } from "../engine/runtime.ts";
 import { type Printed, runSnippet } from "../snippet/run.ts";
-import type { Source } from "../source.ts";
+import { type Preset, type Source, sameSource } from "../source.ts";
 import { Director } from "../stage/director.ts";
 import { Player } from "../stage/player.ts";
 import type { Opening, Staging } from "../stage/scene.ts";
@@ -69,7 +69,13 @@ async function perform(task: Task, signal: AbortSignal, show: (partial: Result) 
   }
 }
 
-export function useJob(first: Task) {
+/** A preset's timeline need not wait for the engine. */
+function foreseen({ source, view }: Task, presets: Preset[]): Result | undefined {
+  const run = view === "timeline" && presets.find((preset) => sameSource(preset, source))?.run;
+  return run ? { kind: "run", run } : undefined;
+}
+
+export function useJob(first: Task, presets: Preset[]) {
   const [job, setJob] = useState<Job>({ task: first, status: "idle" });
   /** The last timeline or stage, which stays up while the next is computed so that the screen does not flash. */
   const [previous, setPrevious] = useState<Job>();
@@ -83,9 +89,10 @@ export function useJob(first: Task) {
 
   async function start(task: Task): Promise<void> {
     const shown = job.status === "done" ? job : previous;
-    replace({ task, status: "running" });
+    const result = foreseen(task, presets);
+    replace({ task, status: "running", result });
     const kind = shown?.result?.kind;
-    if ((kind === "run" || kind === "stage") && shown?.task.view === task.view) setPrevious(shown);
+    if (!result && (kind === "run" || kind === "stage") && shown?.task.view === task.view) setPrevious(shown);
     running.current = new AbortController();
     const { signal } = running.current;
     const update = (next: Omit<Job, "task">) => {
@@ -96,7 +103,7 @@ export function useJob(first: Task) {
     try {
       update({
         status: "done",
-        result: await perform(task, signal, (result) => update({ status: "running", result })),
+        result: await perform(task, signal, (partial) => update({ status: "running", result: partial })),
       });
     } catch (error) {
       update({ status: "failed", error: (error as Error).message });

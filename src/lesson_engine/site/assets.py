@@ -1,4 +1,4 @@
-"""Builds what the sandbox loads: the scripts, Pyodide with its library as bytecode, and the engine's wheel.
+"""Builds what the sandbox loads: the scripts, Pyodide, and packs of bytecode from its library and the engine's wheel.
 
 Each stage writes a folder under `.cache/sandbox` that is named by a hash of its inputs and never changes once it is
 finished. So a rebuild repeats only what changed, and several builds can share the cache.
@@ -22,6 +22,7 @@ from filelock import FileLock
 from hatchling.builders.wheel import WheelBuilder
 
 from lesson_engine.dialects import VERSIONS
+from lesson_engine.site.lean import make_lean
 
 PYODIDE_PYTHON = "python3.14"
 """Bytecode runs only on the version of Python that made it."""
@@ -65,14 +66,14 @@ def build_assets(root: Path) -> Assets:
             "To show a timeline in other docs, use File, then Embed, in the course's sandbox."
         )
     install_packages(root)
-    library, wheel = _library(root), _wheel(root)
-    first = _first(root, library, wheel)
+    library = _library(root)
+    packs = _packs(root, library, _wheel(root))
 
     def bundle(folder: Path) -> None:
-        _run(root, NODE_BIN / "node", "sandbox/build/bundle.mjs", folder, library, wheel, first, json.dumps(VERSIONS))
+        _run(root, NODE_BIN / "node", "sandbox/build/bundle.mjs", folder, library, packs, json.dumps(VERSIONS))
 
     inputs = [root / name for name in ("sandbox", "package-lock.json", "tsconfig.json", "NOTICES")]
-    folder = _stage(root, "bundle", _digest([*inputs, library, wheel, first]), bundle)
+    folder = _stage(root, "bundle", _digest([*inputs, library, packs]), bundle)
     return Assets(folder / "files", **json.loads((folder / "manifest.json").read_bytes()))
 
 
@@ -89,10 +90,10 @@ def install_packages(root: Path) -> None:
 def _library(root: Path) -> Path:
     def make(folder: Path) -> None:
         log.info("Compiling Pyodide's standard library")
-        _run(root, NODE_BIN / "node", "sandbox/build/compile.mjs", folder / "library.zip")
+        _run(root, NODE_BIN / "node", "sandbox/build/compile.mjs", folder)
 
     inputs = [*_compiling_inputs(root), root / "sandbox/build/sitecustomize.py"]
-    return _stage(root, "library", _digest(inputs), make) / "library.zip"
+    return _stage(root, "library", _digest(inputs), make)
 
 
 def _compiling_inputs(root: Path) -> list[Path]:
@@ -106,25 +107,26 @@ def _wheel(root: Path) -> Path:
 
     def make(folder: Path) -> None:
         (wheel,) = WheelBuilder(str(root)).build(directory=str(folder), versions=["standard"])
+        make_lean(Path(wheel))
         if compiler:
             _run(folder, compiler, "py-compile", "--silent", "--no-keep", wheel)
         else:
-            _run(root, NODE_BIN / "node", "sandbox/build/compile.mjs", wheel, wheel)
+            _run(root, NODE_BIN / "node", "sandbox/build/compile.mjs", folder, wheel)
 
     digest = _digest([root / "src/lesson_engine", root / "pyproject.toml", *_compiling_inputs(root)])
     (wheel,) = _stage(root, "published-wheel" if compiler else "wheel", digest, make).glob("*.whl")
     return wheel
 
 
-def _first(root: Path, library: Path, wheel: Path) -> Path:
-    """A folder with what the sandbox's first preset needs, which is all that a reader waits for."""
-    scripts = [root / "sandbox/build" / name for name in ("first.mjs", "first.py", "later.py")]
-    preset = min((root / "docs/sandbox").glob("*.sql"))
+def _packs(root: Path, library: Path, wheel: Path) -> Path:
+    """A folder of packs. The first has what the sandbox's presets need, and is all that a reader waits for."""
+    scripts = [root / "sandbox/build" / name for name in ("pack.mjs", "pack.py")]
+    presets = sorted((root / "docs/sandbox").glob("*.sql"))
 
     def make(folder: Path) -> None:
-        _run(root, NODE_BIN / "node", scripts[0], folder, library, wheel, preset)
+        _run(root, NODE_BIN / "node", scripts[0], folder, library, wheel, *presets)
 
-    return _stage(root, "first", _digest([*scripts, preset, library, wheel]), make)
+    return _stage(root, "packs", _digest([*scripts, *presets, library, wheel]), make)
 
 
 def _compiler(root: Path) -> Path | None:
@@ -173,10 +175,15 @@ def _digest(inputs: Iterable[Path]) -> str:
 
 
 def _run(directory: Path, *command: str | Path) -> None:
-    environment = os.environ | {"PATH": f"{NODE_BIN}{os.pathsep}{os.environ.get('PATH', '')}"}
+    environment = os.environ | {
+        "PATH": f"{NODE_BIN}{os.pathsep}{os.environ.get('PATH', '')}",
+        "PYTHONNODEBUGRANGES": "1",  # Bytecode is a tenth smaller without the columns of each instruction.
+    }
     done = subprocess.run(command, cwd=directory, env=environment, capture_output=True, encoding="utf-8")
     if done.returncode:
-        raise BuildError(f"{' '.join(map(str, command))} failed:\n{(done.stdout + done.stderr)[-20_000:]}")
+        # Node quotes the line that threw, and Pyodide's lines are hundreds of kilobytes long.
+        printed = "\n".join(line[:500] for line in (done.stdout + done.stderr).splitlines())
+        raise BuildError(f"{' '.join(map(str, command))} failed:\n{printed[-20_000:]}")
 
 
 if __name__ == "__main__":

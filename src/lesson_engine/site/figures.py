@@ -7,6 +7,7 @@ from pathlib import Path
 
 from markdown.extensions.codehilite import CodeHilite
 
+from lesson_engine.browser import stepping
 from lesson_engine.dialects import PRODUCTS
 from lesson_engine.report.html import transcript_html
 from lesson_engine.site.blocks import AuthorError, Block, fields
@@ -74,7 +75,7 @@ def _staged(example: Example, transcript: str, context: Context) -> str:
 def sandbox_block(block: Block, context: Context) -> str:
     """The sandbox page: its own presets, then those of each part in order."""
     library = context.library
-    presets = [_preset(example, "Start here") for example in starters(library.docs, context.page)]
+    presets = [_starter(example, context) for example in starters(library.docs, context.page)]
     for part in library.course.parts:
         presets += [_preset(example, f"{part.number}. {part.gist.title}") for example, _ in _examples(part, library)]
     return _sandbox(presets, " page")
@@ -101,7 +102,15 @@ def starters(docs: Path, page: str) -> Iterable[Example]:
             yield replace(example, dialect="mysql") if "mysql" in path.stem else example
 
 
-def _preset(example: Example, group: str) -> dict[str, str]:
+def _starter(example: Example, context: Context) -> dict[str, object]:
+    """It comes with the engine's answer, which the page shows while the engine itself is on its way."""
+    preset = _preset(example, "Start here")
+    if example.language == "sql":
+        preset["run"] = stepping.run(example.source, example.dialect, context.root)
+    return preset
+
+
+def _preset(example: Example, group: str) -> dict[str, object]:
     return {
         "title": example.title.replace("`", ""),
         "group": group,
@@ -111,7 +120,7 @@ def _preset(example: Example, group: str) -> dict[str, str]:
     }
 
 
-def _sandbox(presets: list[dict[str, str]], attributes: str) -> str:
+def _sandbox(presets: list[dict[str, object]], attributes: str) -> str:
     return (
         f"<lesson-sandbox{attributes} data-search-exclude>{data_script(presets)}<noscript><p>The sandbox needs "
         "JavaScript. Every example in the lessons shows its result without it.</p></noscript></lesson-sandbox>"

@@ -33,6 +33,17 @@ from lesson_engine.site.published.offline import write_service_worker
 log = get_plugin_logger("lessons")
 
 APP = "assets/app/"
+SEARCH_ON_FOCUS = """<script>{
+  const { open, send } = XMLHttpRequest.prototype;
+  XMLHttpRequest.prototype.open = function (method, url, ...rest) {
+    open.call(this, method, url, ...rest);
+    if (String(url).endsWith("search_index.json") && !location.search) {
+      this.send = () => document.forms.search.addEventListener("focusin", () => send.call(this), { once: true });
+    }
+  };
+}</script>"""
+"""The theme downloads and indexes the whole site as a page loads, and has no setting to put that off. On the sandbox's
+page it would hold up the engine."""
 
 
 class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
@@ -100,7 +111,7 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         root = Context(self.library, page.file.src_uri).root
         if "<lesson-sandbox page" in output:
             warm = f'<script type="module" async src="{root}{APP}{self.assets.warm}"></script>'
-            output = output.replace("<title>", f"{warm}<title>", 1)
+            output = output.replace("<title>", f"{warm}{SEARCH_ON_FOCUS}<title>", 1)
         return self._finished(output, root)
 
     def on_post_template(self, output_content: str, /, *, template_name: str, config: MkDocsConfig) -> str:

@@ -1,6 +1,5 @@
 """The contention lab: its sliders, and a plot for each measure, filled in with a first run made at build time."""
 
-from functools import cache
 from html import escape
 
 from lesson_engine.browser.lab import Bar, Lab, advance
@@ -8,6 +7,7 @@ from lesson_engine.explore.contention.simulation import COST_MODEL, RANGES
 from lesson_engine.explore.contention.strategies import STRATEGIES
 from lesson_engine.report.highlight import highlighted
 from lesson_engine.site.blocks import Block
+from lesson_engine.site.cache import kept
 from lesson_engine.site.library import Context
 from lesson_engine.site.markup import inline
 
@@ -56,7 +56,7 @@ def _slider(name: str, label: str, start: int) -> str:
     )
 
 
-@cache
+@kept
 def _first_run() -> Lab:
     while True:
         lab = advance(**{name: start for name, (_, start) in _SLIDERS.items()})
