@@ -1,5 +1,6 @@
 import re
 
+from lesson_engine.report.html import transcript_html
 from lesson_engine.report.json import transcript_json
 from lesson_engine.report.text import transcript_text
 from lesson_engine.script import run_script
@@ -16,6 +17,18 @@ def test_a_wait_and_its_end_are_told_in_order():
     places = [text.index(phrase) for phrase in told]
     assert places == sorted(places)
     assert text.endswith("4 steps, 1 wait.")
+
+
+def test_a_held_step_shows_no_value_that_its_session_has_yet_to_read():
+    steps = "A: BEGIN; UPDATE t SET n = 7;\nB: SELECT n FROM t FOR SHARE \\gset\nB: SELECT :n + 1;\nA: COMMIT;"
+    transcript = run_script(SETUP + steps)
+    for shown in (transcript_text(transcript), re.sub("<[^>]*>", "", transcript_html(transcript))):
+        assert re.findall(r"SELECT (\S+) \+ 1", shown) == [":n", "7"]
+
+
+def test_a_char_key_is_named_without_its_padding():
+    script = "CREATE TABLE t (id char(5) PRIMARY KEY); INSERT INTO t VALUES ('a');\nA: DELETE FROM t;"
+    assert "on t id=a</div>" in transcript_html(run_script(script))
 
 
 def test_colour_adds_nothing_but_colour():

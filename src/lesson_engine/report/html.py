@@ -133,7 +133,7 @@ class _Timeline:
         if row.resumed:
             yield f'<div class="tl-resumes">{escape(story.resumption(row))}</div>'
         else:
-            lines = "\n".join(shown_lines(step, indent=""))
+            lines = "\n".join(shown_lines(row, indent=""))
             yield f'<div class="tl-sql">{highlighted(lines)}</div>'
             if comment := " ".join(self.comments[step.number]).strip():
                 yield f'<div class="tl-comment">{escape(comment)}</div>'

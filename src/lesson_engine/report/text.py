@@ -10,7 +10,7 @@ from lesson_engine.report.declarations import warnings
 from lesson_engine.report.explain import Explainer
 from lesson_engine.report.inner import Insides, Unfolded
 from lesson_engine.report.story import CommandRow, NoteRow, StepRow
-from lesson_engine.script.transcript import Refused, Step, Transcript
+from lesson_engine.script.transcript import Refused, Transcript
 
 WIDTH = 100
 BOLD, DIM, RED, GREEN, YELLOW, MAGENTA = "1", "2", "31", "32", "33", "35"
@@ -55,7 +55,7 @@ def transcript_text(transcript: Transcript, colour: bool = False, *, unfold: boo
                 if row.resumed:
                     lines.append(label("↳", row.session) + pen(story.resumption(row), BOLD))
                 else:
-                    first, *rest = shown_lines(step)
+                    first, *rest = shown_lines(row)
                     lines.append(label(str(step.number), row.session) + pen(first, BOLD))
                     lines += [margin + pen(line, BOLD) for line in rest]
                 lines += [margin + line for line in _body(row, pen, explainer.facts.insides if unfold else None)]
@@ -72,10 +72,12 @@ def transcript_text(transcript: Transcript, colour: bool = False, *, unfold: boo
     return "\n".join(line.rstrip() for line in lines)
 
 
-def shown_lines(step: Step, indent: str = "  ") -> list[str]:
-    """The step as it was sent, with its `\\gset` if it has one."""
+def shown_lines(row: StepRow, indent: str = "  ") -> list[str]:
+    """The step as it was sent, with its `\\gset`. While it is held its variables have not been read, so they show."""
+    step = row.step
+    sql = step.text if row.state == "held" else step.sql or step.text
     ending = "" if step.terminator in (";", "") else f" {step.terminator}"
-    return statement_lines((step.sql or step.text).rstrip() + ending, indent)
+    return statement_lines(sql.rstrip() + ending, indent)
 
 
 def statement_lines(sql: str, indent: str = "  ") -> list[str]:
