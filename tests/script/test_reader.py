@@ -119,6 +119,14 @@ def test_refusals_name_cause_and_line(text, line, words):
             "-- Session 1\nshop=# BEGIN;\nBEGIN\n-- Session 2\nmysql> SELECT 1;",
             "-- Session 1\nS1: BEGIN;\n-- BEGIN\n-- Session 2\nS2: SELECT 1;",
         ),
+        (
+            "\ufeff/* Session A */\r\nBEGIN;\r\n/* Session B */\r\nSELECT 1;",
+            "/* Session A */\nA: BEGIN;\n/* Session B */\nB: SELECT 1;",
+        ),
+        (
+            "CREATE TABLE t (n int);\nBEGIN; LOCK t; -- T1\n-- Now:\nSELECT n\nFROM t;  -- T2, BLOCKS",
+            "CREATE TABLE t (n int);\nT1: BEGIN; LOCK t; -- T1\n-- Now:\nT2: SELECT n\nFROM t;  -- T2, BLOCKS",
+        ),
         ("-- Session 1 is enough\nSELECT 1;", None),
     ],
 )
@@ -138,3 +146,8 @@ def test_prompts_and_comments_become_labels(pasted, expected):
 def test_what_a_page_brings_with_it_is_named(script, words):
     transcript = run_script(script)
     assert words in " ".join([transcript.refused.message if transcript.refused else "", *transcript.notes])
+
+
+def test_a_declaration_is_a_comment_on_mysql_too():
+    transcript = run_script("A: BEGIN; --> waits\nA: COMMIT;", "mysql")
+    assert (transcript.refused, [step.text for step in transcript.steps]) == (None, ["BEGIN", "COMMIT"])
