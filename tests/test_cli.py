@@ -9,6 +9,7 @@ import pytest
 from lesson_engine import limits
 from lesson_engine.cli import main
 
+PROGRAM = "import sys; from lesson_engine.cli import main; sys.exit(main())"
 RACE = """CREATE TABLE t (n int);
 A: INSERT INTO t SELECT count(*) FROM t;
 B: INSERT INTO t VALUES (5);
@@ -73,13 +74,19 @@ def test_a_spec_prints_as_isolationtester(command):
 
 
 def test_standard_input_through_a_pipe_has_no_colour():
-    program = "import sys; from lesson_engine.cli import main; sys.exit(main())"
     done = subprocess.run(
-        [sys.executable, "-c", program, "run", "-"], input="A: SELECT 'é' || 'è';".encode(), capture_output=True
+        [sys.executable, "-c", PROGRAM, "run", "-"], input="A: SELECT 'é' || 'è';".encode(), capture_output=True
     )
     assert (done.returncode, done.stderr) == (0, b"")
     assert "éè" in done.stdout.decode()
     assert b"\x1b" not in done.stdout
+
+
+@pytest.mark.parametrize(("redirection", "cause"), [(">/dev/full", "no space left on device"), (">&-", "it is closed")])
+def test_an_output_that_cannot_be_written_is_not_a_failed_check(redirection, cause):
+    command = ["sh", "-c", f'"$0" -c "$1" run - {redirection}', sys.executable, PROGRAM]
+    done = subprocess.run(command, input="SELECT 1;", capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (2, f"The output cannot be written: {cause}.\n")
 
 
 def test_the_examples_of_the_reference_run(command):

@@ -16,6 +16,7 @@ PIPE_CLOSED = 141
 
 def main(arguments: Sequence[str] | None = None) -> int:
     if sys.stdout is None:  # It was closed before the program began, as by `>&-`.
+        print("The output cannot be written: it is closed.", file=sys.stderr)
         return REFUSED
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
