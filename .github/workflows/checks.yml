@@ -20,5 +20,5 @@ jobs:
         with:
           micromamba-binary-path: ${{ runner.temp }}/bin/micromamba
           init-shell: none
-      # The runner comes with Chromium, so nothing here needs root.
+      # The runner comes with Chromium and Firefox, so nothing here needs root.
       - run: PATH="$RUNNER_TEMP/bin:$PATH" bash .ci/run
