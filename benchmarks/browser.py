@@ -2,10 +2,10 @@
 
     uv run python benchmarks/browser.py [--site BUILT_SITE] [--runs 5] [--cold]
 
-Both are served with gzip, from loopback and then over a link of 10 Mbit/s with 40 ms of latency. Each cold start has a
-new browser, and is timed from the start of navigation: the sandbox's to the first painted answer of its engine, with the
-theme and the editor, and PGlite's to the answer of SELECT 1 on an otherwise empty page. The bytes are all that the
-server has sent by then.
+Both are served with gzip, over a link of 10 Mbit/s with 40 ms of latency and then over plain loopback. Each cold start
+has a new browser, and is timed from the start of navigation: the sandbox's to the first painted answer of its engine,
+with the theme and the editor, and PGlite's to the answer of SELECT 1 on an otherwise empty page. The bytes are all that
+the server has sent by then.
 """
 
 import argparse

@@ -7,8 +7,9 @@ import importlib.util
 import marshal
 import sys
 import zipfile
-from compression import zstd
 from pathlib import Path
+
+from compression import zstd
 
 NETWORK = "email ftplib http imaplib mailbox mimetypes netrc poplib smtplib socketserver ssl _ssl wsgiref xmlrpc"
 PROCESSES = "multiprocessing pty tty"
@@ -22,7 +23,7 @@ ENCODINGS = ("__init__", "aliases", "ascii", "cp437", "cp1252", "latin_1", "utf_
 BEFORE_PACKS = (
     "_collections_abc _sitebuiltins abc codecs encodings/__init__ encodings/aliases encodings/utf_8 genericpath io os "
     "posixpath site sitecustomize stat"
-).split()
+)
 """What Python imports before sitecustomize.py has made the packs importable."""
 HEADER = importlib.util.MAGIC_NUMBER + b"\x01" + bytes(11)
 """Marks bytecode that is never checked against its source."""
@@ -40,7 +41,7 @@ def compile_library(sitecustomize: str, start: str, pack: str) -> None:
     with zipfile.ZipFile(next(path for path in sys.path if path.endswith(".zip"))) as published:
         sources = {path: published.read(path) for path in published.namelist() if is_wanted(path)}
     sources["sitecustomize.py"] = Path(sitecustomize).read_bytes()
-    write_compiled({f"{name}.py": sources.pop(f"{name}.py") for name in BEFORE_PACKS}, start)
+    write_compiled({f"{name}.py": sources.pop(f"{name}.py") for name in BEFORE_PACKS.split()}, start)
     files = {f"{path}c": bytecode(path, source) for path, source in sources.items()}
     # With an index of its own, it can be the first pack while pack.py finds out what belongs in the real one.
     Path(pack).write_bytes(zstd.compress(marshal.dumps(files | {"<index>": dict.fromkeys(files, "library")}), 9))

@@ -4,12 +4,13 @@ A pack maps paths to bytecode, and is compressed as a whole, which halves what a
 them. Only the first is there at the start, and it says which of the others holds each path.
 """
 
-import _zstd
 import gc
 import marshal
 import os
 import sys
 from _frozen_importlib import ModuleSpec
+
+import _zstd
 
 INDEX, METHODS = "<index>", "<methods>"
 
@@ -72,6 +73,14 @@ def stand_in(name, **contents):
     vars(module).update(contents)
 
 
+def event_loop():
+    """Pyodide asks for it only if a snippet gets a promise from JavaScript."""
+    if "WebLoop" not in vars(sys.modules["pyodide.webloop"]):
+        del sys.modules["pyodide.webloop"]
+        __import__("pyodide.webloop").webloop._initialize_event_loop()
+    return sys.modules["asyncio"].get_event_loop()
+
+
 def started(fetch):
     """Pyodide is up. A snippet that imports asyncio gets the real one."""
     del sys.modules["asyncio"]
@@ -84,8 +93,8 @@ gc.disable()
 packs = Packs()
 sys.meta_path.insert(-1, packs)  # After the built-in modules, and before the search of sys.path.
 
-# Pyodide imports an event loop and a package installer as it starts. They are half of its start, and nothing uses them.
-stand_in("asyncio")
+# Pyodide imports an event loop and a package installer as it starts. They are half of its start, and go unused.
+stand_in("asyncio", get_event_loop=event_loop)
 stand_in("pyodide.webloop", _initialize_event_loop=lambda: None)
 stand_in("pyodide._package_loader", SITE_PACKAGES=Nowhere(), DSO_DIR=Nowhere(), init_loaded_packages=lambda: None)
 

@@ -8,7 +8,7 @@ import shutil
 import subprocess
 import sys
 import threading
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -24,20 +24,30 @@ TOOLBAR = (
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton"
 )
 """Chromium renders these parts of its own window as pages, for every new profile, even with no screen."""
+DESKTOP = {"width": 1400, "height": 900}
 PATIENCE = 90_000
 """Milliseconds. No test here measures speed, and Python starts slowly on a busy machine."""
 
 expect.set_options(timeout=PATIENCE)
 
 
+@cache
+def emptied(search_index):
+    return json.dumps(json.loads(Path(search_index).read_bytes()) | {"docs": []}).encode()
+
+
 class SubPathHandler(SimpleHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # A connection, and its thread, serves many files.
+    disable_nagle_algorithm = True
+
     def do_GET(self):
         # The theme indexes the whole site on every page load, which would be much of these tests' time.
         if self.path.endswith("/search_index.json") and SEARCHES not in self.headers.get("Cookie", ""):
-            index = json.loads(Path(self.translate_path(self.path)).read_bytes())
+            body = emptied(self.translate_path(self.path))
             self.send_response(200)
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(json.dumps(index | {"docs": []}).encode())
+            self.wfile.write(body)
         else:
             super().do_GET()
 
@@ -86,7 +96,7 @@ def site_url(site_dir):
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser(chromium):
     """Playwright runs an event loop in this thread, so it must be gone before tests that mind one."""
     flags = ["--disable-gpu", f"--disable-features={TOOLBAR}"]
@@ -109,8 +119,12 @@ class WatchedContext:
         self.page.expected_errors = self.expected
 
     def faults(self):
-        errors = [error for error in self.errors if not any(part in error for part in self.expected)]
-        return errors + [f"a request to {url}" for url in self.requests if not url.startswith(self.allowed)]
+        """Those since it was last asked."""
+        faults = [error for error in self.errors if not any(part in error for part in self.expected)]
+        faults += [f"a request to {url}" for url in self.requests if not url.startswith(self.allowed)]
+        for noted in (self.errors, self.requests, self.expected):
+            noted.clear()
+        return faults
 
 
 @pytest.fixture
@@ -143,10 +157,8 @@ def searching_page(page, site_url):
 
 @pytest.fixture(scope="module")
 def lasting_page(browser, site_url):
-    """One page for a whole module, so that Python starts once. It is checked as the module ends."""
-    watched = WatchedContext(
-        browser, site_url, viewport={"width": 1400, "height": 900}, permissions=["clipboard-read", "clipboard-write"]
-    )
+    """One page for a whole module, which is checked as the module ends."""
+    watched = WatchedContext(browser, site_url, viewport=DESKTOP)
     yield watched.page
     faults = watched.faults()
     watched.context.close()
@@ -233,12 +245,22 @@ def open_sandbox(site_url):
     return open_in
 
 
+@pytest.fixture(scope="package")
+def running_sandbox(browser, site_url):
+    """One page for all the tests of the sandbox, so that Python starts once."""
+    watched = WatchedContext(browser, site_url, viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"])
+    watched.page.goto(f"{site_url}sandbox/")
+    yield watched
+    watched.context.close()
+
+
 @pytest.fixture
-def sandbox(lasting_page, open_sandbox):
-    """The module's page, with a new, empty PostgreSQL script."""
-    if lasting_page.url == "about:blank":
-        open_sandbox(lasting_page)
-    box = Sandbox(lasting_page)
+def sandbox(running_sandbox):
+    """That page, with a new, empty PostgreSQL script."""
+    box = Sandbox(running_sandbox.page)
     box.menu("New SQL script")
     box.press("PostgreSQL")
-    return box
+    yield box
+    box.page.set_viewport_size(DESKTOP)
+    box.page.evaluate("localStorage.clear()")
+    assert running_sandbox.faults() == []

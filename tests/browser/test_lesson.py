@@ -153,6 +153,13 @@ def test_what_blocks_what_follows_the_pickers(page, site_url):
     for picker in page.locator("lesson-blocks select").all():
         press(picker, "Home")
     expect(verdict).to_contain_text("B does not wait")
+    page.goto(f"{site_url}glossary/")
+    page.go_back()
+    page.wait_for_url("**/what-blocks-what/")
+    expect(verdict).to_be_visible()
+    # The browser may bring the reader's pair back or not. Either way the verdict must be that of the pair on show.
+    held, asked = page.locator("lesson-blocks select").evaluate_all("(all) => all.map((each) => each.selectedIndex)")
+    expect(page.locator("lesson-blocks tbody tr").nth(held).locator("td").nth(asked)).to_contain_class("is-current")
 
 
 def test_a_glossary_term_shows_its_meaning(page, site_url):

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lesson_engine.site.published.offline import write_service_worker
+from tests.published import sandbox_faults
 
 CONTROLLED = "navigator.serviceWorker.controller?.state === 'activated'"
 UPDATED = """async () => {
@@ -24,8 +25,13 @@ ENGINE_KEPT = """async (names) => {
 
 class Host(SimpleHTTPRequestHandler):
     def do_GET(self):
-        if self.server.reachable:
-            super().do_GET()
+        match self.server.state:
+            case "up":
+                super().do_GET()
+            case "failing":
+                self.send_error(503)
+            case "hanging":
+                self.server.closing.wait()
 
     def end_headers(self):
         self.send_header("Cache-Control", "no-store")
@@ -38,10 +44,12 @@ class Host(SimpleHTTPRequestHandler):
 @pytest.fixture
 def host(site_dir, tmp_path):
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=tmp_path)) as server:
-        server.reachable, server.site = True, shutil.copytree(site_dir, tmp_path / "course")
+        server.state, server.closing = "up", threading.Event()
+        server.site = shutil.copytree(site_dir, tmp_path / "course")
         server.url = f"http://127.0.0.1:{server.server_port}/course/"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
+        server.closing.set()
         server.shutdown()
 
 
@@ -60,27 +68,21 @@ def rewrite_worker(site):
     write_service_worker(site, json.loads(build.partition("=")[2])["engine"], code)
 
 
-def test_lessons_work_offline_after_one_visit(host, reader):
+def test_the_lessons_work_offline_after_one_visit_and_the_sandbox_after_its_first_run(host, reader):
     (python,) = (host.site / "assets/app").glob("*.wasm")
     assert not reader.evaluate("(url) => caches.match(url).then(Boolean)", f"{host.url}assets/app/{python.name}")
-    host.reachable = False
-    reader.goto(f"{host.url}row-locks/#maps")
-    expect(reader.get_by_role("tabpanel")).to_have_accessible_name("Maps")
+    for host.state, address in (("down", "row-locks/#maps"), ("failing", "mvcc/#maps"), ("hanging", "ssi#maps")):
+        reader.goto(host.url + address)
+        expect(reader.get_by_role("tabpanel")).to_have_accessible_name("Maps")
 
-
-def test_the_sandbox_works_offline_after_its_first_run(host, reader):
-    transcript = reader.get_by_role("region", name="Transcript")
+    host.state = "up"
     reader.goto(f"{host.url}sandbox/")
-    expect(transcript.locator(".tl-row").first).to_be_visible()
     files = [
         f"{host.url}assets/app/{path.name}" for path in (host.site / "assets/app").iterdir() if path.suffix != ".txt"
     ]
     reader.evaluate(ENGINE_KEPT, files)
-    host.reachable = False
-    reader.reload()
-    reader.get_by_role("textbox", name="Script").fill("A: SELECT 6 * 7;")
-    reader.get_by_role("button", name="Run", exact=True).click()
-    expect(transcript).to_contain_text("42")
+    host.state = "down"
+    assert sandbox_faults(reader, host.url) == []
 
 
 def test_a_deployment_is_kept_whole_or_not_at_all(host, reader):
@@ -91,12 +93,12 @@ def test_a_deployment_is_kept_whole_or_not_at_all(host, reader):
 
     def editions_offline():
         reader.evaluate(UPDATED)
-        host.reachable = False
+        host.state = "down"
         found = []
         for part in ("mvcc", "ssi"):
             reader.goto(f"{host.url}{part}/")
             found.append(reader.locator("body").get_attribute("data-edition"))
-        host.reachable = True
+        host.state = "up"
         return found
 
     deploy("second")

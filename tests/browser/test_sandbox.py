@@ -162,6 +162,50 @@ def test_every_order_finds_the_lost_update_and_opens_it(sandbox, axe):
     sandbox.page.get_by_label("Retry a failed transaction").select_option("never")
 
 
+@pytest.mark.parametrize("database", ["PostgreSQL", "MySQL"])
+def test_from_a_lost_update_to_a_fix_that_passes_everywhere(sandbox, database):
+    verdict = sandbox.transcript.locator(".sb-verdict strong")
+    checks = sandbox.transcript.locator(".sb-cell .tl-verdict")
+    sandbox.picker.select_option(label="A lost update, hiding in another order")
+    sandbox.press(database)
+    expect(sandbox.transcript.locator(".tl-verdict")).to_have_text("Check passed")
+    sandbox.press("Try every order")
+    expect(verdict).to_contain_text("Some orders break a Check")
+    sandbox.press("Open in the timeline: outcome 1")
+    expect(sandbox.transcript.locator(".tl-verdict")).to_have_text("Check failed")
+    expect(sandbox.transcript).to_contain_text("Showing outcome 1")
+    sandbox.press("Both databases")
+    expect(checks).to_have_text(["Check failed"] * 2)
+
+    sandbox.press("Timeline")
+    sandbox.run(sandbox.text().replace(" \\gset", " FOR UPDATE \\gset"))
+    expect(sandbox.transcript).not_to_contain_text("Showing outcome")
+    expect(sandbox.transcript).to_contain_text("waits for A")
+    expect(sandbox.transcript.locator(".tl-verdict")).to_have_text("Check passed")
+    sandbox.press("Try every order")
+    expect(verdict).to_have_text("No order breaks a Check.")
+    sandbox.press("Both databases")
+    expect(checks).to_have_text(["Check passed"] * 2)
+    sandbox.press("Isolation levels")
+    # Above READ COMMITTED, PostgreSQL refuses the second debit, which its client would have to send again.
+    passes = ["Check passed"] * 4 if database == "MySQL" else ["Check passed", "Check failed", "Check failed"]
+    expect(checks).to_have_text(passes)
+    expect(sandbox.transcript.get_by_text("40001")).to_have_count(passes.count("Check failed"))
+    expect(sandbox.button(database)).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_table_made_at_a_prompt_is_there_on_starting_again(sandbox):
+    sandbox.press("Live sessions")
+    prompt = sandbox.page.get_by_role("textbox", name="Statement for A")
+    for text, shown in (("create table t (n int)", "Set-up"), ("select count(*) + 41 as n from t", "1 step")):
+        prompt.fill(text)
+        prompt.press("Enter")
+        expect(sandbox.transcript).to_contain_text(shown)
+    sandbox.press("Start again from the set-up")
+    expect(sandbox.editor).not_to_contain_text("select")
+    expect(sandbox.editor).to_contain_text("create table t (n int);")
+
+
 def test_the_search_goes_on_unasked_to_the_deadlock_of_two_statements(sandbox):
     lock = "SELECT id FROM accounts ORDER BY id"
     sandbox.write(f"{ACCOUNTS}A: {lock} FOR UPDATE;\nB: {lock} DESC FOR UPDATE;")

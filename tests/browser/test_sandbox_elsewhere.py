@@ -20,9 +20,10 @@ def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox, new_
 
     sandbox.menu("Embed")
     address = html.unescape(re.search(r'src="([^"]*)"', page.get_by_label("Link", exact=True).input_value())[1])
-    page = new_page(viewport={"width": 700, "height": 500})
+    page = new_page(viewport={"width": 700, "height": 500}, color_scheme="dark")
     page.goto(address)
     expect(page.locator(".embed-timeline")).to_contain_text("waits for T1")
+    expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
     assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [700, 500]
     expect(page.get_by_role("link", name="Open in the sandbox")).to_have_attribute("href", re.compile("sandbox/#v1"))
 

@@ -51,6 +51,25 @@ def test_two_tabs_never_write_over_each_other(page, open_sandbox):
     for sandbox, text in ((first, "SELECT 'first';"), (second, "SELECT 'second';")):
         sandbox.page.reload()
         expect(sandbox.editor).to_have_text(text)
+    first.write("SELECT 'second'; ")
+    expect(first.picker.locator("optgroup").first.locator("option")).to_contain_text(["(copy)", "'second';"])
+
+
+def test_a_reload_and_back_show_what_was_open_and_no_other_draft(page, open_sandbox):
+    sandbox = open_sandbox(page)
+    sandbox.write("SELECT 'unrelated';")
+    sandbox.menu("New SQL script")
+    page.reload()
+    expect(sandbox.picker.locator(":checked")).to_have_text("New script")
+    sandbox.picker.select_option(label="A lost update, hiding in another order")
+    sandbox.button("MySQL").click()
+    page.reload()
+    expect(sandbox.button("MySQL")).to_have_attribute("aria-pressed", "true")
+    open_sandbox(page, FROZEN_LINK)
+    expect(sandbox.editor).to_have_text("A: SELECT 'frozen é';")
+    page.go_back()
+    expect(sandbox.editor).to_contain_text("A lost update")
+    expect(sandbox.button("MySQL")).to_have_attribute("aria-pressed", "true")
 
 
 def test_a_shared_link_opens_its_script_and_spares_the_draft(page, open_sandbox, site_url):

@@ -19,10 +19,8 @@ B: ROLLBACK; BEGIN; SELECT * FROM {TABLE}; A: COMMIT; B: SELECT * FROM {TABLE};"
 
 @pytest.fixture
 def phone(sandbox):
-    desktop = sandbox.page.viewport_size
     sandbox.page.set_viewport_size({"width": 360, "height": 740})
-    yield sandbox
-    sandbox.page.set_viewport_size(desktop)
+    return sandbox
 
 
 def overflows(locator):
@@ -45,6 +43,17 @@ def test_one_click_leads_to_the_deadlock_and_a_panel_does_not_hide_it(sandbox, a
     expect(page.locator(".sb-current-line")).to_be_in_viewport()
     expect(page.get_by_role("region", name="Row versions").locator("caption").first).to_have_text(TABLE)
     sandbox.press("Row versions")
+
+
+def test_a_laptop_shows_every_shortcut_whole_and_the_graph_tells_long_names_apart(sandbox):
+    sandbox.page.set_viewport_size({"width": 1280, "height": 720})
+    sandbox.run(LONG.replace("A:", "checkout_service:").replace("B:", "checkout_worker:"))
+    for jump in sandbox.page.get_by_role("group", name="Go to").get_by_role("button").all():
+        expect(jump).to_be_in_viewport(ratio=1)
+    sandbox.press("Step 21 checkout_worker: deadlock")
+    sandbox.press("Wait graph")
+    expect(sandbox.page.locator(".sb-graph circle + text")).to_have_text(["…_worker", "…service"])
+    sandbox.press("Wait graph")
 
 
 def test_a_session_has_one_colour_in_the_editor_and_the_timeline(sandbox):

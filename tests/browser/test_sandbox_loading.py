@@ -28,6 +28,19 @@ def test_a_lesson_loads_little_until_an_example_is_edited(page, site_url, site_d
     expect(page.get_by_role("region", name="Transcript").get_by_role("cell")).to_have_text("42")
 
 
+def test_a_tab_from_before_a_deployment_is_told_to_reload(page, site_url):
+    page.expected_errors += ["Failed to load resource"]
+    page.context.route("**/worker-*.js", lambda route: route.fulfill(content_type="text/javascript", body=""))
+    page.goto(f"{site_url}row-locks/")
+    page.context.route("**/mount-*.js", lambda route: route.fulfill(status=404), times=1)
+    page.get_by_role("button", name="Edit and run").first.click()
+    expect(page.get_by_role("alert").filter(has_text="editor")).to_contain_text("the site has been updated")
+    with page.expect_event("load"):
+        page.get_by_role("button", name="Reload the page").click()
+    page.get_by_role("button", name="Edit and run").first.click()
+    expect(page.get_by_role("textbox", name="Script")).to_be_visible()
+
+
 def test_a_failed_load_can_be_retried_on_a_dark_phone(new_page, open_sandbox, axe):
     page = new_page(viewport=PHONE, color_scheme="dark", reduced_motion="reduce")
     page.expected_errors += ["Failed to load resource"]
@@ -48,7 +61,7 @@ def test_a_preset_shows_before_the_engine_which_then_comes_in_few_bytes(
 ):
     page, requested, held = searching_page, [], []
     page.context.on("request", lambda request: requested.append(request.url.removeprefix(site_url)))
-    page.context.route("**/*.wasm", lambda route: held.append(route))
+    page.context.route("**/*.wasm", lambda route: held.append(route), times=1)
     with page.context.expect_event("request", lambda request: request.url.endswith(".wasm")):
         sandbox = open_sandbox(page)
     expect(sandbox.transcript).to_contain_text("deadlock detected")

@@ -27,22 +27,29 @@ def test_a_snippet_has_the_engine_and_cannot_change_a_later_run(snippet, axe):
 def test_every_snippet_of_the_course_prints_what_cpython_prints(snippet, presets):
     scripts = sorted({preset["script"] for preset in presets if preset["language"] == "python"})
     assert scripts
-    for script in scripts:
-        snippet.open_file("snippet.py", script.encode())
-        expect(snippet.transcript).to_contain_text("when you press Run")
-        snippet.press("Run")
-        expected = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-        assert snippet.transcript.locator("pre").text_content() == expected
+    # Each run starts an interpreter, so one run takes them all, each with globals of its own.
+    program = f"for script in {scripts!r}:\n    exec(script, {{'__name__': '__main__'}})\n    print('=' * 20)"
+    snippet.open_file("snippets.py", program.encode())
+    expect(snippet.transcript).to_contain_text("when you press Run")
+    snippet.press("Run")
+    expected = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout
+    assert snippet.transcript.locator("pre").text_content() == expected
 
 
 def test_an_endless_loop_can_be_stopped_and_endless_output_stops_itself(snippet):
-    snippet.write("print('<b>started</b>')\nwhile True: pass")
+    snippet.write("print('<b>started</b>\\n' * 2000)\nwhile True: pass")
     snippet.button("Run").click()
     expect(snippet.transcript).to_contain_text("<b>started</b>")
+    expect(snippet.transcript).to_contain_text("Running. Press Stop to end it.")
     snippet.press("Stop")
-    expect(snippet.transcript).to_contain_text("Stopped.")
+    expect(snippet.transcript.get_by_text("Stopped.")).to_be_in_viewport()
     snippet.run("while True: print('again')")
     expect(snippet.transcript).to_contain_text("printed more than the page shows")
+
+
+def test_asyncio_gets_a_sentence(snippet):
+    snippet.run("import asyncio\nasync def main(): await asyncio.sleep(0)\nasyncio.run(main())")
+    expect(snippet.transcript).to_contain_text("Line 3: asyncio cannot run here.")
 
 
 def test_the_browser_denies_the_network_and_stored_data(snippet, site_url):

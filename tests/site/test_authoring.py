@@ -143,6 +143,14 @@ def test_a_lesson_may_show_only_so_many_words(docs, fold, problems):
     assert (done.returncode, done.stdout.count("the limit is 1,500")) == (problems, problems)
 
 
+def test_another_project_is_told_at_once_that_the_plugin_is_not_for_it(tmp_path, caplog):
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "mkdocs.yml").write_text("site_name: Mine\nplugins: [lessons]\n")
+    with pytest.raises(Abort):
+        build(load_config(str(tmp_path / "mkdocs.yml")))
+    assert "builds this course's own site" in caplog.text
+
+
 def test_a_false_claim_fails_the_build(docs):
 
     config = {"docs_dir": str(docs), "site_dir": str(docs.parent / "site"), "nav": ["index.md"]}

@@ -9,12 +9,12 @@ export async function loaded<Module>(host: HTMLElement, module: Promise<Module>)
     const message = Object.assign(document.createElement("p"), {
       role: "alert",
       className: "sb-notice is-error",
-      textContent: "The editor could not be loaded. Check your connection. ",
+      textContent: "The editor could not be loaded. If you are online, the site has been updated. ",
     });
     const retry = Object.assign(document.createElement("button"), {
       type: "button",
       className: "le-button",
-      textContent: "Retry",
+      textContent: "Reload the page",
       onclick: () => location.reload(),
     });
     message.append(retry);

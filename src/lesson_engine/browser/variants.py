@@ -148,7 +148,8 @@ def _cell(step: Step) -> Json:
     wait = f"waits for {wording.listed(step.blocked_by)}" if step.blocked_by else ""
     if step.status == "waiting":
         return {"wait": f"{wait}, for ever", "html": "", "quiet": False}
-    verdict = '<div class="tl-verdict failed">Check failed</div>' if step.check == "failed" else ""
+    is_judged = step.check in ("passed", "failed")
+    verdict = f'<div class="tl-verdict {step.check}">Check {step.check}</div>' if is_judged else ""
     quiet = _observed(step) == ((), None, False) and not (step.result and step.result.notices)
     return {"wait": wait, "html": result_html(step) + verdict, "quiet": quiet}
 
