@@ -132,7 +132,7 @@ def test_drawn_rows_defeat_an_answer_that_names_the_rows_shown(only):
 
 def test_an_answer_that_leaves_the_lock_order_to_the_plan_fails():
     verdict = grade(DRAWN, both("UPDATE accounts SET balance = balance - 10 WHERE id > 0;"))
-    assert not verdict.passed and "another query plan" in verdict.message
+    assert not verdict.passed and "With no ORDER BY" in verdict.message
 
 
 def test_a_race_fails_even_where_no_check_sees_it():

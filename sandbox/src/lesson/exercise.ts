@@ -133,7 +133,7 @@ export class LessonExercise extends HTMLElement {
       const tempting = find<HTMLTemplateElement>(labels[chosen] ?? null, "template").content.cloneNode(true);
       const yours = element("p", {}, "You chose: ", element("em", {}, choice(chosen)));
       record(this.#exercise.key, { missed: true });
-      const again = element("p", { className: "exercise-again" }, "Choose again and check, to mark this as solved.");
+      const again = element("p", { className: "exercise-aside" }, "Choose again and check, to mark this as solved.");
       const actual = element("strong", {}, choice(right));
       this.#say("failed", "Not quite.", "What happens: ", actual, this.#why(), yours, tempting, again);
     }
@@ -154,7 +154,8 @@ export class LessonExercise extends HTMLElement {
     try {
       const values = { exercise: file, answer, root: siteUrl };
       const grade = await engine.call<Grade>("grade", values, { signal: grading.signal });
-      if (grade.passed) this.#say("passed", "Right.", grade.message, this.#why());
+      const covered = element("p", { className: "exercise-aside" }, grade.message);
+      if (grade.passed) this.#say("passed", "Right.", this.#why(), covered);
       else this.#say("failed", "Not yet.", grade.message);
       await this.#showSchedule(grade);
     } catch (error) {

@@ -72,7 +72,7 @@ function StepButton({ name, column, onStep }: { name: string; column: Column } &
       ready: ["play", `Step ${name}`],
       paused: ["play", `Step ${name}`],
       waiting: ["wait", moves ? "Let time pass" : `${name} must wait`],
-      done: ["tick", `${name} is done`],
+      done: ["tick", column.transaction === "open" ? "No more steps" : `${name} is done`],
     } as const
   )[state];
   return (

@@ -10,7 +10,7 @@ from typing import Any, get_args
 from lesson_engine.explore.outcomes import Grain
 from lesson_engine.model.events import TextRow
 from lesson_engine.model.server import Message
-from lesson_engine.script.items import Item, Statement, is_check, write_script
+from lesson_engine.script.items import Item, Script, Statement, is_check, write_script
 from lesson_engine.script.reader import read_script
 from lesson_engine.script.transcript import Dialect
 from lesson_engine.sql.errors import Refusal
@@ -172,6 +172,12 @@ def filled(text: str, values: Mapping[str, Value]) -> str:
         return filled(str(values[place[1]]), values) if place[1] in values else place[0]
 
     return re.sub(r"\{(\w+)\}", value, text)
+
+
+def rule_in_words(script: Script, check: Statement) -> str:
+    """The comment after the Check, or else its SQL."""
+    comment = re.match(r"[ \t]*--(.+)", script.text[check.end :])
+    return comment[1].strip() if comment else check.text
 
 
 def terminated(answer: str, dialect: Dialect) -> str:

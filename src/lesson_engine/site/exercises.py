@@ -12,11 +12,13 @@ from pathlib import PurePosixPath
 import markdown
 
 from lesson_engine.dialects import PRODUCTS
-from lesson_engine.explore.exercises import Break, Fix, Predict, arrange, load_exercise
+from lesson_engine.explore.exercises import Break, Fix, Predict, arrange, load_exercise, rule_in_words
 from lesson_engine.explore.grading import right_choice
 from lesson_engine.report.highlight import highlighted
 from lesson_engine.report.html import transcript_html
 from lesson_engine.script import run_script
+from lesson_engine.script.items import Statement
+from lesson_engine.script.reader import read_script
 from lesson_engine.site.blocks import AuthorError, Block
 from lesson_engine.site.library import Context, address_of, exercise_key
 from lesson_engine.site.markup import data_script, inline
@@ -88,7 +90,7 @@ def _exercise(text: str, key: str, context: Context) -> str:
             data |= {"file": text, "start": exercise.script.strip() + "\n"}
             shown = exercise.as_shown()
             work = _code("Set-up", shown.setup) + _code("Other sessions, which you cannot change", shown.given)
-            work += _code("Your steps", exercise.script, "exercise-yours") + _code("The rules", shown.checks)
+            work += _code("Your steps", exercise.script, "exercise-yours") + _rules(shown)
             solution = _code("One solution", exercise.solution)
     database = f'<span class="example-badge">{PRODUCTS["mysql"]}</span>' if exercise.dialect == "mysql" else ""
     hints = "".join(
@@ -128,6 +130,17 @@ def _code(label: str, sql: str, classes: str = "") -> str:
     return (
         f'<div class="exercise-code {classes}"><div class="exercise-label">{label}</div>'
         f'<div class="tl-sql">{highlighted(sql.strip())}</div></div>'
+    )
+
+
+def _rules(exercise: Fix) -> str:
+    script = read_script(exercise.checks, exercise.dialect)
+    checks = [item for item in script.items if isinstance(item, Statement)]
+    words = "".join(f"<li>{inline(rule_in_words(script, check))}</li>" for check in checks)
+    sql = highlighted("\n".join(f"{check.text};" for check in checks))
+    return (
+        f'<div class="exercise-code exercise-rules"><div class="exercise-label">The rules</div><ul>{words}</ul>'
+        f'<details class="diagram-more"><summary>As SQL</summary><div class="tl-sql">{sql}</div></details></div>'
     )
 
 

@@ -1,6 +1,6 @@
 """What one move did, in a sentence or two of plain words, from the server's events.
 
-No step number and no lock mode is named. The picture has the modes, and the transcript has the full explanation.
+No step number is named, and no lock mode unless the lesson is about them. The transcript has the full explanation.
 """
 
 from collections.abc import Iterator, Sequence
@@ -74,7 +74,7 @@ def _sentences(position: Position) -> Iterator[str]:
         if fate.result is None:
             yield _halt(name, own, again=step not in sent)
         elif fate.result.error:
-            yield _failure(name, fate.result.error, own)
+            yield _failure(name, fate.result.error, own, modes=position.play.production.staging.modes)
         else:
             own = [*(event for event in position.earlier if event.step == step), *own]
             deed = _deed(statement.text, position.play.production.shown_result(statement, fate.result), own, position)
@@ -107,7 +107,7 @@ def _halt(name: str, own: Sequence[Event], *, again: bool) -> str:
     return f"{waits}: {who} {'has' if len(holders) == 1 else 'have'} {verb} {place}{queue}."
 
 
-def _failure(name: str, error: Message, own: Sequence[Event]) -> str:
+def _failure(name: str, error: Message, own: Sequence[Event], *, modes: bool) -> str:
     for event in own:
         match event:
             case events.DeadlockFound(cycle=[first, *others]):
@@ -122,6 +122,8 @@ def _failure(name: str, error: Message, own: Sequence[Event]) -> str:
                     f"{edge.reader} missed what {edge.writer} wrote" for edge in (incoming, outgoing)
                 )
                 return f"{name} fails with {error.code}: {first_edge}, and {second_edge}."
+            case LockRequest(outcome="nowait-error", mode=mode, holders=[holder, *_]) if modes:
+                return f"{name} fails at once: its `{mode}` conflicts with {holder.session}'s `{holder.mode}`."
             case LockRequest(outcome="nowait-error", target=target, holders=[holder, *_]):
                 return f"{name} will not wait for {holder.session}'s lock on {values.place(target)}, and fails at once."
     if error.code == wording.ALREADY_ABORTED:
@@ -161,12 +163,17 @@ def _deed(sql: str, result: Result, own: Sequence[Event], position: Position) ->
         parts += (
             ["changes no row"] if command in ("UPDATE", "DELETE", "INSERT") else [] if parts else [f"runs {command}"]
         )
+    is_fleeting = not writes and not position.play.server.session(name).in_transaction()
+    if is_fleeting and any(each.cause == "locking clause" for each in _requests(own, "granted")):
+        return f"{wording.listed(parts)}. With no transaction open, it lets go at once"
     return wording.listed(parts)
 
 
 def _count(result: Result, command: str) -> str:
     if values.result_in_brief(result) == "done":
         return f"runs its {command}"
+    if len(result.rows or ()) == 1 and result.columns:
+        return f"gets 1 row, with `{result.columns[0]} = {values.result_rows(result, 1)[0][0]}`"
     return f"gets {wording.counted(len(result.rows), 'row')}" if result.rows else "finds no row"
 
 

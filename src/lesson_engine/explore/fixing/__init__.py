@@ -101,12 +101,7 @@ def _check_form(exercise: Fix, answer: Script) -> None:
 
 def _what_was_covered(data_sets: int, races: list[Race]) -> str:
     """Each set of data was searched with the sessions switching between statements, and these races went finer."""
-    orders = sum(race.orders for race in races)
-    plans = " under each plausible query plan" if any(race.plans for race in races) else ""
-    finer = f"{orders:,} orders{plans} in which one session interrupts another at a row lock"
-    if data_sets == 1:
-        return f"It does the job, and no order of the statements breaks it. Nor do the {finer}."
-    return (
-        f"It does the job on {data_sets} sets of starting data, and no order of the statements breaks it. "
-        f"On {len(races)} of those sets, that includes {finer}."
-    )
+    data = "the data shown" if data_sets == 1 else f"{data_sets} sets of starting data"
+    some = "" if len(races) == data_sets else f"on {len(races)} of them "
+    plans = ", and under other query plans" if any(race.plans for race in races) else ""
+    return f"It was tried on {data} with the steps in every order, and {some}with statements overlapping too{plans}."

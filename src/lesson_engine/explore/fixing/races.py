@@ -3,11 +3,10 @@
 What a query cannot see is judged from events: locks that the task forbids, waits, and a transaction left open.
 """
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, replace
 
-from lesson_engine.explore.exercises import Claim, same_meaning
+from lesson_engine.explore.exercises import Claim, rule_in_words, same_meaning
 from lesson_engine.explore.fixing.serial import SerialRuns
 from lesson_engine.explore.fixing.trial import MISTAKE, effect_of
 from lesson_engine.explore.outcomes import DEADLOCK_CODES, DEFAULT_BUDGET, SERIALIZATION_CODES, Grain, Outcome, Seen
@@ -21,8 +20,8 @@ from lesson_engine.sql.errors import Refusal
 _HARMLESS_TABLE_LOCKS = frozenset({"ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE"})
 _ERROR_KINDS = {"deadlock": DEADLOCK_CODES, "serialization failure": SERIALIZATION_CODES}
 _OTHER_PLAN = (
-    "That takes another query plan, which \\plan asks for below. "
-    "Only an ORDER BY with no ties fixes the order in which rows are locked."
+    "With no ORDER BY, or one with ties, a session may lock its rows in the opposite order to the other's. "
+    "Below, \\plan stands for a query plan that does."
 )
 _UNCERTAIN_LIMIT = (
     "{} joins to a subquery with LIMIT, which the planner may run more than once, and so take more rows. "
@@ -75,10 +74,6 @@ class Race:
         self.script = serial.answer
         self.progress = progress
         self.endings: list[_Ending] = []
-
-    @property
-    def orders(self) -> int:
-        return sum(ending.outcome.orders for ending in self.endings)
 
     @property
     def leaves_order_to_the_plan(self) -> bool:
@@ -156,10 +151,8 @@ class Race:
                 yield f"In this order a rule is broken: {self._rule(step)}"
 
     def _rule(self, check: Seen) -> str:
-        """The comment after the Check, or else its SQL."""
-        end = next(item.end for item in self.script.items if isinstance(item, Statement) and item.line == check.line)
-        comment = re.match(r"[ \t]*--(.+)", self.script.text[end:])
-        return comment[1].strip() if comment else check.text
+        statements = (item for item in self.script.items if isinstance(item, Statement))
+        return rule_in_words(self.script, next(item for item in statements if item.line == check.line))
 
     def _no_serial_order(self, ending: _Ending) -> Iterator[str]:
         """A session that gets an error which the task asks for has given up, and must leave nothing behind."""
