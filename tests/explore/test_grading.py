@@ -152,6 +152,12 @@ def test_locking_every_row_blocks_a_bystander():
     assert grade(exercise, both(IN_PLACE)).passed
 
 
+def test_sleeping_counts_as_waiting():
+    assert (
+        "To sleep is to wait" in grade(replace(FIX, forbid=("wait",)), both(f"SELECT pg_sleep(1); {IN_PLACE}")).message
+    )
+
+
 def test_a_required_result_must_occur_in_some_order():
     exercise = replace(FIX, require=(Claim(session="A", error="55P03"),))
     assert "In no order does A get 55P03" in grade(exercise, both(IN_PLACE)).message

@@ -89,14 +89,29 @@ def _check_form(exercise: Fix, answer: Script) -> None:
     if len(new_numbers(exercise, _code_of(answer))) > MOST_NEW_NUMBERS:
         raise Refusal(f"An answer may bring in at most {MOST_NEW_NUMBERS} numbers, since each has to be tried.", line=1)
     for item in answer.setup:
-        if isinstance(item, Statement) and not (exercise.may_change_schema and _ADDITION.match(item.text)):
-            allowed = "may only add an index or a constraint" if exercise.may_change_schema else "needs a label"
-            raise Refusal(f"A statement before the first label {allowed}.", line=item.line)
+        if isinstance(item, Statement) and (fault := _fault_in_setup(exercise, item.text)):
+            raise Refusal(fault, line=item.line)
     for item in answer.items:
-        if isinstance(item, Statement) and _DEFINITION.match(item.text):
-            raise Refusal("A session may not change the tables' definitions in this exercise.", line=item.line)
-        if "session_replication_role" in item.source.lower():
-            raise Refusal("A session may not switch the foreign keys off.", line=item.line)
+        if isinstance(item, Statement) and (fault := _fault_in_step(exercise, item.text)):
+            raise Refusal(fault, line=item.line)
+
+
+def _fault_in_setup(exercise: Fix, sql: str) -> str | None:
+    if exercise.may_change_schema:
+        return None if _ADDITION.match(sql) else "Before the first label you may only add an index or a constraint."
+    if _DEFINITION.match(sql):
+        return "In this exercise the tables stay as they are. Change only the sessions' steps."
+    return "A statement before the first label needs a label."
+
+
+def _fault_in_step(exercise: Fix, sql: str) -> str | None:
+    if _DEFINITION.match(sql):
+        return "A session may not change the tables' definitions in this exercise."
+    if "session_replication_role" in sql.lower():
+        return "A session may not switch the foreign keys off."
+    if "wait" in exercise.forbid and "pg_sleep" in sql.lower():
+        return "To sleep is to wait, which the task forbids."
+    return None
 
 
 def _what_was_covered(data_sets: int, races: list[Race]) -> str:

@@ -12,7 +12,7 @@ from lesson_engine.explore.fixing.trial import MISTAKE, effect_of
 from lesson_engine.explore.outcomes import DEADLOCK_CODES, DEFAULT_BUDGET, SERIALIZATION_CODES, Grain, Outcome, Seen
 from lesson_engine.explore.search import Reporter, Search
 from lesson_engine.explore.world import Rules, Transition
-from lesson_engine.model.events import Event, LockRequest, UncertainLimit, UnorderedLocks
+from lesson_engine.model.events import Event, LockRequest, RowWritten, UncertainLimit, UnorderedLocks
 from lesson_engine.script.items import Statement, is_check
 from lesson_engine.script.steps import Stopped
 from lesson_engine.sql.errors import Refusal
@@ -34,14 +34,15 @@ class _Ending:
     """An outcome, with what its sessions did on the way: pairs of a session and a value of `_mark`."""
 
     outcome: Outcome
+    events: tuple[Event, ...]
     marks: tuple[tuple[str, Hashable], ...]
     left_open: tuple[str, ...]
 
     @classmethod
     def of(cls, outcome: Outcome, path: list[Transition]) -> "_Ending":
-        events = (event for transition in path for event in transition.events)
+        events = tuple(event for transition in path for event in transition.events)
         marks = tuple((event.session, mark) for event in events if (mark := _mark(event)))
-        return cls(outcome, marks, path[-1].left_open)
+        return cls(outcome, events, marks, path[-1].left_open)
 
 
 def _mark(event: Event) -> Hashable | None:
@@ -58,6 +59,8 @@ def _mark(event: Event) -> Hashable | None:
             return "unordered"
         case UncertainLimit():
             return "limit"
+        case RowWritten(step=step):
+            return "write", step  # Keeps apart the orders in which a step has something to write.
     return None
 
 
@@ -125,6 +128,8 @@ class Race:
 
     def _forbidden(self, ending: _Ending) -> Iterator[str]:
         forbid = self.exercise.forbid
+        if message := self.trial.split_work(ending.events):
+            yield f"In this order {message}"
         for session, mark in ending.marks:
             if session not in self.sessions:
                 if mark == "wait" and "blocking" in forbid and not is_check(session):

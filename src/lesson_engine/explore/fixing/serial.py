@@ -5,7 +5,7 @@ from itertools import permutations
 
 from lesson_engine.explore.exercises import filled
 from lesson_engine.explore.fixing.trial import MISTAKE, Effect, Trial, effect_of
-from lesson_engine.model.events import LockRequest, RowWritten, TransactionEnded, UnorderedLocks
+from lesson_engine.model.events import LockRequest, UnorderedLocks
 from lesson_engine.script import commands, run_script
 from lesson_engine.script.items import Item, Script, Statement, is_check, write_script
 from lesson_engine.script.transcript import Ended, Transcript
@@ -51,10 +51,8 @@ class SerialRuns:
             if has != needs:
                 raise _other_work(trial, self.answer, order[:count], found, trial.difference(has, needs))
             self.effects[order[:count]] = needs
-        for session in trial.answer.sessions if not trial.exercise.may_split else ():
-            if _commits_with_writes(found, session) > 1:
-                message = f"{session} commits its work in parts, so others can see half of it. Keep it one transaction."
-                raise trial.wrong(message, _serial_script(trial, self.answer, order))
+        if message := trial.split_work(found.timeline):
+            raise trial.wrong(message, _serial_script(trial, self.answer, order))
         self._behaviours[order] = _deeds(found), frozenset(_lock_kinds(found)), _deeds(wanted), wanted.failed
         return self._behaviours[order]
 
@@ -97,17 +95,6 @@ def _lock_kinds(run: Transcript) -> Iterator[Hashable]:
             yield event.step, event.mode, target.kind, target.key if target.kind == "advisory" else target.table
         elif isinstance(event, UnorderedLocks):
             yield event.step, "unordered"
-
-
-def _commits_with_writes(run: Transcript, session: str) -> int:
-    commits, has_written = 0, False
-    for event in (event for event in run.timeline if event.session == session):
-        if isinstance(event, RowWritten):
-            has_written = True
-        elif isinstance(event, TransactionEnded) and event.savepoint is None:
-            commits += has_written and event.how == "commit"
-            has_written = False
-    return commits
 
 
 def _find_mistakes(trial: Trial, answer: Script, order: Order, run: Transcript) -> None:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Protocol
 
 from lesson_engine.explore.exercises import Fix, Value, filled, terminated
-from lesson_engine.model.events import TextRow
+from lesson_engine.model.events import Event, RowWritten, TextRow, TransactionEnded
 from lesson_engine.model.server import Options
 from lesson_engine.script import setup
 from lesson_engine.script.items import Script
@@ -86,6 +86,13 @@ class Trial:
         is_the_readers = line <= self.answer.text.rstrip().count("\n") + 1
         return f"Line {line}: {message}" if is_the_readers else message
 
+    def split_work(self, events: Sequence[Event]) -> str | None:
+        """Checks run only at the end, so this also catches an answer that commits a wrong state and then repairs it."""
+        for session in () if self.exercise.may_split else self.answer.sessions:
+            if _commits_with_writes(events, session) > 1:
+                return f"{session} commits its work in parts, so others can see half of it. Keep it one transaction."
+        return None
+
     def difference(self, found: Effect, wanted: Effect) -> str:
         """Of the first table that differs."""
         for table, has, needs in zip(self.tables, map(Counter, found), map(Counter, wanted), strict=True):
@@ -97,6 +104,17 @@ class Trial:
             if extra or missing:
                 return f"{table} holds {extra}, which it should not" if extra else f"{table} lacks {missing}"
         raise ValueError("The effects are the same.")
+
+
+def _commits_with_writes(events: Sequence[Event], session: str) -> int:
+    commits, has_written = 0, False
+    for event in (event for event in events if event.session == session):
+        if isinstance(event, RowWritten):
+            has_written = True
+        elif isinstance(event, TransactionEnded) and event.savepoint is None:
+            commits += has_written and event.how == "commit"
+            has_written = False
+    return commits
 
 
 def effect_of(reads: Iterable[Read]) -> Effect:

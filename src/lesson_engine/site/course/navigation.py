@@ -59,13 +59,18 @@ def lesson_list(part: Part, context: Context) -> str:
     return f'<div class="lesson-list" data-search-exclude>{_stops(part, context.root, gist=False, summary=True)}</div>'
 
 
+def _length(part: Part) -> str:
+    optional = sum(len(lessons) for chapter, lessons in part.chapters.items() if chapter.startswith("Optional"))
+    return f"{len(part.lessons) - optional} lessons" + (f", and {optional} optional" if optional else "")
+
+
 def course_block(block: Block, context: Context) -> str:
     """The map. A `brief` one has the parts alone."""
     brief = block.header == {"brief": True}
     parts = "".join(
         f'<section class="course-part"><a class="course-title" href="{context.link(address_of(part.gist.page))}">'
         f"{_ring(part)} <span>{inline(part.gist.title)}</span></a><p>{inline(part.gist.summary)}</p>"
-        f'<p class="tally" {_keys(part.sources)}>{len(part.lessons)} lessons</p>'
+        f'<p class="tally" {_keys(part.sources)}>{_length(part)}</p>'
         f"{'' if brief else _stops(part, context.root)}</section>"
         for part in context.library.course.parts
     )
