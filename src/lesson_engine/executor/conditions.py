@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import cast
 
 from lesson_engine.executor.plan import Comparison, Condition, Item, Restriction, all_of
-from lesson_engine.executor.scope import FieldRef, Scope, rewrite
+from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.executor.semi_joins import as_join
 from lesson_engine.executor.subqueries import prepared
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.closures import is_folded
 from lesson_engine.sql.syntax import expressions as syntax
-from lesson_engine.sql.syntax.expressions import Expression, Operator
+from lesson_engine.sql.syntax.expressions import Expression, Operator, rewrite
 from lesson_engine.sql.types import BOOL
 
 MIRRORED: dict[str, Comparison] = {"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}

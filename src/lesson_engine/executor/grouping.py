@@ -28,7 +28,7 @@ from lesson_engine.executor.sorting import Entry, Sorter
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate, evaluate_all
 from lesson_engine.sql.errors import SqlError, not_modelled
-from lesson_engine.sql.syntax.expressions import Call, Expression, SortKey, Window, walk
+from lesson_engine.sql.syntax.expressions import Call, Expression, SortKey, Window, WindowFrame, walk
 from lesson_engine.sql.types import INT8, Type
 
 T = TypeVar("T")
@@ -38,6 +38,7 @@ RANKINGS: dict[str, Callable[[int, int, int], int]] = {
     "dense_rank": lambda row, first_peer, peer_group: peer_group + 1,
 }
 DIRECTIONS = {"lag": -1, "lead": 1}
+EDGES = {"first_value": 0, "last_value": -1}
 
 
 _ORDER_BLIND = {
@@ -209,32 +210,42 @@ class Computed:
             raise SqlError("42P20", "window function calls cannot be nested", position=nested.position)
         if call.name in RANKINGS and call.arguments:
             scope.semantics.resolve_call(call.name, [scope.bind(argument) for argument in call.arguments])
+        if window.name:
+            raise not_modelled("a named window in this place, or one that is not defined", window.position)
         keys = [*map(SortKey, window.partition_by), *window.order_by]
         sorter = Sorter(keys, [scope.bind(key.expression) for key in keys], scope)
         normal, width = row_key(scope.semantics, [bound.type for bound in sorter.bounds]), len(window.partition_by)
         aggregate = AggregateCall(call, scope, "SELECT") if scope.semantics.is_aggregate(call.name) else None
         neighbour = Neighbour(call, scope) if call.name in DIRECTIONS else None
-        if not (aggregate or neighbour or call.name in RANKINGS):
+        is_edge = call.name in EDGES and len(call.arguments) == 1 and not (call.filter or call.distinct)
+        edge = scope.semantics.resolve_call(call.name, [scope.bind(call.arguments[0])])[1][0] if is_edge else None
+        if not (aggregate or neighbour or edge or call.name in RANKINGS):
             raise not_modelled(f"the window function {call.name}()", call.position)
 
         def partition_rows(run: Run, slots: Sequence[int], entries: list[Entry]) -> Iterator[Wait | None]:
-            inputs: list[Entry] = []
-            first = 0
-            for number, (_, found) in enumerate(groupby(entries, lambda entry: normal(entry[0]))):
-                peers, total = [saved for _, saved in found], None
-                if aggregate is not None:
-                    for saved in peers:
-                        restore(run, slots, saved)
-                        yield from aggregate.add(inputs, run)
-                    run.context.spend(len(inputs) // 8)
-                    total = aggregate.result(inputs)
-                for row, saved in enumerate(peers, first):
-                    if neighbour is not None:
-                        total = yield from neighbour.value(run, slots, entries, row)
+            inputs: list[list[Entry]] = [[] for _ in entries]
+            if aggregate:
+                for own, (_, saved) in zip(inputs, entries, strict=True):
                     restore(run, slots, saved)
-                    run.rows[slot] = (total if aggregate or neighbour else RANKINGS[call.name](row, first, number),)
+                    yield from aggregate.add(own, run)
+            first, last_frame, value = 0, None, None
+            for number, (_, found) in enumerate(groupby(entries, lambda entry: normal(entry[0]))):
+                peers = range(first, first := first + len(list(found)))
+                for row in peers:
+                    frame = _frame_of(window.frame or WindowFrame(), row, peers, len(entries))
+                    if aggregate and frame != last_frame:
+                        run.context.spend(len(frame) // 8)
+                        value, last_frame = aggregate.result([one for at in frame for one in inputs[at]]), frame
+                    elif neighbour:
+                        value = yield from neighbour.value(run, slots, entries, row)
+                    elif edge and frame:
+                        restore(run, slots, entries[frame[EDGES[call.name]]][1])
+                        value = yield from evaluate(edge, run)
+                    elif not aggregate:
+                        value = None if edge else RANKINGS[call.name](row, peers.start, number)
+                    restore(run, slots, entries[row][1])
+                    run.rows[slot] = (value,)
                     yield None
-                first += len(peers)
 
         def plan(source: Node, slots: list[int]) -> Node:
             before = list(slots)
@@ -248,7 +259,8 @@ class Computed:
             return rows
 
         self.windows.append(plan)
-        return slot_reader(slot, 0, aggregate.function.type if aggregate else neighbour.type if neighbour else INT8)
+        typed = aggregate.function if aggregate else neighbour or edge
+        return slot_reader(slot, 0, typed.type if typed else INT8)
 
     def multiplied(self, source: Node) -> Node:
         def rows(run: Run) -> Iterator[Wait | None]:
@@ -263,6 +275,12 @@ class Computed:
                     yield None
 
         return rows
+
+
+def _frame_of(frame: WindowFrame, row: int, peers: range, size: int) -> range:
+    first, last = (row, row) if frame.by_rows else (peers[0], peers[-1])
+    start = 0 if frame.start is None else max(first + frame.start, 0)
+    return range(start, size if frame.end is None else min(last + frame.end + 1, size))
 
 
 def _next_of_each(streams: Sequence[Iterator[Wait | Row]]) -> Task[list[Row | None]]:

@@ -6,8 +6,8 @@ It matters because the condition can then use an index, and is tested before the
 from collections.abc import Mapping
 
 from lesson_engine.executor.plan import Item
-from lesson_engine.executor.scope import FieldRef, rewrite
-from lesson_engine.sql.syntax.expressions import Expression, Node, Star, Subquery, walk
+from lesson_engine.executor.scope import FieldRef
+from lesson_engine.sql.syntax.expressions import Expression, Node, Star, Subquery, rewrite, walk
 
 MOST_ROUNDS = 4
 """How many outer levels may hand one subquery their conditions. Each time, its joins are planned again."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Protocol
 
 from lesson_engine.executor.plan import (
     LACKING,
@@ -36,9 +35,9 @@ from lesson_engine.sql.syntax.expressions import (
     Parameter,
     Row,
     Star,
-    Statement,
     Subquery,
     TypeName,
+    rewrite,
 )
 from lesson_engine.sql.syntax.queries import Output
 from lesson_engine.sql.types import UNKNOWN, Type, record_of
@@ -52,24 +51,6 @@ class FieldRef(Expression):
     """A column reference that is already resolved, so that `t.id` and `id` compare equal."""
 
     field: Field
-
-
-def rewrite(node: Any, change: Callable[[Node], Node | None]) -> Any:
-    """The expression with some nodes replaced. Subqueries are left alone, and what has not changed is shared."""
-    if isinstance(node, tuple):
-        items = tuple([rewrite(part, change) for part in node])
-        return node if all(map(operator.is_, items, node)) else items
-    if not isinstance(node, Node) or isinstance(node, Statement):
-        return node
-    if changed := change(node):
-        return changed
-    names: tuple[str, ...] = node.__match_args__
-    parts = {}
-    for name in names:
-        old = getattr(node, name)
-        if old and isinstance(old, (Node, tuple)) and (new := rewrite(old, change)) is not old:
-            parts[name] = new
-    return replace(node, **parts) if parts else node
 
 
 def fields_of(item: Item) -> list[Field]:

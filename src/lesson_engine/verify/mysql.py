@@ -41,6 +41,11 @@ JOIN performance_schema.data_locks blocker
     ON blocker.engine_transaction_id = blocking_engine_transaction_id AND blocker.lock_type = 'TABLE'
 """
 """A record lock names the thread that last moved it, so each transaction's own thread is read off its table lock."""
+OWN_ROW_TIMER = """
+SELECT 1 FROM performance_schema.variables_by_thread JOIN performance_schema.threads USING (thread_id)
+WHERE processlist_id = %s AND variable_name = 'innodb_lock_wait_timeout'
+    AND variable_value <> @@global.innodb_lock_wait_timeout
+"""
 METADATA_WAITS = """
 SELECT wanted.owner_thread_id, held.owner_thread_id
 FROM performance_schema.metadata_locks wanted JOIN performance_schema.metadata_locks held
@@ -134,7 +139,7 @@ class MysqlDatabase:
         standings = {}
         for name in names:
             if name in row_waits:
-                by_default = not self._sessions[name].has_row_timer
+                by_default = not (self._sessions[name].has_row_timer or self._has_set_row_timer(name))
                 standings[name] = Standing("lock", row_waits[name], "innodb_lock_wait_timeout", by_default)
             elif name in at_metadata and name in metadata_waits:
                 timed = self._sessions[name].has_metadata_timer or states[name] == "User lock"
@@ -142,6 +147,13 @@ class MysqlDatabase:
             elif states.get(name) == "User sleep":
                 standings[name] = Standing("sleep", timer="sleep")
         return standings
+
+    def _has_set_row_timer(self, name: str) -> bool:
+        """As a procedure may have done, in no statement that the session was sent."""
+        if "innodb_lock_wait_timeout" not in self._script.lower():
+            return False
+        with _reported():
+            return bool(self._ask(OWN_ROW_TIMER, [self._sessions[name].id]))
 
     def end(self) -> None:
         sessions, self._sessions = list(self._sessions.values()), {}

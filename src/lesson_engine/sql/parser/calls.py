@@ -2,7 +2,7 @@
 
 from lesson_engine.sql.keywords import COLUMN_NAMES_ONLY, words
 from lesson_engine.sql.parser.expressions import Expressions
-from lesson_engine.sql.syntax.expressions import Call, Cast, Constant, Expression, Window
+from lesson_engine.sql.syntax.expressions import Call, Cast, Constant, Expression, Window, WindowFrame
 
 _TIMES = words("current_time current_timestamp localtime localtimestamp")
 VALUE_KEYWORDS = _TIMES | words("""
@@ -17,7 +17,7 @@ _FIELDS = words("""
     second timezone timezone_hour timezone_minute week year
 """)
 _TRIMS = {"both": "btrim", "leading": "ltrim", "trailing": "rtrim"}
-_FRAMES = dict.fromkeys(("rows", "range", "groups"), "window frames")
+_FRAMES = ("rows", "range", "groups")
 
 
 class Calls(Expressions):
@@ -136,7 +136,7 @@ class Calls(Expressions):
             if self.phrase("filter", "(", "where"):
                 condition = self.expression()
                 self.expect(")")
-            over = self._window() if self.accept("over") else None
+            over = self.window() if self.accept("over") else None
         return Call(
             parts[-1],
             tuple(arguments),
@@ -152,16 +152,36 @@ class Calls(Expressions):
             position=position,
         )
 
-    def _window(self) -> Window:
+    def window(self) -> Window:
         position = self.token.start
         if self.at_name():
-            raise self.lacks("named windows")
+            return Window(name=self.name(), position=position)
         self.expect("(")
-        self.refuse(_FRAMES)
-        if self.at_name() and self.key != "partition":
-            raise self.lacks("named windows")
+        name = self.name() if self.at_name() and self.key not in ("partition", *_FRAMES) else ""
         partition_by = self.listed(self.expression) if self.phrase("partition", "by") else ()
         order_by = self.order_by()
-        self.refuse(_FRAMES)
+        frame = self._frame() if self.key in _FRAMES else None
         self.expect(")")
-        return Window(partition_by, order_by, position=position)
+        return Window(partition_by, order_by, frame, name, position=position)
+
+    def _frame(self) -> WindowFrame:
+        self.refuse({"groups": "window frames by GROUPS"})
+        by_rows, has_both = self.advance().key == "rows", self.accept("between")
+        start = self._frame_end("preceding")
+        if has_both:
+            self.expect("and")
+        end = self._frame_end("following") if has_both else 0
+        is_backward = start is not None and end is not None and start > end
+        if self.key == "exclude" or is_backward or (not by_rows and (start or end)):
+            raise self.lacks("this window frame")
+        return WindowFrame(by_rows, start, end)
+
+    def _frame_end(self, unbounded: str) -> int | None:
+        if self.accept("unbounded", unbounded):
+            return None
+        if self.accept("current", "row"):
+            return 0
+        if self.token.kind != "integer" or not self.token.value.isdecimal() or len(self.token.value) > 9:
+            raise self.lacks("this window frame")
+        distance = int(self.advance().value)
+        return distance if self.one_of("preceding", "following") == "following" else -distance

@@ -1,12 +1,23 @@
 """SELECT, VALUES and set operations, with their WITH, ORDER BY, LIMIT and locking clauses."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import Literal
 
 from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.parser.expressions import AFTER_OUTPUT
 from lesson_engine.sql.parser.sources import QUERY_CONTINUATIONS, Sources
-from lesson_engine.sql.syntax.expressions import Constant, Expression, Operator, Star, Statement, Subquery
+from lesson_engine.sql.syntax.expressions import (
+    Constant,
+    Expression,
+    Node,
+    Operator,
+    Star,
+    Statement,
+    Subquery,
+    Window,
+    rewrite,
+)
 from lesson_engine.sql.syntax.queries import (
     CommonTable,
     Locking,
@@ -120,8 +131,32 @@ class Queries(Sources):
                 self.accept("distinct")
             group_by = self.listed(self._group_key)
         having = self.expression() if self.accept("having") else None
-        self.refuse({"window": "named windows"})
-        return Select(outputs, sources, where, group_by, having, distinct, position=position)
+        return Select(self.with_windows(outputs), sources, where, group_by, having, distinct, position=position)
+
+    def with_windows(self, outputs: tuple[Output, ...]) -> tuple[Output, ...]:
+        """Reads any WINDOW clause, and puts its windows in the place of their names."""
+        named: dict[str, Window] = {}
+
+        def spelt_out(node: Node) -> Window | None:
+            if not isinstance(node, Window) or (base := named.get(node.name)) is None:
+                return None
+            if node.partition_by or (node.order_by and base.order_by) or (base.frame and (node.order_by or node.frame)):
+                return None  # The server rejects it, and the executor refuses a window that still has a name.
+            return replace(base, order_by=node.order_by or base.order_by, frame=node.frame or base.frame)
+
+        def define() -> None:
+            name = self.name()
+            self.expect("as")
+            if self.key != "(" or name in named:
+                raise self.unknown()
+            window = self.window()
+            named[name] = spelt_out(window) or window
+
+        if not self.accept("window"):
+            return outputs
+        self.listed(define)
+        result: tuple[Output, ...] = rewrite(outputs, spelt_out)
+        return result
 
     def outputs(self) -> tuple[Output, ...]:
         position, outputs = self.token.start, [self.output()]

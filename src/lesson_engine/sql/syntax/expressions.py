@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import field
-from typing import Literal
+import operator
+from collections.abc import Callable, Iterator
+from dataclasses import field, replace
+from typing import Any, Literal
 
 from lesson_engine.records import record
 
@@ -198,9 +199,22 @@ class SortKey(Node):
 
 
 @record
+class WindowFrame(Node):
+    """Its ends count from the current row, or are None for UNBOUNDED. Unless `by_rows`, 0 takes in its peers."""
+
+    by_rows: bool = False
+    start: int | None = None
+    end: int | None = 0
+
+
+@record
 class Window(Node):
+    """It builds on the one that WINDOW calls `name`, until the parser has put that in."""
+
     partition_by: tuple[Expression, ...] = ()
     order_by: tuple[SortKey, ...] = ()
+    frame: WindowFrame | None = None
+    name: str = ""
 
 
 @record
@@ -250,6 +264,24 @@ def children(node: Node) -> Iterator[Node]:
             yield value
         elif isinstance(value, tuple):
             pending.extend(reversed(value))
+
+
+def rewrite(node: Any, change: Callable[[Node], Node | None]) -> Any:
+    """The expression with some nodes replaced. Subqueries are left alone, and what has not changed is shared."""
+    if isinstance(node, tuple):
+        items = tuple([rewrite(part, change) for part in node])
+        return node if all(map(operator.is_, items, node)) else items
+    if not isinstance(node, Node) or isinstance(node, Statement):
+        return node
+    if changed := change(node):
+        return changed
+    names: tuple[str, ...] = node.__match_args__
+    parts = {}
+    for name in names:
+        old = getattr(node, name)
+        if old and isinstance(old, (Node, tuple)) and (new := rewrite(old, change)) is not old:
+            parts[name] = new
+    return replace(node, **parts) if parts else node
 
 
 def walk(node: Node, *, subqueries: bool = True) -> Iterator[Node]:

@@ -18,6 +18,7 @@ B: CREATE POLICY other ON nowhere USING (true);
 B: ALTER POLICY other ON notes USING (true);
 B: ALTER POLICY own ON notes USING (team = 1);
 B: DROP POLICY other ON notes;
+B: ALTER TABLE members DROP COLUMN name;
 B: DROP POLICY own ON nowhere;
 B: DROP POLICY IF EXISTS own ON nowhere;
 B: BEGIN;

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from lesson_engine.dialects.innodb.execution import Execution
-from lesson_engine.dialects.innodb.locks.metadata import X
+from lesson_engine.dialects.innodb.locks.metadata import SNW, X
 from lesson_engine.dialects.innodb.locks.waits import lock_table_name
 from lesson_engine.dialects.innodb.routines.parser import ProgramParser
 from lesson_engine.dialects.innodb.routines.syntax import Header, Piece, Program
@@ -75,7 +75,8 @@ def _create_trigger(
         if field.row == "OLD" or trigger.timing == "after":
             raise ER.TRG_CANT_CHANGE_ROW(field.row, "" if field.row == "OLD" else "after ")
     on = Name(on.name, on.schema or trigger.database)
-    yield from lock_table_name(run, run.resolve(on), X)
+    for mode in (SNW, X):  # Reads go on while it waits for writers.
+        yield from lock_table_name(run, run.resolve(on), mode)
     table, dictionary = run.definition(on), run.database.changed_dictionary()
     if (existing := dictionary.programs.get(trigger.key)) is not None:
         if not header.if_not_exists or existing.table != table.name:

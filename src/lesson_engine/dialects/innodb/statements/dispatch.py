@@ -82,11 +82,13 @@ def _conclude(run: Execution, how: control.Ending, commits: bool) -> None:
 
 def _perform(run: Execution, statement: Statement) -> Task[Result | int | None]:
     """A result set, or the number of rows affected."""
+    query = statement.query if isinstance(statement, syntax.SelectInto) else statement
+    if isinstance(query, Query) and run.activation is None:
+        limit = query.body.time_limit if isinstance(query.body, syntax.HintedSelect) else 0
+        if limit := limit or run.connection.settings.max_execution_time:
+            run.deadline = run.began_at + limit * SECOND // 1000
     match statement:
-        case Query(body):
-            limit = body.time_limit if isinstance(body, syntax.HintedSelect) else 0
-            if run.activation is None and (limit := limit or run.connection.settings.max_execution_time):
-                run.deadline = run.began_at + limit * SECOND // 1000
+        case Query():
             return (yield from queries.select(run, statement))
         case syntax.Insert():
             return (yield from insert(run, statement))

@@ -22,12 +22,12 @@ from lesson_engine.dialects.innodb.storage.catalog import HIDDEN, Row
 from lesson_engine.dialects.innodb.storage.keys import Span
 from lesson_engine.dialects.innodb.storage.records import Table
 from lesson_engine.executor.plan import QueryPlan, Run, gather
-from lesson_engine.executor.scope import FieldRef, Scope, fields_of, rewrite
+from lesson_engine.executor.scope import FieldRef, Scope, fields_of
 from lesson_engine.executor.sources import table_leaf
 from lesson_engine.model.server import Wait
 from lesson_engine.sql.bound import Bound, Task, Value, evaluate_all
 from lesson_engine.sql.errors import not_modelled
-from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Default, Expression, Node, walk
+from lesson_engine.sql.syntax.expressions import ColumnRef, Constant, Default, Expression, Node, rewrite, walk
 from lesson_engine.sql.types import Type
 
 

@@ -56,7 +56,8 @@ def keep(backend: Backend, text: str, refusal: NotModelled) -> None:
     reason = refusal.message.rpartition("as an opaque object. ")[2]  # If it rests on another, that one's own reason.
     reason = f"{reason} {_BOUND_BY_POLICIES}" if reach.kind == "policy" else reason
     oid, opaque = backend.database.new_oid(), Opaque(reach.kind, reach.name, reason)
-    backend.define({oid: Kept(oid, "", opaque.name, opaque, frozenset(reach.uses), frozenset(reach.makes))})
+    mentions = frozenset(statement.names) if reach.kind == "policy" else None
+    backend.define({oid: Kept(oid, "", opaque.name, opaque, frozenset(reach.uses), frozenset(reach.makes), mentions)})
 
 
 def _disown(backend: Backend, statement: Outline) -> None:

@@ -15,8 +15,10 @@ from lesson_engine.dialects.postgres.storage.catalog import Catalog, Definition
 from lesson_engine.model.opaque import Opaque
 from lesson_engine.sql.errors import NotModelled, SqlError
 
-Use = Literal["lock", "write", "insert", "update", "delete", "reshape", "define"]
-"""`write` is any change of rows, by a statement or a cascade. `reshape` drops or retypes, and `define` is any DDL."""
+Use = Literal["lock", "write", "insert", "update", "delete", "reshape", "define", "own"]
+"""`write` is any change of rows, by a statement or a cascade. `reshape` drops or retypes, and `define` is any DDL.
+
+Nothing is refused for `own`, which marks the table that a policy is on."""
 
 EVERY_TABLE = 0
 ANYTHING = ""
@@ -32,6 +34,8 @@ class Kept(Definition):
     opaque: Opaque
     uses: frozenset[tuple[int, Use]] = frozenset()
     makes: frozenset[str] = frozenset()
+    mentions: frozenset[str] | None = None
+    """A policy's words. It stands in the way of no other column."""
 
     def labels(self) -> Iterator[Hashable]:
         yield "opaque", self.opaque.kind, self.opaque.name
@@ -39,11 +43,13 @@ class Kept(Definition):
         yield from (("makes", name) for name in self.makes)
 
 
-def guard(catalog: Catalog, table: int, use: Use) -> None:
+def guard(catalog: Catalog, table: int, use: Use, part: str = "") -> None:
+    """`part` is the column or the trigger that is reshaped, unless the whole table is."""
     if catalog.has_any(Kept):
         for kept in catalog.filed((table, use)) or catalog.filed((EVERY_TABLE, use)):
             assert isinstance(kept, Kept)
-            raise kept.opaque.refusal()
+            if not part or kept.mentions is None or part in kept.mentions:
+                raise kept.opaque.refusal()
 
 
 def guard_lock(catalog: Catalog, table: int, mode: LockMode) -> None:

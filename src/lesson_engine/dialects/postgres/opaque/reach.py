@@ -80,7 +80,12 @@ def _created(statement: Outline, names: Names) -> Reach:
         return Reach(kind, f"{name} on {table.name}", uses)
     if kind == "publication":
         return Reach(kind, name, _published(statement, names))
-    if kind in ("policy", "statistics", "trigger", "index"):
+    if kind == "policy":
+        table = statement.first_after("on")
+        read = [*statement.after("from"), *statement.after("join"), *statement.after("from", "(")]
+        uses = _on(names, [table], "own") + _on(names, [table, *read], "reshape")
+        return Reach(kind, f"{name} on {table.name}", uses)
+    if kind in ("statistics", "trigger", "index"):
         table = statement.first_after("from" if kind == "statistics" else "on")
         use: Use = "write" if kind == "trigger" else "lock" if kind == "index" else "reshape"
         return Reach(kind, f"{name} on {table.name}".removeprefix("on "), _on(names, [table], use, "reshape"), [name])

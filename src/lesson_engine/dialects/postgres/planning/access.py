@@ -30,7 +30,7 @@ from lesson_engine.executor.scope import Scope
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound, Value, on_own_frame
-from lesson_engine.sql.errors import not_modelled
+from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax.expressions import Call, Expression, Operator, ProcedureChoice, Statement, TypeName
@@ -175,7 +175,11 @@ class Access:
             run.backend.database.lookout.saw(sight.of_system_column(name))
             if (version := run.rows[item.slot + 1]) is None:
                 return None
-            table = run.holder(version, item.table).table
+            holder = run.holder(version, item.table)
+            table, is_routed = holder.table, item.is_target and item.table.table.partition_key and not item.requests
+            # An inserted row stays in the parent's form, which has no such columns, unless it had to be converted.
+            if is_routed and result == XID and holder.names == item.table.names:
+                raise SqlError("0A000", "cannot retrieve a system column in this context")
             return read(version, run.backend.database.heap(table), table)
 
         return Bound(result, value)

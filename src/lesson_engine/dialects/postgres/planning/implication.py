@@ -11,14 +11,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from lesson_engine.executor.conditions import MIRRORED, bare
-from lesson_engine.executor.scope import Scope, rewrite
+from lesson_engine.executor.scope import Scope
 from lesson_engine.records import record
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.closures import is_folded, is_known
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.semantics import POSTGRES
 from lesson_engine.sql.syntax import expressions as syntax
-from lesson_engine.sql.syntax.expressions import And, Constant, Expression, Not, Operator, Or
+from lesson_engine.sql.syntax.expressions import And, Constant, Expression, Not, Operator, Or, rewrite
 from lesson_engine.sql.types import UNKNOWN
 
 LONGEST_LIST = 100

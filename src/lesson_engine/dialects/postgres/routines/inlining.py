@@ -18,7 +18,7 @@ from lesson_engine.dialects.postgres.routines.sql_functions import pieces_of
 from lesson_engine.executor.conditions import is_volatile
 from lesson_engine.executor.plan import Precedence, QueryPlan
 from lesson_engine.executor.planner import Planner
-from lesson_engine.executor.scope import FieldRef, Scope, rewrite
+from lesson_engine.executor.scope import FieldRef, Scope
 from lesson_engine.sql.bound import Bound
 from lesson_engine.sql.errors import NotModelled, SqlError
 from lesson_engine.sql.syntax import expressions as syntax
@@ -31,6 +31,7 @@ from lesson_engine.sql.syntax.expressions import (
     Parameter,
     Statement,
     Subquery,
+    rewrite,
     walk,
 )
 from lesson_engine.sql.syntax.queries import Delete, Insert, Merge, Query, Select, Update

@@ -16,7 +16,6 @@ from lesson_engine.dialects.innodb.sql.syntax import (
     StraightJoin,
     typed,
 )
-from lesson_engine.executor.scope import rewrite
 from lesson_engine.sql.errors import not_modelled
 from lesson_engine.sql.keywords import words
 from lesson_engine.sql.parser.sources import QUERY_CONTINUATIONS
@@ -27,6 +26,7 @@ from lesson_engine.sql.syntax.expressions import (
     Expression,
     Node,
     Star,
+    rewrite,
 )
 from lesson_engine.sql.syntax.queries import (
     CommonTable,
@@ -100,8 +100,7 @@ class Queries(Expressions):
             return node if isinstance(node, Call) and node.name in ("count", "sum", "min", "max", "avg") else None
 
         having = rewrite(self.expression(), by_alias) if self.accept("having") else None
-        self.refuse({"window": "named windows"})
-        clauses = outputs, sources, where, group_by, having, distinct
+        clauses = self.with_windows(outputs), sources, where, group_by, having, distinct
         return HintedSelect(*clauses, "straight_join" in options, time_limit, position=position)
 
     def _time_limit(self) -> int:

@@ -270,7 +270,8 @@ def _lock(work: Work, thing: Thing) -> Task[None]:
             oids = [thing.oid]
     for oid in oids:
         if work.backend.name and not isinstance(thing, ForeignKey):
-            guard(work.catalog, oid, "reshape")
+            part = thing.column if isinstance(thing, Member) else thing.name if isinstance(thing, Trigger) else ""
+            guard(work.catalog, oid, "reshape", part)
         if isinstance(relation := work.catalog.definitions.get(oid), Relation):
             yield from work.lock(relation, "ACCESS EXCLUSIVE")
         if oid not in work.catalog.definitions:

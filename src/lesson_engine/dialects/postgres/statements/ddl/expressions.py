@@ -13,7 +13,7 @@ from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Table
 from lesson_engine.dialects.postgres.storage.routines import Routine, with_schemas
 from lesson_engine.executor.plan import Invocation
-from lesson_engine.executor.scope import Scope, rewrite
+from lesson_engine.executor.scope import Scope
 from lesson_engine.sql.bound import Bound, Frame, Task, Value, evaluate
 from lesson_engine.sql.closures import constant, is_folded
 from lesson_engine.sql.errors import SqlError, not_modelled
@@ -33,6 +33,7 @@ from lesson_engine.sql.syntax.expressions import (
     Subquery,
     TypeName,
     children,
+    rewrite,
     walk,
 )
 from lesson_engine.sql.syntax.queries import Name

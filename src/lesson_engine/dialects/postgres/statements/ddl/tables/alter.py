@@ -211,7 +211,7 @@ def _apply(work: Work, table: Table, action: syntax.Alteration, mode: str, only:
             alter_columns.drop_not_null(work, table, name)
         case syntax.SetType():
             if work.backend.name:
-                guard(work.catalog, table.oid, "reshape")
+                guard(work.catalog, table.oid, "reshape", action.column)
             yield from retyping.set_type(work, table, action)
         case syntax.SetExpression():
             yield from generation.set_expression(work, table, action)

@@ -22,11 +22,10 @@ from lesson_engine.dialects.postgres.statements.ddl.tables.constraints import VA
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Column, Sequence, Statistics, Table
 from lesson_engine.dialects.postgres.storage.routines import Trigger
-from lesson_engine.executor.scope import rewrite
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax import definitions as syntax
-from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Constant, Expression
+from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Constant, Expression, rewrite
 
 NULL = Constant("null", "null")
 

@@ -1,13 +1,13 @@
 """CREATE, ALTER and DROP POLICY in a step. No policy binds a superuser, so all that one does here is take its locks."""
 
+from lesson_engine.dialects.postgres.opaque.keeping import keep
 from lesson_engine.dialects.postgres.opaque.kept import Kept
 from lesson_engine.dialects.postgres.planning.views import expanded
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.statements.table_uses import open_all, table_uses
 from lesson_engine.dialects.postgres.storage.catalog import Relation
-from lesson_engine.model.opaque import Opaque
 from lesson_engine.sql.bound import Task
-from lesson_engine.sql.errors import SqlError
+from lesson_engine.sql.errors import NotModelled, SqlError
 from lesson_engine.sql.syntax.definitions import ChangePolicy
 from lesson_engine.sql.syntax.queries import Query, Select, TableRef
 
@@ -27,8 +27,7 @@ def change_policy(work: Work, statement: ChangePolicy) -> Task[str]:
     if statement.verb == "CREATE" and exists:
         raise SqlError("42710", f'policy "{statement.name}" for table "{table.name}" already exists')
     if statement.verb == "CREATE":
-        opaque = Opaque("policy", f"{statement.name} on {table.name}", statement.reason)
-        work.put(Kept(work.new_oid(), "", opaque.name, opaque, frozenset([(table.oid, "reshape")])))
+        keep(work.backend, statement.text, NotModelled(statement.reason))
     return f"{statement.verb} POLICY"
 
 
@@ -50,8 +49,8 @@ def _drop(work: Work, statement: ChangePolicy) -> Task[None]:
 
 
 def _policy(work: Work, table: Relation, name: str) -> Kept | None:
-    on_table = (one for one in work.catalog.filed((table.oid, "reshape")) if isinstance(one, Kept))
-    return next((one for one in on_table if one.opaque.kind == "policy" and one.name.startswith(f"{name} on ")), None)
+    on_table = (one for one in work.catalog.filed((table.oid, "own")) if isinstance(one, Kept))
+    return next((one for one in on_table if one.name.startswith(f"{name} on ")), None)
 
 
 def _missing(table: Relation, name: str) -> SqlError:

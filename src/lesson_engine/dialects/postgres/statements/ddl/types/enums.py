@@ -10,13 +10,12 @@ from lesson_engine.dialects.postgres.statements.ddl.work import Work
 from lesson_engine.dialects.postgres.storage.catalog import Column, Enum, Table, UserType, View
 from lesson_engine.dialects.postgres.storage.routines import Trigger
 from lesson_engine.dialects.postgres.storage.type_changes import redefinitions
-from lesson_engine.executor.scope import rewrite
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name
 from lesson_engine.sql.lexer import NAME_BYTES
 from lesson_engine.sql.syntax import definitions as syntax
-from lesson_engine.sql.syntax.expressions import Constant, Expression, Node, TypeName, walk
+from lesson_engine.sql.syntax.expressions import Constant, Expression, Node, TypeName, rewrite, walk
 from lesson_engine.sql.syntax.queries import Name
 from lesson_engine.sql.types import Type, enum_type
 
