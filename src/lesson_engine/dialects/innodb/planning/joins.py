@@ -152,7 +152,15 @@ class Joiner(joins.Joiner):
             self.tables.note_close_choice(_first(rival), _described(ordering.best), _described(rival))
         elif not ordering.is_pinned():  # The server's estimates then often lead it elsewhere, close or not.
             self.tables.note_close_choice(_first(steps), _described(steps), "")
+        elif len(steps) == 1 and isinstance(leaf := steps[0].part, Leaf) and leaf.item.table is not None:
+            self._note_correlated(leaf.item, flat.conditions)
         return steps
+
+    def _note_correlated(self, item: Item, conditions: Sequence[Condition]) -> None:
+        """A subquery that is run for each outer row may not trust an index of which there are no statistics yet."""
+        path = self.tables.path(item, [one for one in conditions if item.slot in one.reads])
+        if path.kind == "ref" and path.is_joined and not (path.is_preferred or item.table.analysed):
+            self.tables.note_close_choice(item.table.name, str(path), "a scan of the whole table")
 
     def _order_through_views(self, flat: Flat) -> Sequence[SortKey]:
         """Points the wanted order at a merged view's own table. Returns the view's ORDER BY, if the query has none."""

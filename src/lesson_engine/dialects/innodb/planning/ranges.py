@@ -127,7 +127,7 @@ def term(node: Expression, scope: Scope, item: Item, negated: bool = False) -> T
 
 def _is_never(node: Expression, scope: Scope, negated: bool) -> bool:
     """As the first half of an optional filter is, in a procedure that was given the value: `p IS NULL OR id = p`."""
-    if any(isinstance(part, FieldRef | syntax.Subquery | syntax.Call | Assign) for part in syntax.walk(node)):
+    if any(isinstance(part, FieldRef | Assign) for part in syntax.walk(node)) or _may_vary(node, scope):
         return False
     test = MYSQL.condition(bind_side(node, scope)[0], "WHERE")
     return is_known(test) and (test.value is None or bool(test.value) == negated)

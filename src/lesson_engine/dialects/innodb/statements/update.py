@@ -71,14 +71,14 @@ class _Change:
         self.planner = Planner(self.access)
         self.targets: list[_Target] = []
         self.changed = 0
-
-    def plan(self, parent: Scope) -> QueryPlan:
-        run, statement, access = self.run, self.statement, self.access
-        named_alone = (
+        self.named_alone = (
             isinstance(statement.sources[0], TableRef) and len(statement.sources) == 1 and not statement.targets
         )
         # Below REPEATABLE READ only a plain UPDATE's subqueries read without locks.
-        run.read_unasked(None if self.updating and named_alone and not run.transaction.locks_gaps else "S")
+        run.read_unasked(None if self.updating and self.named_alone and not run.transaction.locks_gaps else "S")
+
+    def plan(self, parent: Scope) -> QueryPlan:
+        run, statement, access = self.run, self.statement, self.access
         limit = None if statement.limit is None else parent.bind(statement.limit).value
         scope = Scope(self.planner, parent)
         group = read_from(statement.sources, scope)
@@ -95,7 +95,7 @@ class _Change:
         reorders = not keys and limit is None
         flat = flattened(access, group, scope, reorders=reorders)
         self._find_targets(items, flat, scope)
-        alone = named_alone and sum(isinstance(part, Leaf) or reorders for part in flat.parts) == 1
+        alone = self.named_alone and sum(isinstance(part, Leaf) or reorders for part in flat.parts) == 1
         run.activity.stage = "updating" if alone else "executing"
         access.block = Block(
             limit, is_query=not alone, semi_consistent=self.updating and alone, writes=True, is_outermost=True
