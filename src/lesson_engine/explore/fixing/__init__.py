@@ -48,6 +48,7 @@ def grade_fix(exercise: Fix, answer: str, progress: Reporter | None = None) -> G
             if exercise.grain == "statement" or runs not in kinds:
                 _raced(runs, "statement", progress)
         # A fault under the usual plan is the easier one to understand, so other plans come last.
+        _raced(shown, "statement", progress, plans=True)  # Which row does a LIMIT with no ORDER BY lock?
         for at, race in enumerate(races):
             if race.leaves_order_to_the_plan:
                 races[at] = _raced(race.serial, "row", progress, plans=True)

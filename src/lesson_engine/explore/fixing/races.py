@@ -20,7 +20,7 @@ from lesson_engine.sql.errors import Refusal
 _HARMLESS_TABLE_LOCKS = frozenset({"ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE"})
 _ERROR_KINDS = {"deadlock": DEADLOCK_CODES, "serialization failure": SERIALIZATION_CODES}
 _OTHER_PLAN = (
-    "With no ORDER BY, or one with ties, a session may lock its rows in the opposite order to the other's. "
+    "With no ORDER BY, or one with ties, each session may come to the rows in a different order. "
     "Below, \\plan stands for a query plan that does."
 )
 _UNCERTAIN_LIMIT = (
