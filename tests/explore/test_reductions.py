@@ -69,6 +69,30 @@ def test_what_few_statements_can_see_still_tells_states_apart(steps):
     assert len(explore_script(TABLES["postgres"] + steps).outcomes) > 1
 
 
+@pytest.mark.parametrize(
+    ("grain", "steps"),
+    [
+        (
+            "row",
+            """A: SET TRANSACTION ISOLATION LEVEL READ UNCOMMITTED;
+            SELECT n, GET_LOCK('k', 0) FROM w;
+            B: UPDATE w SET n = 2;""",
+        ),
+        (
+            "statement",
+            """A: BEGIN; UPDATE w SET n = n + 1; COMMIT;
+            B: UPDATE w SET n = n * 2;
+            C: UPDATE w SET n = n * n;
+            Check: SELECT n FROM w;""",
+        ),
+    ],
+    ids=["what a paused statement has read", "the order of two waiters"],
+)
+def test_innodb_tells_apart(grain, steps):
+    text = "CREATE TABLE w (id int PRIMARY KEY, n int); INSERT INTO w VALUES (1, 1);" + steps
+    assert compare(text, "mysql", grain, 0, budget=500)
+
+
 CLAIMS = {
     "postgres": "INSERT INTO bag SELECT 1 WHERE NOT EXISTS (SELECT FROM bag) AND pg_try_advisory_xact_lock(1);",
     "mysql": "SELECT count(*) = 0 AND GET_LOCK('k', 0) AS won FROM bag \\gset\n"

@@ -363,7 +363,9 @@ class Work:
             if transaction := backend.transaction:
                 for changes in (transaction.changes, *(level.changes for level in transaction.levels)):
                     known += changes.values()
-        for file in self.database.files.keys() - {found.file for found in known if isinstance(found, Table)}:
+        taken = self.database.files.taken  # The others are shared with the loaded schema, and cost nothing to keep.
+        self.backend.spend((len(taken) + len(known)) // 8)
+        for file in taken.keys() - {found.file for found in known if isinstance(found, Table)}:
             if not self.database.catalog.filed(("file", file)):
                 del self.database.files[file]
 
