@@ -92,6 +92,7 @@ class Connection:
     killed: bool = False
     since: int = 0
     """When it last began or ended a statement."""
+    last_query: str | None = None
     activity: Activity | None = None
     wait: Wait | None = None
     timer: Timer | None = None

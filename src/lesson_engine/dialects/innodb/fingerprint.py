@@ -37,6 +37,7 @@ CONNECTION = Account(
     """name settings next_modes transaction began savepoints locked_tables variables last_insert_id row_count draws wait
     timer timer_number database temporary prepared killed activity""",
     since=FOR_VIEWS,
+    last_query=FOR_VIEWS,
     found_rows=FOR_VIEWS,
     conditions="only statements that see everything, and the program that is running, read them",
     id=FOR_VIEWS,

@@ -28,7 +28,8 @@ class Session:
         if connection.killed:
             return [_failure(ER.SERVER_LOST())]
         connection.step, connection.since = step, database.now
-        connection.activity = Activity(text.rstrip().removesuffix(";"))
+        connection.last_query = text.rstrip().removesuffix(";")
+        connection.activity = Activity(connection.last_query)
         results = yield from self._run_all(text)
         connection.activity, connection.since = None, database.now
         if connection.killed:

@@ -204,9 +204,10 @@ class Definitions(Alterations):
 
     def reindex(self) -> Statement:
         self.advance()
+        as_option = self.accept("(", "concurrently", ")")
         self.refuse({"(": "options of REINDEX"} | {w: f"REINDEX {w.upper()}" for w in ("schema", "database", "system")})
         is_table = self.one_of("table", "index") == "table"
-        concurrently = self.accept("concurrently")
+        concurrently = self.accept("concurrently") or as_option
         return Reindex("TABLE" if is_table else "INDEX", self.qualified_name(), concurrently)
 
     def cluster(self) -> Statement:

@@ -341,9 +341,10 @@ class Prepare(Statement):
 
 @record
 class Show(Statement):
-    """`what` is processlist, warnings, or anything else that was typed."""
+    """`what` is processlist, warnings, or anything else that was typed. SHOW VARIABLES may name one `variable`."""
 
     what: str
+    variable: Variable | None = None
 
 
 @record

@@ -6,7 +6,7 @@ from lesson_engine.dialects.innodb.sql.parser import parse
 from lesson_engine.dialects.innodb.sql.syntax import GetDiagnostics, Show, Signal
 from lesson_engine.dialects.innodb.sql.values import BIGINT, STRING, to_text
 from lesson_engine.dialects.innodb.statements.queries import compute, select
-from lesson_engine.dialects.innodb.system.variables import assign
+from lesson_engine.dialects.innodb.system.variables import assign, shown_variable
 from lesson_engine.model.searchable import Sight
 from lesson_engine.model.server import Result
 from lesson_engine.sql.bound import Task, Value
@@ -77,6 +77,9 @@ def show(run: Execution, statement: Show) -> Task[Result]:
     if statement.what == "warnings":
         rows = tuple((_LEVELS[one.severity], one.code, one.message) for one in run.connection.conditions)
         return Result(columns=("Level", "Code", "Message"), types=("text", "int8", "text"), rows=rows)
+    if statement.variable:
+        row = statement.variable.name, shown_variable(run, statement.variable)
+        return Result(columns=("Variable_name", "Value"), types=("text", "text"), rows=(row,))
     if statement.what != "processlist":
         raise not_modelled(f"MySQL's SHOW {statement.what.upper()} statement", statement.position)
     [query] = parse(_PROCESS_LIST)

@@ -32,6 +32,11 @@ def threads(database: Database) -> Iterator[Row]:
     return ((one.id, "thread/sql/one_connection", "FOREGROUND", *_process(database, one)) for one in _open(database))
 
 
+def statements(database: Database) -> Iterator[Row]:
+    """What each session runs or, if it is idle, ran last. So it shows what an idle blocker did."""
+    return ((one.id, one.last_query, one.database) for one in _open(database) if one.last_query)
+
+
 def _facts(database: Database, transaction: Transaction) -> dict[str, Value]:
     locks, connection = database.locks, database.connections[transaction.session]
     request, owned = locks.requests.get(transaction), locks.owned.get(transaction, [])

@@ -70,6 +70,13 @@ _VIEWS: dict[str, tuple[str, Callable[[Database], Iterator[Row]]]] = {
         f"THREAD_ID:n NAME TYPE {_PROCESS.format('PROCESSLIST_')} | PARENT_THREAD_ID CONNECTION_TYPE THREAD_OS_ID",
         activity.threads,
     ),
+    "performance_schema.events_statements_current": (
+        """THREAD_ID:n SQL_TEXT CURRENT_SCHEMA | EVENT_ID END_EVENT_ID EVENT_NAME SOURCE TIMER_START TIMER_END
+        TIMER_WAIT LOCK_TIME DIGEST DIGEST_TEXT OBJECT_TYPE OBJECT_SCHEMA OBJECT_NAME MYSQL_ERRNO RETURNED_SQLSTATE
+        MESSAGE_TEXT ERRORS WARNINGS ROWS_AFFECTED ROWS_SENT ROWS_EXAMINED NESTING_EVENT_ID NESTING_EVENT_TYPE
+        NESTING_EVENT_LEVEL STATEMENT_ID CPU_TIME""",
+        activity.statements,
+    ),
     "information_schema.innodb_trx": (
         """trx_id:n trx_state trx_started:d trx_requested_lock_id trx_wait_started:d trx_weight:n trx_mysql_thread_id:n
         trx_query trx_operation_state trx_tables_in_use:n trx_tables_locked:n trx_lock_structs:n trx_lock_memory_bytes:n

@@ -46,6 +46,8 @@ _FIXED: dict[str, tuple[Value, ...]] = {
     **{"lower_case_table_names": (0,), "innodb_autoinc_lock_mode": (2,), "version": (VERSION,)},
 }
 """Variables that the model has at one value only, with the ways to spell it."""
+_COUNTS = (*_RANGES, "auto_increment_increment", "auto_increment_offset", "lower_case_table_names", "wait_timeout")
+"""Numbers that may be 0 or 1, and are no switches."""
 _UNKNOWN_TO_MYSQL = ("tx_isolation", "lock_timeout", "statement_timeout", "deadlock_timeout", "application_name")
 _MODES = (
     *("REAL_AS_FLOAT", "PIPES_AS_CONCAT", "ANSI_QUOTES", "IGNORE_SPACE", "ONLY_FULL_GROUP_BY", "NO_DIR_IN_CREATE"),
@@ -89,6 +91,14 @@ def read_variable(run: Execution, variable: Assignable) -> Bound:
     value = int(getattr(settings, name)) if name in _SETTINGS else _FIXED[name][0] if name in _FIXED else _IDLE[name]
     value = dict(settings.given).get(name, value) if name in _IDLE else value
     return constant(BIGINT if isinstance(value, int) else STRING, value)
+
+
+def shown_variable(run: Execution, variable: Variable) -> str:
+    """As SHOW VARIABLES has it, where a switch is ON or OFF."""
+    if variable.name in _UNKNOWN_TO_MYSQL:
+        raise not_modelled(f"the system variable {variable.name}, and neither does MySQL")
+    value = read_variable(run, variable).value
+    return ("OFF", "ON")[value] if value in (0, 1) and variable.name not in _COUNTS else str(value)
 
 
 def _place(run: Execution, variable: Local | TriggerField) -> tuple[Place, list[Value], int]:

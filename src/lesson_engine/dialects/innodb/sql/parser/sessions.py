@@ -114,7 +114,15 @@ class Sessions(Definitions):
     def show(self) -> Statement:
         position = self.advance().start
         self.accept("full")
+        is_global = self.key == "global"
+        if self.key in ("global", "session") and self.peek() == "variables":
+            self.advance()
         statement = syntax.Show(self.key, position=position)
+        if self.accept("variables", "like"):
+            name = self.string().lower().replace("\\_", "_")
+            if "%" in name:
+                raise self.lacks("SHOW VARIABLES with % in its pattern")
+            return syntax.Show("variables", syntax.Variable(name, system=True, is_global=is_global), position=position)
         if not (self.accept("processlist") or self.accept("warnings")):
             self.skip_rest()
         return statement

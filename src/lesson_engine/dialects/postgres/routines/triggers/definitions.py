@@ -153,6 +153,8 @@ def rename(work: Work, statement: syntax.RenameTrigger) -> Task[str]:
         raise not_modelled("renaming a partitioned table's trigger on one of its partitions")
     if _named(work, table, statement.new_name) not in (None, trigger):
         raise SqlError("42710", f'trigger "{statement.new_name}" for relation "{table.name}" already exists')
+    if trigger.firing.each_row and isinstance(table, Table):
+        yield from _lock_partitions(work, table, "ACCESS EXCLUSIVE")
     work.put(replace(trigger, name=statement.new_name))
     return "ALTER TRIGGER"
 
@@ -195,8 +197,6 @@ def drop(work: Work, statement: syntax.DropTrigger) -> Task[str]:
                 "2BP01", f"cannot drop {copy} because {original} requires it", hint=f"You can drop {original} instead."
             )
         yield from dependencies.drop(work, [trigger], cascade=False)
-        if trigger.firing.each_row and isinstance(table, Table):
-            yield from _lock_partitions(work, table, "ACCESS EXCLUSIVE")
     return "DROP TRIGGER"
 
 

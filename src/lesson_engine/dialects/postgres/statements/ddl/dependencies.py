@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from lesson_engine.dialects.postgres.locks.tables import descendants
 from lesson_engine.dialects.postgres.opaque.kept import guard
 from lesson_engine.dialects.postgres.planning.access import access_of
 from lesson_engine.dialects.postgres.statements.ddl.expressions import column_of, columns_in, with_column
@@ -262,7 +263,11 @@ def _lock(work: Work, thing: Thing) -> Task[None]:
         case ForeignKey():
             has_actions = thing.enforced and thing.side != "referencing"
             oids = [thing.table, thing.parent] if has_actions else [thing.table]
-        case Member() | Trigger():
+        case Trigger():
+            owner, oids = work.catalog.definitions.get(thing.table), [thing.table]
+            if thing.firing.each_row and isinstance(owner, Table) and owner.partition_key:
+                oids += [partition.oid for partition in descendants(work.backend, owner)]
+        case Member():
             oids = [thing.table]
         case Statistics():
             return (yield from work.lock(work.catalog.table(thing.table), "SHARE UPDATE EXCLUSIVE"))

@@ -4,7 +4,7 @@ from lesson_engine.dialects.postgres.opaque.keeping import keep
 from lesson_engine.dialects.postgres.opaque.kept import Kept
 from lesson_engine.dialects.postgres.planning.views import expanded
 from lesson_engine.dialects.postgres.statements.ddl.work import Work
-from lesson_engine.dialects.postgres.statements.table_uses import open_all, table_uses
+from lesson_engine.dialects.postgres.statements.table_uses import table_uses
 from lesson_engine.dialects.postgres.storage.catalog import Relation
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import NotModelled, SqlError
@@ -18,7 +18,8 @@ def change_policy(work: Work, statement: ChangePolicy) -> Task[str]:
         return "DROP POLICY"
     table = yield from work.open_table(statement.table, "ACCESS EXCLUSIVE")
     for condition in statement.conditions:
-        yield from open_all(work.backend, list(table_uses(condition)), "statement")
+        for use in table_uses(condition):
+            yield from work.try_open(use.name, "ACCESS SHARE")
         query, planner = Query(Select((), (TableRef(statement.table),), condition)), work.planner()
         planner.query(expanded(query, work.backend.names), planner.root)
     exists = _policy(work, table, statement.name) is not None
