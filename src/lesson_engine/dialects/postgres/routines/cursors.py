@@ -148,7 +148,7 @@ class Cursor(Suspended):
     def current_of(self, table: Table) -> Version | None:
         """The row for WHERE CURRENT OF, as the cursor found it."""
         query = self.statement
-        if not self.level:
+        if not self.level or self.failed:  # Either way its query has been shut down, and the server says the same.
             raise SqlError("24000", f'cursor "{self.name}" is held from a previous transaction')
         if not isinstance(query, Query):
             raise SqlError("24000", f'cursor "{self.name}" is not a SELECT query')

@@ -26,7 +26,7 @@ def prepare(work: Work, table: Table, actions: Sequence[syntax.Alteration], mode
     reached = []
     if any(reaches_descendants(table, action) and (not only or _asks_children(action)) for action in actions):
         reached = yield from lock_descendants(work.backend, table, LockMode.named(mode))
-    for one in reached:
+    for one in () if all(isinstance(action, syntax.SwitchTriggers) for action in actions) else reached:
         work.forbid_pending_checks(one, "ALTER TABLE")
     for action in actions:
         _forbid_alone(work, table, action, only)
@@ -80,7 +80,7 @@ def _forbid_alone(work: Work, table: Table, action: syntax.Alteration, only: boo
     match action:
         case syntax.AddColumn() if table.bounds:
             raise SqlError("42809", "cannot add column to a partition")
-        case syntax.AddColumn() if leaves_children:
+        case syntax.AddColumn(column) if leaves_children and table.position(column.name) is None:
             raise SqlError("42P16", "column must be added to child tables too")
         case syntax.DropColumn(name) | syntax.SetType(name) if name in inherited or name in key:
             verb = "drop" if isinstance(action, syntax.DropColumn) else "alter"
