@@ -5,7 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
-PROMPTS = "T1> SELECT pg_advisory_lock(1);\nT2> SELECT pg_advisory_lock(1), '<img src=x>';"
+PROMPTS = "T1> SELECT pg_advisory_lock(1);\n" * 6 + "T2> SELECT pg_advisory_lock(1), '<img src=x>';"
 
 
 def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox, new_page):
@@ -22,7 +22,7 @@ def test_pasted_prompts_are_converted_and_the_timeline_is_embedded(sandbox, new_
     address = html.unescape(re.search(r'src="([^"]*)"', page.get_by_label("Link", exact=True).input_value())[1])
     page = new_page(viewport={"width": 700, "height": 500}, color_scheme="dark")
     page.goto(address)
-    expect(page.locator(".embed-timeline")).to_contain_text("waits for T1")
+    expect(page.locator(".tl-standing", has_text="waits for T1")).to_be_in_viewport()
     expect(page.locator("body")).to_have_attribute("data-md-color-scheme", "slate")
     assert page.evaluate("[document.documentElement.scrollWidth, document.documentElement.scrollHeight]") == [700, 500]
     expect(page.get_by_role("link", name="Open in the sandbox")).to_have_attribute("href", re.compile("sandbox/#v1"))

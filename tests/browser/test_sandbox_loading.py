@@ -67,6 +67,8 @@ def test_a_preset_shows_before_the_engine_which_then_comes_in_few_bytes(
     expect(sandbox.transcript).to_contain_text("deadlock detected")
     sandbox.button("Step forward").click()
     expect(sandbox.transcript).to_contain_text("Step 1 of")
+    sandbox.button("Locks").click()
+    expect(page.get_by_role("region", name="Locks")).to_contain_text("Loading the engine")
 
     # With no later pack to be had, the engine must answer from what has been asked for so far.
     paths = {site_dir / (path + "index.html" * path.endswith("/")) for path in requested}
@@ -75,6 +77,7 @@ def test_a_preset_shows_before_the_engine_which_then_comes_in_few_bytes(
     held.pop().continue_()
     sandbox.settle()
     expect(sandbox.transcript).to_contain_text("Step 1 of")
+    expect(page.get_by_role("region", name="Locks")).to_have_attribute("aria-busy", "false")
     assert {path.suffix for path in paths} >= {".wasm", ".zip", ".pack"}
     assert sum(len(gzip.compress(path.read_bytes(), 6)) for path in paths) < PGLITE_BYTES
     sandbox.run("SELECT 6 * 7;")

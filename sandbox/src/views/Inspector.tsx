@@ -3,6 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import type { Run, State } from "../engine/answers.ts";
 import { engine } from "../engine/client.ts";
 import type { Task } from "../workbench/useJob.ts";
+import { EngineLoading } from "./EngineLoading.tsx";
 import { IndexLines } from "./IndexLines.tsx";
 import { Locks } from "./Locks.tsx";
 import { Versions } from "./Versions.tsx";
@@ -67,6 +68,7 @@ export function Inspector({ task, run, frame, goTo }: Props) {
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
         <section class="sb-panel" aria-label={panel} aria-busy={busy} tabIndex={0}>
           {answer instanceof Error ? <p role="alert">{answer.message}</p> : answer && <Shown {...answer} />}
+          {!answer && <EngineLoading />}
         </section>
       )}
     </section>

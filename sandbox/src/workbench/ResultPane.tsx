@@ -1,8 +1,9 @@
 /** Shows the job: its result in the view that suits it, or why there is none yet. */
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { engine, LOAD_FAILED, type Status } from "../engine/client.ts";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { LOAD_FAILED } from "../engine/client.ts";
 import type { Source } from "../source.ts";
 import { ComparisonTable } from "../views/ComparisonTable.tsx";
+import { EngineLoading } from "../views/EngineLoading.tsx";
 import { Outcomes, SearchSettings } from "../views/Outcomes.tsx";
 import { StageView } from "../views/StageView.tsx";
 import { type Stepping, stepByKey } from "../views/Stepper.tsx";
@@ -104,9 +105,6 @@ export function ResultPane(props: Props) {
 }
 
 function Standing({ job, hasResult, retry }: { job: Job; hasResult: boolean; retry(): void }) {
-  const [loading, setLoading] = useState<Status>();
-  useEffect(() => engine.watch(setLoading), []);
-
   switch (job.status) {
     case "idle":
       return <p class="sb-standing">This is Python. It runs, cut off from the network, when you press Run.</p>;
@@ -127,13 +125,7 @@ function Standing({ job, hasResult, retry }: { job: Job; hasResult: boolean; ret
       if (job.result?.kind === "printed") return <p class="sb-standing">Running. Press Stop to end it.</p>;
       if (hasResult) return null;
       if (job.task.source.language === "python") return <p class="sb-standing">Starting Python…</p>;
-      if (loading?.phase !== "loading") return null;
-      return (
-        <div class="sb-standing">
-          <p>{loading.fraction < 1 ? "Loading the engine. It runs in your browser." : "Starting the engine…"}</p>
-          <progress aria-label="Loading the engine" value={loading.fraction} />
-        </div>
-      );
+      return <EngineLoading />;
     case "done":
       return null;
   }
