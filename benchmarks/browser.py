@@ -202,10 +202,16 @@ def interactions(page: Page, runs: int) -> Iterator[tuple[str, list[float]]]:
 
     yield "Run to painted result, an edited lesson script", [edited_run(number) for number in range(runs)]
     yield "A step", [click(page, "Step forward", ".is-current") for _ in range(6)]
-    write(page, LONG_SCRIPT)
-    yield "Run, 1,000 steps", [click(page, "Run")]
+    running, opening = [], []
+    for number in range(runs):
+        write(page, f"{LONG_SCRIPT}-- The engine remembers a text that it has run, so this is number {number}.")
+        running.append(click(page, "Run"))
+        opening.append(click(page, "Row versions", ".sb-panel[aria-busy=false] table"))
+        click(page, "Row versions", ".sb-inspector:not(.is-open)")
+    yield "Run, 1,000 steps", running
+    yield "Opening Row versions, 1,000 steps", opening
     yield "A step, 1,000 steps", [click(page, "Step back", ".is-current") for _ in range(10)]
-    yield "Opening Row versions, 1,000 steps", [click(page, "Row versions", ".sb-panel table")]
+    click(page, "Row versions", ".sb-panel[aria-busy=false] table")
     yield "A step with Row versions open", [click(page, "Step back", ".sb-panel[aria-busy=false]") for _ in range(10)]
     write(page, THREE_SESSIONS)
     searching = click(page, "Try every order")
