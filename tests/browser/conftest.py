@@ -19,7 +19,7 @@ from playwright.sync_api import expect, sync_playwright
 ROOT = Path(__file__).parents[2]
 SUB_PATH = "/course/"
 SEARCHES = "searches"
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 TOOLBAR = (
     "WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton"
 )
@@ -27,6 +27,11 @@ TOOLBAR = (
 DESKTOP = {"width": 1400, "height": 900}
 PATIENCE = 90_000
 """Milliseconds. No test here measures speed, and Python starts slowly on a busy machine."""
+AUDIT = """async () => {
+  const slight = axe._audit.rules.filter(({ impact }) => impact === "minor" || impact === "moderate");
+  const rules = Object.fromEntries(slight.map(({ id }) => [id, { enabled: false }]));
+  return (await axe.run({ rules, resultTypes: ["violations"], iframes: false })).violations;
+}"""
 
 expect.set_options(timeout=PATIENCE)
 
@@ -173,11 +178,10 @@ def axe(site_dir):
     def violations(page):
         if not page.evaluate("'axe' in window"):
             page.evaluate(source)
-        found = page.evaluate("axe.run({ resultTypes: ['violations'], iframes: false }).then((all) => all.violations)")
+        found = page.evaluate(AUDIT)
         return [
             f"{violation['id']} at {node['target']}: {node['failureSummary']}"
             for violation in found
-            if violation["impact"] in ("serious", "critical")
             for node in violation["nodes"][:3]
         ]
 

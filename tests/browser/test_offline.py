@@ -1,8 +1,9 @@
-"""What the service worker keeps. Each test serves its own copy of the site, to change it or take it away."""
+"""What the service worker keeps. Each test has a host of its own, to change the site or take it away."""
 
 import json
 import shutil
 import threading
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -41,26 +42,41 @@ class Host(SimpleHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def host(site_dir, tmp_path):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=tmp_path)) as server:
-        server.state, server.closing = "up", threading.Event()
-        server.site = shutil.copytree(site_dir, tmp_path / "course")
-        server.url = f"http://127.0.0.1:{server.server_port}/course/"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.closing.set()
-        server.shutdown()
+@contextmanager
+def visited(browser, site):
+    """The site's host, and a reader who has been to the home page once."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Host, directory=site.parent)) as host:
+        host.state, host.closing = "up", threading.Event()
+        host.url = f"http://127.0.0.1:{host.server_port}/{site.name}/"
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        try:
+            with browser.new_context() as context:
+                reader = context.new_page()
+                reader.goto(host.url)
+                reader.wait_for_function(CONTROLLED)
+                yield host, reader
+        finally:
+            host.closing.set()
+            host.shutdown()
 
 
 @pytest.fixture
-def reader(browser, host):
-    """A reader who has been to the home page once."""
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.goto(host.url)
-        page.wait_for_function(CONTROLLED)
-        yield page
+def whole_site(browser, site_dir):
+    with visited(browser, site_dir) as both:
+        yield both
+
+
+@pytest.fixture
+def small_site(browser, site_dir, tmp_path):
+    """Three of the pages, as each deployment is downloaded whole."""
+    site = tmp_path / "course"
+    shutil.copytree(site_dir / "assets", site / "assets", ignore=shutil.ignore_patterns("stages"))
+    for name in ("index.html", "mvcc/index.html", "ssi/index.html", "service-worker.js"):
+        (site / name).parent.mkdir(exist_ok=True)
+        shutil.copy(site_dir / name, site / name)
+    rewrite_worker(site)
+    with visited(browser, site) as both:
+        yield site, *both
 
 
 def rewrite_worker(site):
@@ -68,8 +84,9 @@ def rewrite_worker(site):
     write_service_worker(site, json.loads(build.partition("=")[2])["engine"], code)
 
 
-def test_the_lessons_work_offline_after_one_visit_and_the_sandbox_after_its_first_run(host, reader):
-    (python,) = (host.site / "assets/app").glob("*.wasm")
+def test_the_lessons_work_offline_after_one_visit_and_the_sandbox_after_its_first_run(whole_site, site_dir):
+    host, reader = whole_site
+    (python,) = (site_dir / "assets/app").glob("*.wasm")
     assert not reader.evaluate("(url) => caches.match(url).then(Boolean)", f"{host.url}assets/app/{python.name}")
     for host.state, address in (("down", "row-locks/#maps"), ("failing", "mvcc/#maps"), ("hanging", "ssi#maps")):
         reader.goto(host.url + address)
@@ -78,17 +95,19 @@ def test_the_lessons_work_offline_after_one_visit_and_the_sandbox_after_its_firs
     host.state = "up"
     reader.goto(f"{host.url}sandbox/")
     files = [
-        f"{host.url}assets/app/{path.name}" for path in (host.site / "assets/app").iterdir() if path.suffix != ".txt"
+        f"{host.url}assets/app/{path.name}" for path in (site_dir / "assets/app").iterdir() if path.suffix != ".txt"
     ]
     reader.evaluate(ENGINE_KEPT, files)
     host.state = "down"
     assert sandbox_faults(reader, host.url) == []
 
 
-def test_a_deployment_is_kept_whole_or_not_at_all(host, reader):
+def test_a_deployment_is_kept_whole_or_not_at_all(small_site):
+    site, host, reader = small_site
+
     def deploy(edition):
         for part in ("mvcc", "ssi"):
-            path = host.site / part / "index.html"
+            path = site / part / "index.html"
             path.write_bytes(path.read_bytes().replace(b"<body ", f'<body data-edition="{edition}" '.encode()))
 
     def editions_offline():
@@ -102,9 +121,9 @@ def test_a_deployment_is_kept_whole_or_not_at_all(host, reader):
         return found
 
     deploy("second")
-    rewrite_worker(host.site)
+    rewrite_worker(site)
     deploy("third")
     assert editions_offline() == [None, None], "the second deployment's worker met the third one's pages"
-    rewrite_worker(host.site)
+    rewrite_worker(site)
     assert editions_offline() == ["third", "third"]
     assert reader.evaluate("async () => (await caches.keys()).length") == 1

@@ -15,8 +15,9 @@ def snippet(sandbox):
 
 def test_a_snippet_has_the_engine_and_cannot_change_a_later_run(snippet, axe):
     probe = "import lesson_engine\nprint(lesson_engine.LockTable().request('A', 1, 'FOR UPDATE', 'wait'))\n"
-    snippet.run(f"{probe}lesson_engine.LockTable = None\nimport builtins\nbuiltins.print = None")
-    expect(snippet.transcript.locator("pre")).to_have_text("granted")
+    damage = "import asyncio, builtins\nlesson_engine.LockTable = builtins.print = None\n"
+    snippet.run(f"{probe}{damage}asyncio.run(asyncio.sleep(0))")
+    expect(snippet.transcript.locator("pre")).to_contain_text("granted\nLine 5: asyncio cannot run here.")
     snippet.run(f"{probe}import numpy")
     expect(snippet.transcript.locator("pre")).to_contain_text("granted\nLine 3: ModuleNotFoundError")
     expect(snippet.transcript.locator("pre")).to_contain_text("cannot load a native module")
@@ -45,11 +46,6 @@ def test_an_endless_loop_can_be_stopped_and_endless_output_stops_itself(snippet)
     expect(snippet.transcript.get_by_text("Stopped.")).to_be_in_viewport()
     snippet.run("while True: print('again')")
     expect(snippet.transcript).to_contain_text("printed more than the page shows")
-
-
-def test_asyncio_gets_a_sentence(snippet):
-    snippet.run("import asyncio\nasync def main(): await asyncio.sleep(0)\nasyncio.run(main())")
-    expect(snippet.transcript).to_contain_text("Line 3: asyncio cannot run here.")
 
 
 def test_the_browser_denies_the_network_and_stored_data(snippet, site_url):
