@@ -78,3 +78,10 @@ def test_a_merge_that_joins_to_a_limited_claim_is_said_to_be_uncertain():
     assert "run the subquery again" in transcript_text(run_script(f"{SETUP}A: {claim};"))
     outer = f"{claim} WHEN NOT MATCHED THEN DO NOTHING"
     assert "run the subquery again" not in transcript_text(run_script(f"{SETUP}A: {outer};"))
+
+
+@pytest.mark.parametrize("query", ["SELECT DISTINCT id FROM t", "SELECT id FROM t GROUP BY id"])
+def test_groups_come_in_no_fixed_order(query):
+    text = f"{SETUP}A: UPDATE t SET n = 1 WHERE id = ({query} LIMIT 1);\nCheck: SELECT n = 1 FROM t WHERE id = 1;"
+    assert explore_script(text).safe
+    assert not explore_script(text, plans=True).safe

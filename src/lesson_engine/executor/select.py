@@ -264,8 +264,25 @@ class SelectPlanner:
                 if row is not None:
                     yield row
 
-        return limited(rows, self.query.limit, self.query.offset, scope)
+        return limited(self._in_any_order(rows), self.query.limit, self.query.offset, scope)
         # --8<-- [end:lock]
+
+    def _in_any_order(self, source: Rows) -> Rows:
+        """The model sorts to find groups and duplicates. A real plan may hash them, which gives another order."""
+        choice, is_grouped = self.scope.planner.access.plan_choice, self.distinct or self.computed.keys
+        if not (choice and is_grouped and not self.query.order_by and choice.takes("groups backward")):
+            return source
+
+        def rows(run: Run) -> Iterator[Wait | Row]:
+            found: list[Row] = []
+            for row in source(run):
+                if isinstance(row, Wait):
+                    yield row
+                else:
+                    found.append(row)
+            yield from reversed(found)
+
+        return rows
 
     def _without_repeats(self, source: Node, keys: Sequence[Bound]) -> Node:
         normal = row_key(self.scope.semantics, [key.type for key in keys])

@@ -48,10 +48,8 @@ def grade_fix(exercise: Fix, answer: str, progress: Reporter | None = None) -> G
             if exercise.grain == "statement" or runs not in kinds:
                 _raced(runs, "statement", progress)
         # A fault under the usual plan is the easier one to understand, so other plans come last.
-        _raced(shown, "statement", progress, plans=True)  # Which row does a LIMIT with no ORDER BY lock?
-        for at, race in enumerate(races):
-            if race.leaves_order_to_the_plan:
-                races[at] = _raced(race.serial, "row", progress, plans=True)
+        for race in races:
+            _under_other_plans(race, progress)
         races[0].require_work()
     except Wrong as wrong:
         return wrong.grade
@@ -83,6 +81,11 @@ def _raced(runs: SerialRuns, grain: Grain, progress: Reporter | None, *, plans: 
     return race
 
 
+def _under_other_plans(race: Race, progress: Reporter | None) -> None:
+    """Even where the order of the locks is fixed, a LIMIT with no ORDER BY may pick another row."""
+    _raced(race.serial, "row" if race.leaves_order_to_the_plan else "statement", progress, plans=True)
+
+
 def _check_form(exercise: Fix, answer: Script) -> None:
     wanted = read_script(exercise.script, exercise.dialect).sessions
     if not answer.labelled or {name.casefold() for name in answer.sessions} != {name.casefold() for name in wanted}:
@@ -107,7 +110,9 @@ def _fault_in_setup(exercise: Fix, sql: str) -> str | None:
 
 def _fault_in_step(exercise: Fix, sql: str) -> str | None:
     if _DEFINITION.match(sql):
-        return "A session may not change the tables' definitions in this exercise."
+        return "A session may not change, make or drop tables in this exercise."
+    if "pg_stat_" in sql.lower():
+        return "On a real server the statistics lag behind the tables, so an answer may not rest on them."
     if "session_replication_role" in sql.lower():
         return "A session may not switch the foreign keys off."
     if "wait" in exercise.forbid and "pg_sleep" in sql.lower():
@@ -119,5 +124,5 @@ def _what_was_covered(data_sets: int, races: list[Race]) -> str:
     """Each set of data was searched with the sessions switching between statements, and these races went finer."""
     data = "the data shown" if data_sets == 1 else f"{data_sets} sets of starting data"
     some = "" if len(races) == data_sets else f"on {len(races)} of them "
-    plans = ", and under other query plans" if any(race.plans for race in races) else ""
-    return f"It was tried on {data} with the steps in every order, and {some}with statements overlapping too{plans}."
+    finer = "with statements overlapping, and with other query plans"
+    return f"It was tried on {data} with the steps in every order, and {some}{finer}."

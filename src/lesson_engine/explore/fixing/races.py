@@ -113,6 +113,9 @@ class Race:
         failures = [step for step in ending.outcome.steps if step.error and step.error.code in SERIALIZATION_CODES]
         if failures and not self.exercise.retries:
             yield f"{failures[0].session} had a serialization failure, and in this exercise nothing is retried."
+        errors = (step for step in ending.outcome.steps if step.error and step.session in self.sessions)
+        if not failures and not ending.outcome.deadlock and (first := next(errors, None)) and first.error:
+            yield f"{first.session} got the error {first.error.code}."
         if ending.outcome.plans:
             yield _OTHER_PLAN
         if "\\pause" in ending.outcome.script:

@@ -53,7 +53,13 @@ class SerialRuns:
             self.effects[order[:count]] = needs
         if message := trial.split_work(found.timeline):
             raise trial.wrong(message, _serial_script(trial, self.answer, order))
-        self._behaviours[order] = _deeds(found), frozenset(_lock_kinds(found)), _deeds(wanted), wanted.failed
+        self._behaviours[order] = (
+            _deeds(found),
+            frozenset(_lock_kinds(found)),
+            _lock_orders(found),
+            _deeds(wanted),
+            wanted.failed,
+        )
         return self._behaviours[order]
 
 
@@ -85,6 +91,16 @@ def _effects(trial: Trial, run: Transcript) -> list[Effect]:
 def _deeds(run: Transcript) -> Hashable:
     steps = (step for step in run.steps if not is_check(step.session))
     return tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
+
+
+def _lock_orders(run: Transcript) -> Hashable:
+    """For each step, whether it locked its rows in the order of their keys. A sort by another column may or may not."""
+    orders = []
+    for step in run.steps:
+        requests = (event for event in step.events if isinstance(event, LockRequest) and event.target.kind == "row")
+        keys = [(len(request.target.key), request.target.key) for request in requests]
+        orders.append(keys == sorted(keys))
+    return tuple(orders)
 
 
 def _lock_kinds(run: Transcript) -> Iterator[Hashable]:

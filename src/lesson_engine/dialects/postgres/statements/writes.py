@@ -152,15 +152,18 @@ class Writer:
                 continue
             check, rival = KeyCheck(self.run, self.shape, index, values, new), None
             covering = partial(ReadLocks.on_key, index=definition.oid, key=key)
+            is_arbiter = any(index is arbiter for arbiter in arbiters)
+            if is_arbiter and not definition.deferrable and check.first_rival():
+                return None  # The server takes such a row back at once, so nobody ever waits for its entry.
             if definition.exclusion:  # The entry goes in first, so SERIALIZABLE notes the write before any wait.
                 self._note_write(covering, new)
                 entries.add(key, new)
-            if definition.deferrable or any(index is arbiter for arbiter in arbiters):
+            if definition.deferrable:
                 if check.first_rival():
-                    if not definition.deferrable:
-                        return None
                     rechecks.append(definition)
-            elif definition.unique or definition.exclusion:
+            elif (definition.unique or definition.exclusion) and not is_arbiter:
+                if definition.exclusion and self.backend.database.options.pauses and self.backend.name:
+                    yield PAUSE  # Two writers that are both here will each find the other's entry, and deadlock.
                 rival = yield from check.settled_rival()
             if not definition.exclusion:
                 self._note_write(covering, new)
