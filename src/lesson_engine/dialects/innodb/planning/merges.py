@@ -138,16 +138,17 @@ def _intersect(arms: list[_Arm]) -> Iterator[Wait | Row]:
 
 
 def _unite(arms: list[_Arm]) -> Iterator[Wait | Row]:
-    """Each arm is always one row ahead of what has been returned."""
-    going, last = [], None
+    """Each arm is always one row ahead of what has been returned. Of two at one row, the last to move goes on."""
+    going, last = list[_Arm](), None
     for arm in arms:
         if (yield from arm.advance()):
             going.append(arm)
     while going:
-        arm = min(going, key=lambda arm: arm.key)
+        arm = min(reversed(going), key=lambda arm: arm.key)
         row, key = arm.row, arm.key
-        if not (yield from arm.advance()):
-            going.remove(arm)
+        going.remove(arm)
+        if (yield from arm.advance()):
+            going.append(arm)
         if key != last:
             last = key
             yield row

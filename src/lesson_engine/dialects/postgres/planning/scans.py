@@ -34,7 +34,7 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
         if path.places:
             tids = sorted({page * PAGE + line for page, line in (yield from _wanted(path.places, run)) if line < PAGE})
             placed = filter(None, map(heap.versions.get, tids))
-            versions: Iterator[Version] = (one for version in placed for one in _fetch(run, shape, heap, [version]))
+            versions: Iterator[Version] = (one for version in placed for one in fetch(run, shape, heap, [version]))
         elif not path.searches:
             run.backend.use(shape.table, "scan")
             versions = sequential(run, shape, heap)
@@ -50,7 +50,7 @@ def scan_node(request: ScanRequest, shape: TableShape, path: Path) -> Node:
             if path.bitmap:
                 found = {version.tid: version for stream in streams for versions in stream for version in versions}
                 streams = [iter([sorted(found.values(), key=attrgetter("xmin", "cmin"))])]
-            versions = (version for candidates in streams[0] for version in _fetch(run, shape, heap, candidates))
+            versions = (version for candidates in streams[0] for version in fetch(run, shape, heap, candidates))
         for version in versions:
             run.rows[slot], run.rows[slot + 1] = version.values, version
             if not same_columns:
@@ -158,7 +158,7 @@ def current_entries(run: Execution, heap: Heap, entries: IndexEntries, key: Key,
     return kept
 
 
-def _fetch(run: Execution, shape: TableShape, heap: Heap, candidates: Iterable[Version]) -> Iterator[Version]:
+def fetch(run: Execution, shape: TableShape, heap: Heap, candidates: Iterable[Version]) -> Iterator[Version]:
     """An index points at the root of each HOT chain, and the chain is followed as far as its visible version."""
     backend, found = run.backend, None
     for version in sorted(candidates, key=attrgetter("root")):

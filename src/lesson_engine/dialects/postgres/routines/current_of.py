@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from lesson_engine.dialects.postgres.planning.scans import fetch
 from lesson_engine.dialects.postgres.routines import cursors
 from lesson_engine.dialects.postgres.statements.execution import Execution
 from lesson_engine.dialects.postgres.statements.targets import TargetTable
@@ -33,8 +34,9 @@ def current_row(clause: CurrentOf, target: TargetTable, *, alone: bool) -> Node:
         while version is not None:
             xmax = heap.xmax.get(version.tid, UNTOUCHED)
             if run.view.sees(version, xmax):
-                target.place(run, version)
-                yield None
+                for found in fetch(run, holder, heap, [version]):  # Under SERIALIZABLE this is a read like any other.
+                    target.place(run, found)
+                    yield None
                 return
             version = heap.versions.get(xmax.next) if xmax.next else None
 
