@@ -65,6 +65,7 @@ const worker = await build({
 const MAIN = "sandbox/src/main.ts";
 const WARM = "sandbox/src/engine/warm.ts";
 const EMBED = "sandbox/src/embed.ts";
+const WORKBENCH = "sandbox/src/workbench/mount.tsx";
 const page = await build({
   ...shared,
   entryPoints: [MAIN, WARM, EMBED],
@@ -91,6 +92,9 @@ const lazy = readdirSync(files).filter((name) => !eager.has(name));
 const manifest = {
   script: basename(main),
   warm: basename(warm),
+  workbench: [...new Set([warm, entryOf(page, WORKBENCH)].flatMap((path) => loadedWith(path, outputs)))].map((path) =>
+    basename(path),
+  ),
   embed: basename(entryOf(page, EMBED)),
   stylesheet: basename(outputs[main].cssBundle),
   eager: [...eager],

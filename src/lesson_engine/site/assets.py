@@ -48,6 +48,8 @@ class Assets:
     script: str
     warm: str
     """A script that only starts the engine."""
+    workbench: list[str]
+    """The scripts that the sandbox's page would otherwise discover one after another."""
     embed: str
     """The script of the page for other sites' frames."""
     stylesheet: str

@@ -111,7 +111,8 @@ class LessonsPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         root = Context(self.library, page.file.src_uri).root
         if "<lesson-sandbox page" in output:
             warm = f'<script type="module" async src="{root}{APP}{self.assets.warm}"></script>'
-            output = output.replace("<title>", f"{warm}{SEARCH_ON_FOCUS}<title>", 1)
+            early = "".join(f'<link rel="modulepreload" href="{root}{APP}{name}">' for name in self.assets.workbench)
+            output = output.replace("<title>", f"{warm}{early}{SEARCH_ON_FOCUS}<title>", 1)
         return self._finished(output, root)
 
     def on_post_template(self, output_content: str, /, *, template_name: str, config: MkDocsConfig) -> str:
