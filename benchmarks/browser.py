@@ -204,7 +204,8 @@ def interactions(page: Page, runs: int) -> Iterator[tuple[str, list[float]]]:
     yield "A step", [click(page, "Step forward", ".is-current") for _ in range(6)]
     running, opening = [], []
     for number in range(runs):
-        write(page, f"{LONG_SCRIPT}-- The engine remembers a text that it has run, so this is number {number}.")
+        # The engine remembers a text that it has run, and the page does not draw the same result again.
+        write(page, LONG_SCRIPT.replace("(2, 100)", f"(2, {number})"))
         running.append(click(page, "Run"))
         opening.append(click(page, "Row versions", ".sb-panel[aria-busy=false] table"))
         click(page, "Row versions", ".sb-inspector:not(.is-open)")

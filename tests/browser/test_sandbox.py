@@ -357,6 +357,8 @@ def test_a_thousand_steps_can_be_stepped_through(sandbox):
     sandbox.page.keyboard.press("ArrowLeft")
     expect(sandbox.transcript.locator(".is-current")).to_be_in_viewport()
     expect(sandbox.page.locator(".sb-current-line")).to_contain_text("balance = 998")
+    sandbox.page.get_by_role("slider", name="Step").fill("500")
+    expect(sandbox.transcript.locator(".is-current .tl-status")).to_be_in_viewport()
 
 
 def test_more_steps_than_a_page_can_lay_out_are_refused(sandbox):
