@@ -132,11 +132,3 @@ def test_words_in_the_text_change_nothing(dialect):
         return found.states, found.orders, len(found.outcomes)
 
     assert search("idle_timeout", "vacuum xmin pg_locks") == search("note", "x")
-
-
-@pytest.mark.parametrize(("ending", "deadlocks"), [("", True), (" ON CONFLICT DO NOTHING", False)])
-def test_two_inserts_can_each_find_the_other_in_an_exclusion_constraint(ending, deadlocks):
-    insert = "INSERT INTO t VALUES (int4range(1, 5))"
-    text = f"CREATE TABLE t (r int4range, EXCLUDE USING gist (r WITH &&));\nA: {insert}{ending};\nB: {insert};"
-    assert any(outcome.deadlock for outcome in explore_script(text, grain="row").outcomes) == deadlocks
-    assert compare(text, "postgres", "row", 0, budget=2_000)

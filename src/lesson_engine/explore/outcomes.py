@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from lesson_engine.model.events import TextRow
+from lesson_engine.model.searchable import Undivided
 from lesson_engine.model.server import Message, Result
 from lesson_engine.script.items import Statement, is_check
 from lesson_engine.script.steps import verdict
 from lesson_engine.script.transcript import Refused
 
 Grain = Literal["statement", "row"]
-"""Where sessions may switch: between statements, or also before each row or advisory lock and as each wait ends."""
+"""Where sessions may switch: between statements, or also before each lock or key check and as each wait ends."""
 
 DEFAULT_BUDGET = 100_000
 """Statements that a search may run. One that reads or copies many rows counts as several."""
@@ -107,6 +108,8 @@ class Exploration:
     sessions: tuple[str, ...] = ()
     """Those that have a label and a statement to send, but for Check."""
     tried_plans: bool = False
+    undivided: tuple[Undivided, ...] = ()
+    """The kinds of work that its statements did in one go, whatever the grain."""
 
     @property
     def complete(self) -> bool:

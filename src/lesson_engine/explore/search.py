@@ -23,8 +23,8 @@ from lesson_engine.explore.plans import Plans
 from lesson_engine.explore.witness import outcome_of
 from lesson_engine.explore.world import Move, Recording, Rules, Transition, World
 from lesson_engine.garbage import collecting_seldom
-from lesson_engine.model.searchable import Layers, Sight
-from lesson_engine.model.server import Options
+from lesson_engine.model.searchable import Layers, Sight, Undivided
+from lesson_engine.model.server import Options, StopKind
 from lesson_engine.script import setup, steps
 from lesson_engine.script.items import Statement, is_check
 from lesson_engine.script.reader import read_script
@@ -92,8 +92,11 @@ class _Point:
     futures: Futures = field(default_factory=dict)
 
 
+@dataclass
 class _MissedPause(Exception):
     """The search has to start again, with more places to switch at."""
+
+    kinds: frozenset[StopKind]
 
 
 class Search:
@@ -112,6 +115,7 @@ class Search:
         self._depth = Sight.CONTENT
         """The deepest layer that has been needed so far. Deeper ones are not computed."""
         self._sees_pids = False
+        self._undivided: set[Undivided] = set()
         self._spent = 0.0
         self._states = 0
 
@@ -132,8 +136,8 @@ class Search:
         try:
             found = self._reduces and self._search(*send_openings(world), arrival)
             found = found or self._search(world, {}, arrival)
-        except _MissedPause:
-            world.pauses_at_commits = True
+        except _MissedPause as missed:
+            world.left_out -= missed.kinds
             return self._round(world, arrival)
         assert found
         return found
@@ -169,8 +173,8 @@ class Search:
             move = point.untried.pop()
             world = self._world_to_move_in(point)
             transition = self._apply(world, move)
-            if world.misses_a_pause:
-                raise _MissedPause
+            if missed := world.missed_pauses:
+                raise _MissedPause(missed)
             if point.unplaced.could_be_noticed_by(transition):
                 return None
             unplaced, orders = point.unplaced.after(move, openings)
@@ -249,6 +253,7 @@ class Search:
         transition = world.apply(move)
         self._spent += max(1, (world.server.kept - kept) / _BYTES_PER_UNIT)
         self._spent += (world.server.work - work) / _ROWS_PER_UNIT
+        self._undivided |= world.server.lookout.undivided
         if transition.sight == Sight.EVERYTHING:
             self._sees_pids = True
         else:
@@ -273,4 +278,5 @@ class Search:
             stopped=stopped,
             sessions=sessions if rules.script.labelled else (),
             tried_plans=rules.plans,
+            undivided=tuple(sorted(self._undivided)),
         )

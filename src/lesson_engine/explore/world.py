@@ -15,7 +15,7 @@ from lesson_engine.explore.trails import Trail, TrailingScheduler
 from lesson_engine.model.events import Event
 from lesson_engine.model.plans import PlanChoice
 from lesson_engine.model.searchable import Layers, Searchable, Sight
-from lesson_engine.model.server import Result
+from lesson_engine.model.server import Result, StopKind
 from lesson_engine.records import record
 from lesson_engine.script import commands, setup, steps
 from lesson_engine.script.items import Command, Item, Script, Statement, is_check
@@ -24,6 +24,7 @@ from lesson_engine.sql.errors import Refusal
 
 _VARIABLE = re.compile(r""":(?:['"]|\{\?)?(\w+)""")
 _RETRIED_CODES = DEADLOCK_CODES | SERIALIZATION_CODES
+_SELDOM_MATTER = frozenset[StopKind](["commit", "table", "sequence"])
 _CANNOT_RETRY = "ON_ERROR_STOP ends this session at an error, so it cannot retry; take it out to use retries."
 
 
@@ -95,10 +96,10 @@ class Recording(NamedTuple):
 
 @dataclass(slots=True)
 class _Everywhere:
-    at_commits: bool
+    but: frozenset[StopKind]
 
     def __contains__(self, place: Any) -> bool:
-        return self.at_commits or place[0] != "commit"
+        return place[0] not in self.but
 
 
 class World:
@@ -109,8 +110,8 @@ class World:
         self.history: Hashable = 0
         """A number that stands for the moves that have led here."""
         self.plans: Plans | None = None
-        self.pauses_at_commits = False
-        """Whether a statement in autocommit also pauses between its last lock and its commit."""
+        self.left_out = _SELDOM_MATTER
+        """The kinds of place at which statements do not pause, since nothing has been seen that could tell."""
         self._numbers = numbers
         self._scheduler = TrailingScheduler(server, numbers)
         self._after: list[Item] = []
@@ -139,13 +140,12 @@ class World:
         return max([trail.sight for trail in self._scheduler.trails.values()], default=Sight.CONTENT)
 
     @property
-    def misses_a_pause(self) -> bool:
-        """Whoever waits for a lock cannot tell that its holder had yet to commit. One that does not wait can."""
-        return self.server.lookout.impatient and self.rules.grain == "row" and not self.pauses_at_commits
+    def missed_pauses(self) -> frozenset[StopKind]:
+        return self.left_out & self.server.lookout.matter if self.rules.grain == "row" else frozenset()
 
     def copy(self) -> "World":
         twin = World(self.rules, self.server.copy(), self.places.copy(), self._numbers)
-        twin.history, twin.plans, twin.pauses_at_commits = self.history, self.plans, self.pauses_at_commits
+        twin.history, twin.plans, twin.left_out = self.history, self.plans, self.left_out
         return twin
 
     def fingerprint(self, depth: Sight) -> Layers:
@@ -257,7 +257,7 @@ class World:
         statement, terminal = place.statement, place.terminal
         assert statement
         may_pause = self.rules.grain == "row" and not is_check(statement.session)
-        stops = _Everywhere(self.pauses_at_commits) if may_pause else ()
+        stops = _Everywhere(self.left_out) if may_pause else ()
         sql = steps.query(statement, terminal.fill(statement))
         wanted = plan or terminal.plan
         choice = PlanChoice(wanted) if wanted else self.plans.usual(statement.number) if self.plans else None

@@ -7,9 +7,9 @@ has layers, from what any query can see to what only a few can, and the server r
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import IntEnum
-from typing import NamedTuple, Protocol, Self
+from typing import Literal, NamedTuple, Protocol, Self
 
-from lesson_engine.model.server import Server
+from lesson_engine.model.server import Server, StopKind
 from lesson_engine.sql.errors import Refusal, SqlError
 from lesson_engine.sql.syntax.control import Begin, SetTransaction
 from lesson_engine.sql.syntax.expressions import Statement
@@ -30,6 +30,9 @@ class Sight(IntEnum):
 
 
 # --8<-- [end:sight]
+
+Undivided = Literal["definition", "dirty read"]
+"""Work that the model does in one go, though on a real server another session could get in and be noticed."""
 
 Layers = tuple[Hashable, ...]
 """One part for each depth of sight, shallowest first."""
@@ -97,16 +100,42 @@ class Lookout:
     neglected: object = None
     """A snapshot of which the content says too little. A scan that uses it sees order."""
     read: list[object] = field(default_factory=list)
-    """The rows that were read, where a dialect notes them one by one and leaves them out of its outlook."""
-    impatient: bool = False
-    """Whether a statement has asked for a lock that it would not wait for, as with NOWAIT or SKIP LOCKED."""
+    """What was read that neither the outlook nor an event tells: rows noted one by one, or a rival in an index."""
+    matter: set[StopKind] = field(default_factory=set)
+    """The kinds of place at which a switch of sessions could show, of those that a search leaves out until then."""
+    undivided: set[Undivided] = field(default_factory=set)
+    drew: bool = False
+    """Whether the running statement has used a sequence since it last stopped."""
+
+    def saw_impatience(self) -> None:
+        """Whoever waits for a lock cannot tell that its holder had yet to commit. One that may give up can."""
+        self.matter.add("commit")
+
+    def saw_definition(self) -> None:
+        """IF NOT EXISTS and OR REPLACE do not see what is yet to be committed."""
+        self.matter.add("commit")
+        self.undivided.add("definition")
+
+    def saw_strong_table_lock(self) -> None:
+        """The table locks of queries and writes never conflict with each other, so until now their order was moot."""
+        self.matter.add("table")
+
+    def saw_sequence(self, *, after_a_scan: bool) -> None:
+        """One call is as good as made when the statement last stopped, unless it has learnt something else since."""
+        if self.drew or after_a_scan:
+            self.matter.add("sequence")
+        self.drew = True
+
+    def saw_scan(self) -> None:
+        if self.drew:
+            self.matter.add("sequence")
 
     def saw(self, sight: Sight) -> None:
         self.sight = max(self.sight, sight)
 
     def take(self) -> Sight:
         sight = max(self.sight, Sight.ORDER) if self.doubtful else self.sight
-        self.sight, self.neglected = Sight.CONTENT, None
+        self.sight, self.neglected, self.drew = Sight.CONTENT, None, False
         self.doubtful.clear()
         self.read.clear()
         return sight

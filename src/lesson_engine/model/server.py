@@ -68,6 +68,23 @@ ADVISORY_PAUSE = Wait("pause", lambda: True)
 """Before a function takes, tries, tests or releases an advisory lock. `\\pause` counts these apart from row locks."""
 COMMIT_PAUSE = Wait("pause", lambda: True)
 """Before a statement in autocommit commits, while it still has all its locks."""
+KEY_PAUSE = Wait("pause", lambda: True)
+"""Before ON CONFLICT looks for its key, and between the steps in which a new row's keys are entered and checked."""
+TABLE_PAUSE = Wait("pause", lambda: True)
+"""Before a table lock, or on MySQL a metadata lock, that the session does not hold yet."""
+SEQUENCE_PAUSE = Wait("pause", lambda: True)
+"""Before a sequence is advanced or set."""
+
+StopKind = Literal["lock", "advisory", "commit", "key", "table", "sequence", "wake"]
+PLACES: dict[Wait, StopKind] = {
+    PAUSE: "lock",
+    ADVISORY_PAUSE: "advisory",
+    COMMIT_PAUSE: "commit",
+    KEY_PAUSE: "key",
+    TABLE_PAUSE: "table",
+    SEQUENCE_PAUSE: "sequence",
+}
+"""What `\\pause` calls each. They are counted apart, so that a new kind of place leaves stored scripts as they are."""
 
 
 @record

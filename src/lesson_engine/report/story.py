@@ -15,6 +15,7 @@ from lesson_engine.script import transcript as scheduled
 from lesson_engine.script.transcript import Step, Transcript
 
 State = Literal["running", "ended", "waits", "sleeps", "paused", "held", "not sent", "for ever"]
+_PLACES = {"advisory": "advisory lock", "table": "table lock", "key": "key check", "sequence": "sequence call"}
 
 _COMMENT_AFTER = re.compile(r"[ \t]*(?:;|\\gset[ \t]*\w*)?[ \t]*--(.*)")
 _COMMENT_LINE = re.compile(r"\s*--(.*)")
@@ -214,8 +215,8 @@ def standing(row: StepRow) -> str:
 
 def _next_place(step: Step, pause: scheduled.Paused) -> str:
     """Inner statements are counted along with row locks."""
-    if pause.at == "advisory":
-        return f"advisory lock {pause.count}"
+    if pause.at in _PLACES:
+        return f"{_PLACES[pause.at]} {pause.count}"
     if pause.at == "commit":
         return "it commits"
     later = step.events[step.events.index(pause) + 1 :]

@@ -11,6 +11,10 @@ from lesson_engine.report import wording
 Tone = Literal["good", "bad", "open"]
 
 _GRAINS = {"statement": "between statements", "row": "between statements and at each row lock"}
+_UNDIVIDED = {
+    "definition": "inside DDL, other than at its locks",
+    "dirty read": "between the rows of a read at READ UNCOMMITTED",
+}
 _HOW_TO_LABEL = "A comment such as -- Session 1 starts no session: put a label such as A: before its first statement."
 
 
@@ -156,7 +160,14 @@ def coverage(found: Exploration) -> str:
     retries = f", with up to {found.retries} {'retry' if found.retries == 1 else 'retries'}" if found.retries else ""
     plans = ", under each plausible plan" if found.tried_plans else ""
     outcomes = wording.counted(len(found.outcomes), "distinct outcome")
-    return f"{covered}, switching {_GRAINS[found.grain]}{retries}{plans}: {outcomes}."
+    tried = f"{covered}, switching {_GRAINS[found.grain]}{retries}{plans}: {outcomes}."
+    return " ".join([tried, *not_tried(found)])
+
+
+def not_tried(found: Exploration) -> list[str]:
+    """Where even row grain lets no other session in."""
+    is_finest = found.grain == "row" and len(found.sessions) > 1
+    return [f"Not tried: switching {_UNDIVIDED[work]}." for work in found.undivided if is_finest]
 
 
 def marks(outcome: Outcome) -> list[str]:

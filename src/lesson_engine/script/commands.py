@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Literal
 
 from lesson_engine import limits
+from lesson_engine.model.server import StopKind
 from lesson_engine.script.items import Command, Item
 from lesson_engine.sql.errors import Refusal
 
-StopKind = Literal["lock", "advisory", "commit", "wake"]
 Stop = tuple[StopKind, int]
 """A place inside a statement: before its row lock of that number, or as its wait of that number ends."""
 
@@ -25,7 +24,7 @@ ARGUMENTS = {
     "else": _NOTHING,
     "endif": _NOTHING,
     "pause": (
-        r"((lock|advisory|commit|wake)\s+[1-9][0-9]{0,8}\s*)+",
+        r"((lock|advisory|commit|key|table|sequence|wake)\s+[1-9][0-9]{0,8}\s*)+",
         "places to stop at, such as \\pause lock 2 or \\pause wake 1",
     ),
     "plan": (r"(?i:scan|index|first)\s+\w[\w\s]*", "a plan such as \\plan scan accounts or \\plan first orders"),

@@ -25,15 +25,14 @@ from typing import Concatenate, ParamSpec
 
 from lesson_engine.model.events import Event, LockRequest, RowRechecked, Target
 from lesson_engine.model.plans import PlanChoice
-from lesson_engine.model.server import ADVISORY_PAUSE, COMMIT_PAUSE, PAUSE, Result, Server, Wait
-from lesson_engine.script.commands import Stop, StopKind
+from lesson_engine.model.server import PLACES, Result, Server, StopKind, Wait
+from lesson_engine.script.commands import Stop
 from lesson_engine.script.psql import PLAIN, Habits, exchange
 from lesson_engine.script.transcript import Ended, Paused, Race, Rested, Resumed, Sent, TimePassed, Woke
 from lesson_engine.sql.errors import Refusal
 
 P = ParamSpec("P")
-_PLACES: dict[Wait, StopKind] = {PAUSE: "lock", ADVISORY_PAUSE: "advisory", COMMIT_PAUSE: "commit"}
-_NONE_PASSED: dict[str, int] = dict.fromkeys([*_PLACES.values(), "wake"], 0)
+_NONE_PASSED: dict[str, int] = dict.fromkeys([*PLACES.values(), "wake"], 0)
 
 
 @dataclass(slots=True, eq=False)
@@ -173,7 +172,7 @@ class Scheduler:
         try:
             wait = next(call.statement)
             while wait.kind == "pause":  # It has come to a lock, and offers to stop.
-                if self._pauses(call, _PLACES[wait]):
+                if self._pauses(call, PLACES[wait]):
                     return
                 wait = next(call.statement)
         except StopIteration as end:

@@ -10,7 +10,7 @@ from typing import Literal
 from lesson_engine.dialects import Dialect as Dialect
 from lesson_engine.model.events import Event, LockRequest, TextRow
 from lesson_engine.model.opaque import Opaque
-from lesson_engine.model.server import Message, Result
+from lesson_engine.model.server import Message, Result, StopKind
 from lesson_engine.model.state import State
 from lesson_engine.records import record
 
@@ -77,9 +77,9 @@ class WaitsForever(Event):
 
 @record
 class Paused(Event):
-    """As `\\pause` asked, the step stopped before its lock or autocommit number `count`, or as that wait ended."""
+    """As `\\pause` asked, the step stopped before its place of this kind number `count`, or as that wait ended."""
 
-    at: Literal["lock", "advisory", "commit", "wake"]
+    at: StopKind
     count: int
 
 

@@ -70,7 +70,7 @@ class Execution:
         self.tables_used: set[str] = set()
         self.assigned: set[str] = set()
         """The user variables that it sets with `:=`, which are therefore not constants to it."""
-        self.has_paused = False
+        self.has_paused = self.may_back_off = False
 
     @property
     def in_setup(self) -> bool:

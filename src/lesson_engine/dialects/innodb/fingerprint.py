@@ -76,7 +76,7 @@ ACCOUNTS = {
     ),
     "Layout": Account("", **dict.fromkeys(_LAYOUT.split(), "it follows from the table's definition")),
     "MetadataLocks": Account("tickets"),
-    "Ticket": Account("session target mode duration state", step=FOR_EVENTS),
+    "Ticket": Account("session target mode duration state backs_off", step=FOR_EVENTS),
 }
 """Every field of the state, by the name of its class. Definitions and settings never change, and count whole.
 
@@ -202,6 +202,7 @@ def _connection(database: Database, one: Connection, versions: Describe) -> Hash
     return (
         _memory(one),
         tuple([(held.target, held.mode, held.duration, held.state) for held in tickets if held.session == one.name]),
+        any(held.backs_off for held in tickets if held.session == one.name and held.state == "waiting"),
         one.wait and (one.wait.kind, one.wait.over(), one.timer and (one.timer.name, one.timer.at)),
         one.transaction and _work(database, one.transaction, versions),
     )

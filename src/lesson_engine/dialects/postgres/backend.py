@@ -43,6 +43,7 @@ class Backend:
             pid = database.last_pid = database.last_pid + 1
         self.database, self.name, self.pid = database, name, pid
         self.recording = database.options.record and bool(name)
+        self.pauses = database.options.pauses and bool(name)
         self.temporary = f"pg_temp_{self.pid}"
         self.step = 0
         self.settings = self.lasting_settings = database.settings

@@ -73,7 +73,7 @@ def _answer(backend: Backend, text: str) -> Task[list[Result]]:
             with backend.stack.push():
                 result = yield from run_statement(backend, statement, batched=len(statements) > 1)
                 commits = statement is statements[-1] and backend.transaction and not backend.transaction.block
-                if commits and backend.database.options.pauses and backend.name:
+                if commits and backend.pauses:
                     yield COMMIT_PAUSE
                 raise_pending(backend)
                 if commits:

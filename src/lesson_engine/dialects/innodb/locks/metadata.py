@@ -48,6 +48,8 @@ class Ticket:
     duration: Duration
     step: int
     state: Literal["waiting", "granted", "deadlock", "timeout", "cancelled"] = "waiting"
+    backs_off: bool = False
+    """Its session has no locks from earlier statements. As a deadlock's victim it lets go and starts again, unseen."""
 
     @property
     def cause(self) -> Cause:

@@ -95,6 +95,8 @@ class Search:
             raise ER.TABLE_DEF_CHANGED()
         if self.strength is None:
             transaction.started = True
+            if view is None:
+                self.run.database.lookout.undivided.add("dirty read")
             return self._consistent(span, descending, view.sees if view else sees_all)
         lock_table(self.run, self.table.name, "IX" if self.strength == "X" else "IS")
         return self._downward(span) if descending else self._upward(span)

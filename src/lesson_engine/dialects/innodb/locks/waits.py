@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from lesson_engine.dialects.innodb.execution import Execution
-from lesson_engine.dialects.innodb.locks.metadata import Duration, MetadataMode, Ticket
+from lesson_engine.dialects.innodb.locks.metadata import SR, SW, Duration, MetadataMode, Ticket
 from lesson_engine.dialects.innodb.locks.modes import Lock, Mode, Reason, Request, TableMode
 from lesson_engine.dialects.innodb.sql.errors import ER
 from lesson_engine.dialects.innodb.storage.keys import SUPREMUM, Key
 from lesson_engine.dialects.innodb.storage.records import Tree
 from lesson_engine.dialects.innodb.system.settings import A_YEAR
 from lesson_engine.model.events import Cause, DeadlockFound, Holder, LockRequest, Outcome, Target, WaitEdge
-from lesson_engine.model.server import Wait
+from lesson_engine.model.server import TABLE_PAUSE, Wait
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.syntax.queries import Policy
 
@@ -47,7 +47,8 @@ def lock_record(
     if mode.extent == "next-key" and locks.holds(owner, tree, key, Mode(mode.strength, "record")):
         yield from lock_record(run, tree, key, Mode(mode.strength, "gap"), cause)
         return "had"
-    run.database.lookout.impatient |= policy in ("nowait", "skip locked")
+    if policy in ("nowait", "skip locked"):
+        run.database.lookout.saw_impatience()
     can_wait = mode.extent == "insert" or (mode.extent != "gap" and key != SUPREMUM)
     if run.database.options.pauses and may_pause and can_wait and (yield from _pause(run)):
         return "look again"
@@ -127,7 +128,7 @@ def lock_name(
     run.spend(len(metadata.tickets) // 8)  # Each request goes through them all.
     if duration == "TRANSACTION" and (held := metadata.covering(run.name, target, mode)):
         return held
-    ticket = Ticket(run.name, target, mode, duration, run.step)
+    ticket = Ticket(run.name, target, mode, duration, run.step, backs_off=run.may_back_off)
     metadata.request(ticket)
     holders = tuple(
         Holder(other.session, other.step, other.mode.name, other.cause, other.state == "waiting")
@@ -153,12 +154,20 @@ def lock_name(
         timer = run.timer(seconds, "lock_wait_timeout", give_up) if 0 < seconds < A_YEAR else None
         stage = "User lock" if target.kind == "advisory" else "Waiting for table metadata lock"
         yield from run.wait(wait, timer, lambda: give_up("cancelled"), stage)
-    report("nowait-error" if seconds == 0 and ticket.state == "timeout" else ticket.state)
+    if ticket.backs_off and ticket.state == "deadlock":
+        report("cancelled")
+    else:
+        report("nowait-error" if seconds == 0 and ticket.state == "timeout" else ticket.state)
     return ticket
 
 
 def lock_table_name(run: Execution, table: str, mode: MetadataMode, duration: Duration = "TRANSACTION") -> Task[Ticket]:
-    ticket = yield from lock_name(run, Target("table", table), mode, duration)
+    database, target = run.database, Target("table", table)
+    if database.options.pauses and not run.in_setup and not database.metadata.covering(run.name, target, mode):
+        yield from run.pause(TABLE_PAUSE)
+    if mode not in (SR, SW):
+        database.lookout.saw_strong_table_lock()
+    ticket = yield from lock_name(run, target, mode, duration)
     run.check_for_interruption()
     if ticket.state != "granted":
         raise ER.LOCK_DEADLOCK() if ticket.state == "deadlock" else ER.LOCK_WAIT_TIMEOUT()
@@ -175,5 +184,6 @@ def _break_metadata_deadlocks(run: Execution, ticket: Ticket) -> None:
             WaitEdge(waiter.session, waiter.step, waiter.target, waiter.mode.name, blocker.session)
             for waiter, blocker in zip(cycle, [*cycle[1:], victim], strict=True)
         )
-        run.database.emit(DeadlockFound(victim.session, victim.step, edges))
+        if not victim.backs_off:
+            run.database.emit(DeadlockFound(victim.session, victim.step, edges))
         metadata.cancel(victim, "deadlock")

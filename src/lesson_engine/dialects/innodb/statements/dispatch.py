@@ -107,6 +107,7 @@ def _perform(run: Execution, statement: Statement) -> Task[Result | int | None]:
             yield from opening.lock_tables(run, statement)
         case syntax.Ddl():
             run.database.lookout.saw(Sight.ORDER)  # It may read whole tables, and does not note their rows.
+            run.database.lookout.undivided.add("definition")
             return (yield from define(run, statement))
         case syntax.Kill():
             yield from control.kill(run, statement)

@@ -3,7 +3,7 @@
 Then come those that it might reach: through foreign keys, and in every branch of its triggers and functions.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from lesson_engine.dialects.innodb.execution import Execution
@@ -145,7 +145,25 @@ def written_by(run: Execution, statement: Statement) -> set[str]:
     return {run.resolve(use.name) for use in uses if use.events} | {name for name, mode in reached if mode is SW}
 
 
+def _backing_off(run: Execution, opening: Callable[[], Task[None]]) -> Task[None]:
+    """A session that held no metadata lock before has nothing to lose in a deadlock, so the server tries again."""
+    run.may_back_off = not run.database.metadata.held(run.name)
+    try:
+        while True:
+            try:
+                return (yield from opening())
+            except SqlError as error:
+                if not (run.may_back_off and ER.LOCK_DEADLOCK.matches(error)):
+                    raise
+    finally:
+        run.may_back_off = False
+
+
 def open_tables(run: Execution, statement: Statement) -> Task[None]:
+    return _backing_off(run, lambda: _open_tables(run, statement))
+
+
+def _open_tables(run: Execution, statement: Statement) -> Task[None]:
     metadata, connection = run.database.metadata, run.connection
     named, programs = _uses(run, statement, run.schema), list(_called(run, statement, run.schema))
     if ":=" in run.activity.query:
@@ -218,6 +236,10 @@ def unlock_tables(run: Execution) -> None:
 
 
 def lock_tables(run: Execution, statement: LockTables) -> Task[None]:
+    return _backing_off(run, lambda: _lock_tables(run, statement))
+
+
+def _lock_tables(run: Execution, statement: LockTables) -> Task[None]:
     """Tables to write are locked first, by name. Those that their foreign keys and triggers reach are locked too."""
     named = [
         Use(ref.name, ref.alias or ref.name.name, writes, EVERY_EVENT if writes else frozenset())

@@ -33,6 +33,7 @@ BACKEND = Account(
     pid=FOR_VIEWS,
     transactions_begun=FOR_VIEWS,
     recording=FOR_EVENTS,
+    pauses="it is the same throughout a search",
     step=FOR_EVENTS,
     notices="no outcome depends on notices",
     _overlay=CACHE,

@@ -76,10 +76,11 @@ class RowLock:
 
     def take(self, policy: Policy = "wait", *, newest: bool = False, follow: bool = False) -> Task[Verdict]:
         """Asks for the row, and reports the outcome. `newest` goes on to the newest version if this one was updated."""
-        if self.backend.database.options.pauses and self.backend.name:
+        if self.backend.pauses:
             yield PAUSE  # "Try every order" may let another session run before each row lock.
         self.policy = policy
-        self.backend.database.lookout.impatient |= policy != "wait"
+        if policy != "wait":
+            self.backend.database.lookout.saw_impatience()
         # --8<-- [start:policy]
         try:
             verdict = yield from (self.claim_newest(follow=follow) if newest else self.claim(follow=follow))

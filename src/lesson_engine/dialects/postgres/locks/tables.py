@@ -5,9 +5,10 @@ from lesson_engine.dialects.postgres.locks.manager import Tag
 from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE, ROW_EXCLUSIVE, LockMode
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.opaque.kept import guard_lock
-from lesson_engine.dialects.postgres.storage.catalog import Definition, Relation, Table, View
+from lesson_engine.dialects.postgres.storage.catalog import Definition, Index, Relation, Table, View
 from lesson_engine.dialects.postgres.storage.transactions import Snapshot
 from lesson_engine.model.events import Cause, Target
+from lesson_engine.model.server import TABLE_PAUSE
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError
 from lesson_engine.sql.syntax.queries import Name
@@ -30,6 +31,10 @@ def lock_relation(
     held = backend.database.locks.grants(backend.name, tag)
     if level is None and held and any(grant.mode == mode for grant in held):
         return True
+    if backend.pauses and not isinstance(relation, Index):  # An index is locked only after its table.
+        yield TABLE_PAUSE
+    if mode > ROW_EXCLUSIVE:
+        backend.database.lookout.saw_strong_table_lock()
     if mode == ACCESS_EXCLUSIVE:
         backend.xid()  # The server logs this mode for its standbys, which takes a transaction id.
     want = Want(backend, lambda: Target("table", relation.name), mode.sql, cause)

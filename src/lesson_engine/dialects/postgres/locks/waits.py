@@ -82,7 +82,8 @@ class Want:
     def acquire(self, tag: Tag, mode: LockMode, *, block: bool = True, level: int | None = None) -> Task[bool]:
         backend, locks = self.backend, self.backend.database.locks
         grant = Grant(mode, backend.level if level is None else level, backend.step, self.cause)
-        backend.database.lookout.impatient |= not block
+        if not block or (backend.pauses and backend.settings["lock_timeout"]):
+            backend.database.lookout.saw_impatience()
         if (request := locks.request(backend.name, tag, grant)) is None:
             return True
         if self.holders is tuple:

@@ -24,6 +24,7 @@ def watched(rows: Rows, request: ScanRequest, table: Table, path: Path) -> Rows:
             lookout.saw(Sight.ORDER)
         if running:
             running[0].scans += 1
+            lookout.saw_scan()
         if is_lookup and running:
             return lookup(run)
         return rows(run) if is_in_key_order else doubtful(run)

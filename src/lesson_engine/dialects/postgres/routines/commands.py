@@ -53,6 +53,7 @@ def run(backend: Backend, statement: RoutineStatement, *, batched: bool) -> Task
     define, command = _DEFINERS[type(statement)]
     if backend.current.read_only:
         raise SqlError("25006", f"cannot execute {command.format(statement).upper()} in a read-only transaction")
+    backend.database.lookout.saw_definition()
     return Result((yield from define(Work(backend, batched), statement)))
 
 

@@ -101,7 +101,7 @@ class Activation:
         backend = self.backend
         backend.spend(2 * STEP_WORK if inner.shown else STEP_WORK)
         if inner.shown:
-            if backend.database.options.pauses and backend.name:
+            if backend.pauses:
                 yield PAUSE
             raise_pending(backend)
             backend.emit(InnerBegan, self.caller, inner.line, inner.shown)

@@ -18,7 +18,7 @@ from lesson_engine.executor.conditions import conjuncts
 from lesson_engine.executor.plan import QueryPlan, Row, Rows, slot_reader
 from lesson_engine.executor.scope import Scope
 from lesson_engine.executor.set_operations import listed, mapped, require_same_length
-from lesson_engine.model.server import Wait
+from lesson_engine.model.server import KEY_PAUSE, Wait
 from lesson_engine.sql.bound import Bound, Task, evaluate, on_own_frame
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.expressions import Constant, Parameter, walk
@@ -151,6 +151,8 @@ class Upsert:
             return None, None
         shape, keeps_snapshot = writer.shape, run.backend.current.keeps_snapshot
         while True:
+            if run.backend.pauses:
+                yield KEY_PAUSE  # The snapshot is taken by now, but the search for the key looks past it.
             if (rival := (yield from self._rival(run, shape, values))) is None:
                 if inserted := (yield from writer.insert(values, self._arbiters_in(shape))):
                     return None, inserted

@@ -20,7 +20,7 @@ from lesson_engine.dialects.postgres.storage.version import Version
 from lesson_engine.dialects.postgres.transaction import AfterEvent
 from lesson_engine.executor.plan import Row
 from lesson_engine.model.events import DependencyFound, RowWritten
-from lesson_engine.model.server import PAUSE
+from lesson_engine.model.server import KEY_PAUSE, PAUSE
 from lesson_engine.sql.bound import Task, evaluate
 from lesson_engine.sql.errors import SqlError
 
@@ -77,15 +77,15 @@ class Writer:
         return error
 
     def insert(self, values: Row, arbiters: Collection[IndexShape] = ()) -> Task[Version | None]:
-        """None if a rival got into one of the `arbiters` while this waited on another index. The row is then undone."""
-        if self.backend.database.options.pauses and self.backend.name:
+        """None if a rival got into one of the `arbiters` after the look for one. The row is then undone."""
+        if self.backend.pauses:
             yield PAUSE
         xid, size = self.backend.xid(), row_size(self.shape.table.columns, values)
         tid = self.heap.place(size, self.shape.table.reserve)
         new = Version(tid, values, xid, self.run.view.command, self.backend.step, tid, size, self.shape.table.oid)
         self._note_write(lambda reads: reads.on_row(self.shape.table.oid, None), new)
         self.heap.add(new)
-        rechecks = yield from self._index(new, arbiters)
+        rechecks = yield from self._index(None, new, arbiters)
         if rechecks is None:
             undone = Locker(xid, FOR_UPDATE, True, self.backend.step, "on conflict")
             self.heap.xmax[tid] = Xmax((undone,), xid, undone, self.run.view.command)
@@ -109,7 +109,7 @@ class Writer:
         )
         self.heap.add(new)
         row.mark(old, new)
-        yield from self._written(old, new, (yield from self._index(new)) or [])
+        yield from self._written(old, new, (yield from self._index(old, new)) or [])
         return "ok", row, new
 
     def delete(self, old: Version, *, moving: bool = False) -> Task[tuple[Verdict, RowLock, Version | None]]:
@@ -139,9 +139,16 @@ class Writer:
             for dependency in ssi.write(tracked, covering, step, lambda: self.shape.target(version)):
                 self.backend.emit(DependencyFound, dependency)
 
-    def _index(self, new: Version, arbiters: Collection[IndexShape] = ()) -> Task[list[Index] | None]:
-        """Enters the version in each index. The result is the deferrable constraints that must be checked again."""
+    def _index(
+        self, old: Version | None, new: Version, arbiters: Collection[IndexShape] = ()
+    ) -> Task[list[Index] | None]:
+        """Enters the version in each index. The result is the deferrable constraints that must be checked again.
+
+        It is None if an arbiter holds a rival. The server goes through the other indexes before it takes the row back,
+        so a duplicate in one of those is still an error.
+        """
         frame, rechecks, is_hot = self.shape.run(self.backend, new.values), [], new.root != new.tid
+        has_lost, can_be_met = False, old is not None
         for index in self.shape.indexes:
             if (values := index.values(frame)) is None:
                 continue
@@ -153,25 +160,32 @@ class Writer:
             check, rival = KeyCheck(self.run, self.shape, index, values, new), None
             covering = partial(ReadLocks.on_key, index=definition.oid, key=key)
             is_arbiter = any(index is arbiter for arbiter in arbiters)
-            if is_arbiter and not definition.deferrable and check.first_rival():
-                return None  # The server takes such a row back at once, so nobody ever waits for its entry.
-            if definition.exclusion:  # The entry goes in first, so SERIALIZABLE notes the write before any wait.
-                self._note_write(covering, new)
+            is_constraint = bool(definition.unique or definition.exclusion)
+            if is_constraint and can_be_met and self.backend.pauses and self._is_new_key(index, values, old):
+                yield KEY_PAUSE  # Another writer can already meet the old row's mark, or an entry in an earlier index.
+            can_be_met |= is_constraint
+            if is_arbiter and not definition.deferrable and check.has_rival():
+                has_lost = True
+            if definition.exclusion and not has_lost:
+                self._note_write(covering, new)  # The entry goes in first, so SERIALIZABLE notes it before any wait.
                 entries.add(key, new)
+                if self.backend.pauses and not is_arbiter:
+                    yield KEY_PAUSE  # Two writers that are both here will each find the other's entry, and deadlock.
             if definition.deferrable:
-                if check.first_rival():
+                if check.has_rival():
                     rechecks.append(definition)
-            elif (definition.unique or definition.exclusion) and not is_arbiter:
-                if definition.exclusion and self.backend.database.options.pauses and self.backend.name:
-                    yield PAUSE  # Two writers that are both here will each find the other's entry, and deadlock.
+            elif is_constraint and not is_arbiter:
                 rival = yield from check.settled_rival()
-            if not definition.exclusion:
+            if not definition.exclusion and not has_lost:
                 self._note_write(covering, new)
             if rival is not None:
                 raise check.violation(rival)
-            if not definition.exclusion:
+            if not definition.exclusion and not has_lost:  # Nobody waits long for the entry of a row that has lost.
                 entries.add(key, new)
-        return rechecks
+        return None if has_lost else rechecks
+
+    def _is_new_key(self, index: IndexShape, values: Row, old: Version | None) -> bool:
+        return old is None or index.values(self.shape.run(self.backend, old.values)) != values
 
     def _written(
         self, old: Version | None, new: Version | None, rechecks: list[Index], *, moving: bool = False

@@ -24,7 +24,7 @@ from lesson_engine.dialects.postgres.storage.transactions import FIRST_XID, FROZ
 from lesson_engine.dialects.postgres.system import notifications
 from lesson_engine.dialects.postgres.system.configuration import change_setting, shown_setting
 from lesson_engine.model.events import LockReleased, Target
-from lesson_engine.model.server import ADVISORY_PAUSE
+from lesson_engine.model.server import ADVISORY_PAUSE, SEQUENCE_PAUSE
 from lesson_engine.sql import signatures
 from lesson_engine.sql.bound import Bound, Frame, Task, Value, effect
 from lesson_engine.sql.errors import SqlError, not_modelled
@@ -47,6 +47,9 @@ def _sequence(backend: Backend, oid: int, function: str | None = None) -> Task[c
     if not isinstance(sequence, catalog.Sequence):
         raise not_modelled(f"a sequence function on {sequence.name}, which is no sequence")
     yield from use_sequence(backend, sequence)
+    if function and backend.pauses:
+        yield SEQUENCE_PAUSE
+        backend.database.lookout.saw_sequence(after_a_scan=any(one.scans for one in backend.stack.running))
     if backend.catalog.definitions.get(oid) is not sequence:  # It was altered or dropped during the wait.
         return (yield from _sequence(backend, oid, function))
     if function and backend.current.read_only:
@@ -327,7 +330,7 @@ def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
 
     def finish(backend: Any, values: list[Value]) -> Task[Value]:
         # The snapshot is taken by now, so whoever held the lock can still commit unseen, and leave it free.
-        if name in _ADVISORY and backend.database.options.pauses and backend.name:
+        if name in _ADVISORY and backend.pauses:
             yield ADVISORY_PAUSE
         value = None if None in values and name != "pg_notify" else function(backend, *values)
         return (yield from value) if isinstance(value, Generator) else value

@@ -56,6 +56,13 @@ class KeyCheck:
                 return version, Holder(transactions.session(writer.xid), writer.step, "key", writer.cause), writer.xid
         return None
 
+    def has_rival(self) -> bool:
+        """Without a wait. No event reports the answer, so a search is told of it."""
+        database, found = self.run.backend.database, self.first_rival() is not None
+        if database.options.searched:
+            database.lookout.read.append(found)
+        return found
+
     def settled_rival(self, cause: Cause | None = None) -> Task[Version | None]:
         """Waits until there is a definite answer."""
         want, holder = None, None
