@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from lesson_engine import assert_safe, run_script
+from lesson_engine import assert_safe, explore_script, run_script
 from lesson_engine.browser.searches import search
 from lesson_engine.cli import main
+from lesson_engine.report.verdict import verdict
 
 SETUP = "CREATE TABLE c (id int PRIMARY KEY, n int, ok boolean); INSERT INTO c VALUES (1, 0, false), (2, 0, false);\n"
 BUMP = "UPDATE c SET n = n + 1 WHERE id = 1;\n"
@@ -115,3 +116,12 @@ def test_the_sandbox_goes_on_to_row_grain_before_an_all_clear():
         ("Some orders give a deadlock.", "bad"),
         ("No order breaks a Check.", "good"),
     ]
+
+
+@pytest.mark.parametrize(("ending", "tone"), [("", "open"), ("ROLLBACK;", "good")])
+def test_a_forgotten_commit_gets_no_tick(ending, tone):
+    text = f"""CREATE TABLE t (n int); A: BEGIN; INSERT INTO t VALUES (-1); {ending}
+               B: SELECT 1; Check: SELECT count(*) = 0 FROM t;"""
+    judged = verdict(explore_script(text, grain="row"))
+    assert judged.tone == tone
+    assert any("A leaves its transaction open" in detail for detail in judged.details) == (not ending)

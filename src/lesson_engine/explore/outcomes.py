@@ -71,6 +71,8 @@ class Outcome:
     """How many of the orders that were covered give this outcome."""
     plans: tuple[tuple[int, str], ...] = ()
     """The line and the plan of each statement that must be planned another way for this to happen."""
+    left_open: tuple[str, ...] = ()
+    """The sessions that sent all their statements and are still in a transaction."""
 
     @property
     def is_serial(self) -> bool:

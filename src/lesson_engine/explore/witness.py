@@ -21,6 +21,7 @@ def outcome_of(rules: Rules, path: list[Transition], orders: int, *, connect_fir
         switches=sum(before != after for before, after in pairwise(movers)),
         orders=orders,
         plans=tuple((one.sent.line, one.move.plan) for one in path if one.sent and one.move and one.move.plan),
+        left_open=path[-1].left_open,
     )
 
 

@@ -73,7 +73,8 @@ def _headline(found: Exploration, met: list[Finding], faults: list[Finding]) -> 
         return f"A Check was not judged. {others}{_trouble(trouble)}".strip(), "open"
     if "passed check" in kinds:
         only = ", if sessions switch only between statements" if found.grain == "statement" else ""
-        tone: Tone = "open" if only or trouble or _unchecked_orders(found) else "good"
+        is_partial = only or trouble or _unchecked_orders(found) or _unseen_sessions(found)
+        tone: Tone = "open" if is_partial else "good"
         return f"No order breaks a Check{only}. {_trouble(trouble)}".strip(), tone
     if trouble:
         return _trouble(trouble), "bad"
@@ -118,12 +119,20 @@ def _unchecked_orders(found: Exploration) -> int:
     return sum(outcome.orders for outcome in found.outcomes if not any(step.check for step in outcome.steps))
 
 
+def _unseen_sessions(found: Exploration) -> list[str]:
+    """Those that can still be in a transaction when a Check runs, as when a COMMIT was forgotten."""
+    checked = (outcome for outcome in found.outcomes if any(step.check for step in outcome.steps))
+    return sorted({name for outcome in checked for name in outcome.left_open if name in found.sessions})
+
+
 def _details(found: Exploration, met: list[Finding], allowed: Collection[str]) -> Iterator[str]:
     if not found.sessions:
         yield _HOW_TO_LABEL
     for finding in met:
         if finding.kind != "passed check":
             yield _described(finding, found, allowed)
+    for session in _unseen_sessions(found):
+        yield f"{session} leaves its transaction open, so no Check sees what it wrote there."
     if any(one.step.check for one in met) and (unchecked := _unchecked_orders(found)):
         yield f"No Check is reached {_in_orders(unchecked, found)}."
 

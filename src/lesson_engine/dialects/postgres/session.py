@@ -73,7 +73,8 @@ def _answer(backend: Backend, text: str) -> Task[list[Result]]:
             with backend.stack.push():
                 result = yield from run_statement(backend, statement, batched=len(statements) > 1)
                 commits = statement is statements[-1] and backend.transaction and not backend.transaction.block
-                if commits and backend.pauses:
+                # A concurrent build has let go of its table by now, so it has no lock to keep.
+                if commits and backend.pauses and not getattr(statement, "concurrently", False):
                     yield COMMIT_PAUSE
                 raise_pending(backend)
                 if commits:

@@ -2,7 +2,12 @@
 
 from lesson_engine.dialects.postgres.backend import Backend
 from lesson_engine.dialects.postgres.locks.manager import Tag
-from lesson_engine.dialects.postgres.locks.modes import ACCESS_EXCLUSIVE, ROW_EXCLUSIVE, LockMode
+from lesson_engine.dialects.postgres.locks.modes import (
+    ACCESS_EXCLUSIVE,
+    ROW_EXCLUSIVE,
+    SHARE_UPDATE_EXCLUSIVE,
+    LockMode,
+)
 from lesson_engine.dialects.postgres.locks.waits import Want
 from lesson_engine.dialects.postgres.opaque.kept import guard_lock
 from lesson_engine.dialects.postgres.storage.catalog import Definition, Index, Relation, Table, View
@@ -33,7 +38,8 @@ def lock_relation(
         return True
     if backend.pauses and not isinstance(relation, Index):  # An index is locked only after its table.
         yield TABLE_PAUSE
-    if mode > ROW_EXCLUSIVE:
+    # VACUUM's mode stops no query or write. It can be taken out of order only by one that gathers it on several tables.
+    if mode > SHARE_UPDATE_EXCLUSIVE or (mode == SHARE_UPDATE_EXCLUSIVE and backend.current.block):
         backend.database.lookout.saw_strong_table_lock()
     if mode == ACCESS_EXCLUSIVE:
         backend.xid()  # The server logs this mode for its standbys, which takes a transaction id.

@@ -64,7 +64,8 @@ def execute(backend: Backend, statement: Statement, *, batched: bool) -> Task[st
     if name and backend.current.read_only:
         raise SqlError("25006", f"cannot execute {name.format(statement)} in a read-only transaction")
     backend.database.lookout.saw(sight.of_definition(statement))
-    backend.database.lookout.saw_definition()
+    if not isinstance(statement, syntax.Vacuum):
+        backend.database.lookout.saw_definition()
     work = Work(backend, batched)
     guard(work.catalog, EVERY_TABLE, "define")
     if not backend.name:
