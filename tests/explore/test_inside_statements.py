@@ -4,7 +4,7 @@ import pytest
 
 from lesson_engine import explore_script, run_script
 from lesson_engine.report.verdict import coverage
-from tests.explore.brute_force import compare
+from tests.explore.brute_force import compare, replays
 
 USERS = "CREATE TABLE u (id int PRIMARY KEY, email text UNIQUE);"
 TWO_USERS = f"{USERS} INSERT INTO u VALUES (1, 'x'), (2, 'y');"
@@ -84,6 +84,43 @@ def test_rows_that_no_order_of_whole_statements_gives(setup, reads, other, rows)
 def test_mysql_retries_a_deadlock_of_metadata_locks_if_the_victim_had_none_before(before, expected):
     text = f"{TABLES}\nA: {before} {JOIN}; COMMIT;\nB: LOCK TABLES a WRITE, b WRITE; UNLOCK TABLES;"
     assert codes(outcomes(text, "mysql")) == expected
+
+
+DOCTORS = "CREATE TABLE d (id int PRIMARY KEY, n int); INSERT INTO d VALUES (1, 1), (2, 1);"
+NOBODY = "(SELECT sum(n) FROM d) = 0"
+GUARD = f"""CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
+            AS $$ BEGIN IF {NOBODY} THEN RAISE 'nobody'; END IF; RETURN NULL; END $$;
+            CREATE CONSTRAINT TRIGGER g AFTER UPDATE ON d {{}} FOR EACH ROW EXECUTE FUNCTION f();"""
+LEAVE = "UPDATE d SET n = 0 WHERE id = {}"
+BODY = f"{LEAVE.format('i')}; IF {NOBODY} THEN ROLLBACK; ELSE COMMIT; END IF;"
+READ_COMMITTED = "SET GLOBAL transaction_isolation = 'READ-COMMITTED';"
+GUARDS = {
+    "after trigger": ("postgres", GUARD.format(""), LEAVE),
+    "deferred trigger": ("postgres", GUARD.format("INITIALLY DEFERRED"), f"BEGIN; {LEAVE}; COMMIT"),
+    "procedure": ("postgres", f"CREATE PROCEDURE p(i int) LANGUAGE plpgsql AS $$ BEGIN {BODY} END $$;", "CALL p({})"),
+    "mysql procedure": (
+        "mysql",
+        f"\nDELIMITER //\nCREATE PROCEDURE p(i int) BEGIN START TRANSACTION; {BODY} END//\nDELIMITER ;",
+        "CALL p({})",
+    ),
+}
+
+
+@pytest.mark.parametrize(("dialect", "guard", "leaves"), GUARDS.values(), ids=GUARDS)
+def test_two_guards_can_both_pass_before_either_commits(dialect, guard, leaves):
+    text = f"{DOCTORS} {guard}\nA: {leaves.format(1)};\nB: {leaves.format(2)};\nCheck: SELECT NOT {NOBODY};"
+    found = explore_script(text, dialect, grain="row")
+    assert found.failed
+    replays(found, dialect)
+    assert not explore_script(text, dialect).failed
+
+
+def test_mysql_reads_a_subquery_after_its_last_lock_at_read_committed():
+    text = f"""{DOCTORS} CREATE TABLE e (id int PRIMARY KEY, n int); INSERT INTO e VALUES (1, 1); {READ_COMMITTED}
+               A: UPDATE d SET n = 1 + (SELECT n FROM e WHERE id = 1) WHERE id = 1;
+               B: UPDATE e SET n = 1 + (SELECT n FROM d WHERE id = 1) WHERE id = 1;
+               Check: SELECT d.n <> e.n FROM d JOIN e USING (id);"""
+    assert any(outcome.failed for outcome in outcomes(text, "mysql"))
 
 
 def test_other_places_do_not_count_as_row_locks():

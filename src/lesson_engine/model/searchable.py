@@ -111,6 +111,10 @@ class Lookout:
         """Whoever waits for a lock cannot tell that its holder had yet to commit. One that may give up can."""
         self.matter.add("commit")
 
+    def saw_late_read(self) -> None:
+        """A statement may read afresh after its last write, as a trigger does. Two can then both read, then commit."""
+        self.matter.add("commit")
+
     def saw_definition(self) -> None:
         """IF NOT EXISTS and OR REPLACE do not see what is yet to be committed."""
         self.matter.add("commit")

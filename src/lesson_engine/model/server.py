@@ -67,7 +67,7 @@ PAUSE = Wait("pause", lambda: True)
 ADVISORY_PAUSE = Wait("pause", lambda: True)
 """Before a function takes, tries, tests or releases an advisory lock. `\\pause` counts these apart from row locks."""
 COMMIT_PAUSE = Wait("pause", lambda: True)
-"""Before a statement in autocommit commits, while it still has all its locks."""
+"""Before a commit that follows other work in one statement, while the transaction still has all its locks."""
 KEY_PAUSE = Wait("pause", lambda: True)
 """Before ON CONFLICT looks for its key, and between the steps in which a new row's keys are entered and checked."""
 TABLE_PAUSE = Wait("pause", lambda: True)

@@ -219,6 +219,7 @@ class Interpreter:
             run.spend(2 * STATEMENT_WORK if is_shown else STATEMENT_WORK)
             if is_shown and database.options.pauses:
                 yield from run.pause()
+                database.lookout.saw_late_read()
             answer = yield from work(run)
             rows = 1 if not isinstance(answer, Result) else len(answer.rows or ()) + (answer.rowcount or 0)
             return answer

@@ -56,6 +56,8 @@ def as_one_statement(run: Execution, work: Task[T], commits: bool = False) -> Ta
         answer = yield from work
         is_autocommit = run.outer is None and run.connection.transaction and not run.connection.in_block
         if run.database.options.pauses and is_autocommit and not commits and not run.in_setup:
+            if run.transaction.undo and not run.transaction.locks_gaps:
+                run.database.lookout.saw_late_read()  # Its subqueries take no locks, and may run after its last one.
             yield from run.pause(COMMIT_PAUSE)
     except (SqlError, NotModelled) as problem:
         if run.outer is None:
@@ -120,6 +122,11 @@ def _perform(run: Execution, statement: Statement) -> Task[Result | int | None]:
         case syntax.GetDiagnostics():
             yield from diagnostics.get(run, statement)
         case _:
+            ends = (
+                isinstance(statement, steering.Commit | steering.Rollback | steering.Begin) and run.connection.in_block
+            )
+            if ends and run.activation and run.database.options.pauses and not run.in_setup:
+                yield from run.pause(COMMIT_PAUSE)
             _steer(run, statement)
     return None
 

@@ -103,6 +103,7 @@ class Activation:
         if inner.shown:
             if backend.pauses:
                 yield PAUSE
+                backend.database.lookout.saw_late_read()
             raise_pending(backend)
             backend.emit(InnerBegan, self.caller, inner.line, inner.shown)
         try:

@@ -13,7 +13,7 @@ from lesson_engine.dialects.postgres.system.notifications import announce
 from lesson_engine.dialects.postgres.system.settings import COLUMN_NAMES
 from lesson_engine.dialects.postgres.transaction import AfterQueue
 from lesson_engine.model.searchable import Sight
-from lesson_engine.model.server import Result
+from lesson_engine.model.server import COMMIT_PAUSE, Result
 from lesson_engine.sql.bound import Task
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.keywords import quote_name
@@ -45,7 +45,10 @@ Ending = syntax.Commit | syntax.Rollback | syntax.RollbackTo | syntax.PrepareTra
 
 def commit(backend: Backend) -> Task[None]:
     """A commit that fails is a rollback, and ends the block too. statement_timeout does not cover its checks."""
+    has_checks = bool(backend.current.deferred)
     yield from _wind_up(backend)
+    if has_checks and backend.pauses:
+        yield COMMIT_PAUSE
     if backend.names.temporary:
         from lesson_engine.dialects.postgres.statements.ddl import temporary
 

@@ -332,6 +332,8 @@ def bind(call: Call, arguments: Sequence[Bound]) -> Bound | None:
         # The snapshot is taken by now, so whoever held the lock can still commit unseen, and leave it free.
         if name in _ADVISORY and backend.pauses:
             yield ADVISORY_PAUSE
+            if "unlock" in name and backend.current.xids and not backend.current.block:
+                backend.database.lookout.matter.add("commit")  # The next holder may get in before the writes show.
         value = None if None in values and name != "pg_notify" else function(backend, *values)
         return (yield from value) if isinstance(value, Generator) else value
 

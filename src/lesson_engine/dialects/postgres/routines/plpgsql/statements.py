@@ -12,6 +12,7 @@ from lesson_engine.dialects.postgres.routines.plpgsql.variables import Variables
 from lesson_engine.dialects.postgres.routines.sql_functions import TRANSACTION_COMMANDS
 from lesson_engine.dialects.postgres.session import TAGS, run_statement
 from lesson_engine.dialects.postgres.statements import control
+from lesson_engine.model.server import COMMIT_PAUSE
 from lesson_engine.sql.bound import Task, Value
 from lesson_engine.sql.errors import SqlError, not_modelled
 from lesson_engine.sql.syntax.expressions import Call, ColumnRef, Parameter
@@ -99,6 +100,8 @@ class Statements(Variables):
                 "2D000", f"cannot {'commit' if step.commit else 'roll back'} while a subtransaction is active"
             )
         yield from cursors.hold_loops(backend)
+        if backend.pauses:
+            yield COMMIT_PAUSE
         deadline = backend.activity.statement_deadline  # One statement_timeout covers the whole call.
         if step.commit:
             yield from control.commit(backend)
