@@ -92,7 +92,7 @@ GUARD = f"""CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql
             AS $$ BEGIN IF {NOBODY} THEN RAISE 'nobody'; END IF; RETURN NULL; END $$;
             CREATE CONSTRAINT TRIGGER g AFTER UPDATE ON d {{}} FOR EACH ROW EXECUTE FUNCTION f();"""
 LEAVE = "UPDATE d SET n = 0 WHERE id = {}"
-BODY = f"{LEAVE.format('i')}; IF {NOBODY} THEN ROLLBACK; ELSE COMMIT; END IF;"
+BODY = f"{LEAVE.format('i')}; SELECT sum(n) INTO i FROM d; IF i = 0 THEN ROLLBACK; ELSE COMMIT; END IF;"
 READ_COMMITTED = "SET GLOBAL transaction_isolation = 'READ-COMMITTED';"
 GUARDS = {
     "after trigger": ("postgres", GUARD.format(""), LEAVE),
