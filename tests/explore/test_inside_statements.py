@@ -86,6 +86,14 @@ def test_mysql_retries_a_deadlock_of_metadata_locks_if_the_victim_had_none_befor
     assert codes(outcomes(text, "mysql")) == expected
 
 
+@pytest.mark.parametrize(
+    ("setting", "step"), [("innodb_lock_wait_timeout", "DELETE FROM a"), ("lock_wait_timeout", "TRUNCATE a")]
+)
+def test_a_timeout_on_mysql_can_meet_the_last_lock_of_an_autocommit(setting, step):
+    table = "CREATE TABLE a (id int PRIMARY KEY); INSERT INTO a VALUES (1);"
+    assert codes(outcomes(f"{table}\nA: DELETE FROM a;\nB: SET {setting} = 1; {step};", "mysql")) == {"1205"}
+
+
 DOCTORS = "CREATE TABLE d (id int PRIMARY KEY, n int); INSERT INTO d VALUES (1, 1), (2, 1);"
 NOBODY = "(SELECT sum(n) FROM d) = 0"
 GUARD = f"""CREATE FUNCTION f() RETURNS trigger LANGUAGE plpgsql

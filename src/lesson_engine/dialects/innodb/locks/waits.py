@@ -47,7 +47,8 @@ def lock_record(
     if mode.extent == "next-key" and locks.holds(owner, tree, key, Mode(mode.strength, "record")):
         yield from lock_record(run, tree, key, Mode(mode.strength, "gap"), cause)
         return "had"
-    if policy in ("nowait", "skip locked"):
+    is_timed = run.database.options.pauses and run.connection.settings.was_given("innodb_lock_wait_timeout")
+    if is_timed or policy in ("nowait", "skip locked"):
         run.database.lookout.saw_impatience()
     can_wait = mode.extent == "insert" or (mode.extent != "gap" and key != SUPREMUM)
     if run.database.options.pauses and may_pause and can_wait and (yield from _pause(run)):
@@ -165,6 +166,8 @@ def lock_table_name(run: Execution, table: str, mode: MetadataMode, duration: Du
     database, target = run.database, Target("table", table)
     if database.options.pauses and not run.in_setup and not database.metadata.covering(run.name, target, mode):
         yield from run.pause(TABLE_PAUSE)
+    if run.connection.settings.lock_wait_timeout < A_YEAR:
+        database.lookout.saw_impatience()
     if mode not in (SR, SW):
         database.lookout.saw_strong_table_lock()
     ticket = yield from lock_name(run, target, mode, duration)

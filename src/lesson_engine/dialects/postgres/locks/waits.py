@@ -82,7 +82,8 @@ class Want:
     def acquire(self, tag: Tag, mode: LockMode, *, block: bool = True, level: int | None = None) -> Task[bool]:
         backend, locks = self.backend, self.backend.database.locks
         grant = Grant(mode, backend.level if level is None else level, backend.step, self.cause)
-        if not block or (backend.pauses and backend.settings["lock_timeout"]):
+        is_timed = backend.pauses and (backend.settings["lock_timeout"] or backend.settings["statement_timeout"])
+        if is_timed or not block:
             backend.database.lookout.saw_impatience()
         if (request := locks.request(backend.name, tag, grant)) is None:
             return True
