@@ -2,7 +2,7 @@
 
     uv run python -m benchmarks.grading [--site BUILT_SITE]
 
-In the browser the engine is started first, by grading an empty answer. Then the time runs from the click to the verdict.
+In the browser an empty answer is graded first, to start the engine. The time runs from the click to the verdict.
 """
 
 import argparse
@@ -36,7 +36,9 @@ def main() -> None:
             exercise = load_exercise(path.read_text(encoding="utf-8"))
             if not isinstance(exercise, Fix):
                 continue
-            page.goto(f"{base}site/{path.parents[1].name}/#exercise-{path.stem}")
+            part = path.parents[1]
+            lesson = next(each for each in part.glob("*.md") if f"\n{path.stem}\n" in each.read_text(encoding="utf-8"))
+            page.goto(f"{base}site/{part.name}/{lesson.stem}/")
             box = page.locator(f"lesson-exercise:has(#exercise-{path.stem})")
             box.get_by_role("button", name="Edit").click()
             checked(box, "", "failed")
