@@ -160,7 +160,7 @@ def test_an_interruption_cleans_up(dsn, dialect, tmp_path, signals):
             time.sleep(0.002)
         _, errors = verify.communicate(timeout=30)
     assert verify.returncode != 0
-    assert len(signals) > 1 or "Traceback" not in errors  # One of many may come after the clean-up, as Python exits.
+    assert "Traceback" not in errors
     assert name not in databases(dsn)
 
 

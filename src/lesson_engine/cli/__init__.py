@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 
@@ -15,6 +16,31 @@ PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """With no `arguments` this is the whole program, and no Ctrl-C may interrupt Python's exit after it."""
+    owns_ctrl_c = arguments is None and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    try:
+        if owns_ctrl_c:
+            signal.signal(signal.SIGINT, _interrupt_once)
+        try:
+            return _run(arguments)
+        finally:
+            if owns_ctrl_c:
+                _stop_listening()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _interrupt_once(*_: object) -> None:
+    _stop_listening()
+    raise KeyboardInterrupt
+
+
+def _stop_listening() -> None:
+    # Not SIG_IGN, under which Python complains of a signal that was already on its way.
+    signal.signal(signal.SIGINT, lambda *_: None)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
     if sys.stdout is None:  # It was closed before the program began, as by `>&-`.
         print("The output cannot be written: it is closed.", file=sys.stderr)
         return REFUSED
@@ -27,8 +53,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with collecting_seldom():
             status = command(options)
         sys.stdout.flush()
-    except KeyboardInterrupt:
-        return INTERRUPTED
     except OSError as error:
         # Python flushes once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
