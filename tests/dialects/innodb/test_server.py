@@ -164,7 +164,7 @@ def test_only_the_finer_search_deadlocks_two_single_statements():
         ("SHOW ENGINE INNODB STATUS", "SHOW"),
         ("SET GLOBAL autocommit = 0", "global settings"),
         ("SET sql_mode = 'NO_BACKSLASH_ESCAPES'", "sql_mode"),
-        ("SELECT /*+ NO_ICP(slots) */ 1", "optimizer hints"),
+        ("SELECT /*+ NO_ICP(slots) */ 1", "optimizer hint NO_ICP"),
         ("SELECT soundex('a')", "SOUNDEX"),
         ("SELECT * FROM slots WHERE id = ?", "placeholder"),
         ("SELECT " + "(" * 5000 + "1" + ")" * 5000, "nests"),

@@ -87,7 +87,9 @@ class Expressions(Changes):
         return self.rejected() if self.at_end() or self.key in _NEVER_NEXT else self.unknown()
 
     def unknown(self) -> Refusal:
-        return self.lacks("optimizer hints, but for MAX_EXECUTION_TIME") if self.key == HINT else super().unknown()
+        if self.key == HINT:
+            return self.lacks("optimizer hints anywhere but after SELECT")
+        return super().unknown()
 
     def forbid_chain(self, power: int, simple: bool = False) -> None:
         if self.infix.get(self.key) == power and self.key != "not":

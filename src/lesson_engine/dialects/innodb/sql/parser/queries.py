@@ -1,6 +1,5 @@
 """SELECT, where MySQL spells it differently."""
 
-import re
 from dataclasses import replace
 from functools import reduce
 from typing import Literal
@@ -46,7 +45,6 @@ from lesson_engine.sql.syntax.queries import (
 _NOT_AFTER_LOCKING = words("limit order group offset nowait skip wait")
 _HINTS: dict[str, Literal["force", "use", "ignore"]] = {"force": "force", "use": "use", "ignore": "ignore"}
 _SELECT_OPTIONS = words("all distinct distinctrow straight_join sql_no_cache sql_calc_found_rows high_priority")
-_TIME_LIMIT = re.compile(r"(?i)\s*max_execution_time\s*\(\s*(\d{1,9})\s*\)\s*")
 
 
 class Queries(Expressions):
@@ -79,7 +77,7 @@ class Queries(Expressions):
     def select(self) -> Select:
         position = self.token.start
         self.expect("select")
-        time_limit, options = self._time_limit(), set()
+        time_limit, options = self._optimizer_hints()
         while self.key in _SELECT_OPTIONS:
             self.refuse({"sql_calc_found_rows": "SQL_CALC_FOUND_ROWS"})
             options.add(self.advance().key)
@@ -103,13 +101,12 @@ class Queries(Expressions):
         clauses = self.with_windows(outputs), sources, where, group_by, having, distinct
         return HintedSelect(*clauses, "straight_join" in options, time_limit, position=position)
 
-    def _time_limit(self) -> int:
+    def _optimizer_hints(self) -> tuple[int, set[str]]:
         if self.key != HINT:
-            return 0
-        if not (found := _TIME_LIMIT.fullmatch(self.token.value)):
-            raise self.unknown()
-        self.advance()
-        return int(found[1])
+            return 0, set()
+        from lesson_engine.dialects.innodb.sql.parser.hints import read_hints
+
+        return read_hints(self.advance())
 
     def _into(self) -> None:
         if self.depth == self.into_depth and not self.into and self.accept("into"):
