@@ -280,7 +280,9 @@ class Analysis:
     def _assign(self, target: Touch, assignments: Iterable[q.Assignment], scope: Scope) -> None:
         for assignment in assignments:
             for column in assignment.columns:
-                self._write(target, column, assignment.value, scope)
+                # One element does not tell what the whole array becomes.
+                value = assignment.value if assignment.index is None else e.ColumnRef(column)
+                self._write(target, column, value, scope)
 
     def _set(self, target: Touch, settings: Iterable[mysql.Setting], scope: Scope) -> None:
         for setting in settings:

@@ -120,6 +120,8 @@ class Changes(Queries):
 
     def assignment(self) -> tuple[Assignment, ...]:
         position = self.token.start
+        if self.peek() == "[":
+            return (self._element_assignment(),)
         several = self.key == "("
         columns = self.bracketed(self._target_column) if several else (self._target_column(),)
         self.expect("=")
@@ -134,6 +136,16 @@ class Changes(Queries):
             raise SqlError("42601", "number of columns does not match number of values", position=value.position)
         pairs = zip(columns, value.items, strict=True)
         return tuple(Assignment((column,), item, position=position) for column, item in pairs)
+
+    def _element_assignment(self) -> Assignment:
+        position, column = self.token.start, self.name()
+        self.expect("[")
+        index = None if self.key == ":" else self.expression()
+        self.refuse({":": "assignment to a slice of an array"})
+        self.expect("]")
+        self.refuse(dict.fromkeys(".[", "assignment to a part of an element"))
+        self.expect("=")
+        return Assignment((column,), self.expression(), index, position=position)
 
     def returning(self) -> tuple[Output, ...]:
         if not self.accept("returning"):

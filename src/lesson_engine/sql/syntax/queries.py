@@ -145,10 +145,14 @@ class Query(Statement):
 
 @record
 class Assignment(Node):
-    """`SET (a, b) = (1, 2)` is split in two. Only `SET (a, b) = (SELECT …)` has several columns."""
+    """`SET (a, b) = (1, 2)` is split in two. Only `SET (a, b) = (SELECT …)` has several columns.
+
+    `SET a[i] = …` has an `index`.
+    """
 
     columns: tuple[str, ...]
     value: Expression
+    index: Expression | None = None
 
 
 @record

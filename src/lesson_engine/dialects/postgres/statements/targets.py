@@ -24,6 +24,7 @@ from lesson_engine.sql.syntax.expressions import Row as RowSyntax
 from lesson_engine.sql.syntax.queries import Assignment, Delete, Insert, Merge, Output, Update
 
 if TYPE_CHECKING:
+    from lesson_engine.dialects.postgres.statements.elements import Element
     from lesson_engine.dialects.postgres.statements.view_targets import ViewTarget
 
 
@@ -166,15 +167,22 @@ def _generated(message: str, column: Column, hint: str | None = None) -> SqlErro
 class Assignments:
     def __init__(self, target: TargetTable, assignments: Sequence[Assignment], scope: Scope) -> None:
         cells: dict[int, Bound] = {}
+        self.elements: list[Element] = []
         for assignment, values in [(one, self._values(one, scope)) for one in assignments]:
             for name, value in zip(assignment.columns, values, strict=True):
                 column = target.shape.table.columns[at := target.position(name, assignment.position)]
-                if at in cells:
+                if at in cells or (assignment.index is None and any(one.at == at for one in self.elements)):
                     raise SqlError("42601", f'multiple assignments to same column "{name}"')
                 if value is not None and (column.generated or column.identity == "always"):
                     raise _generated(f'column "{name}" can only be updated to DEFAULT', column)
-                cells[at] = target.default(at) if value is None else assigned(value, column)
+                if assignment.index is None:
+                    cells[at] = target.default(at) if value is None else assigned(value, column)
+                else:
+                    from lesson_engine.dialects.postgres.statements.elements import element_of
+
+                    self.elements.append(element_of(column, at, scope.bind(assignment.index, "UPDATE"), value))
         self.positions = sorted(cells)
+        target.assigned.update(target.shape.names[one.at] for one in self.elements)
         target.assigned.update(target.shape.names[at] for at in cells)
         self.cells = [cells[at] for at in self.positions]
 
@@ -203,6 +211,8 @@ class Assignments:
         new = list(old)
         for at, value in zip(self.positions, (yield from evaluate_all(self.cells, run)), strict=True):
             new[at] = value
+        for element in self.elements:
+            new[element.at] = yield from element.put(new[element.at], run)
         return tuple(new)
 
 
