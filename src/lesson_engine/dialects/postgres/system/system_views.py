@@ -229,7 +229,12 @@ def sequence_relation(oid: int) -> Relation:
 
 
 def relation(name: Name) -> Relation | None:
-    if (view := _VIEWS.get(name.name if name.schema == "pg_catalog" else str(name))) is None:
+    key = name.name if name.schema == "pg_catalog" else str(name)
+    if key == "pg_settings":
+        from lesson_engine.dialects.postgres.system import settings_view
+
+        return settings_view.relation()
+    if (view := _VIEWS.get(key)) is None:
         return None
     records, layout = view
     types = BY_NAME | ALWAYS_NULL | {"": LACKING, "pg_node_tree": Type("pg_node_tree", "pg_node_tree")}
