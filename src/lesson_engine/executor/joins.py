@@ -1,7 +1,8 @@
 """The order and method of joins, and the recheck of a joined row.
 
 The part that is expected to give the fewest rows is read first. Each later part is searched through an index if one
-fits the join, and is otherwise read once and hashed.
+fits the join, and is otherwise read once and hashed. It is also hashed if the query reads the whole of the first part,
+since a search for each of so many rows would cost more. Under SERIALIZABLE, that locks the whole of both tables.
 """
 
 from collections.abc import Iterator, Sequence
@@ -61,7 +62,10 @@ def one_row(run: Run) -> Iterator[None]:
 
 
 class Joiner:
-    """Plans one FROM clause. `order` is wanted of the item `ordered_item`, and is met only if that is read first."""
+    """Plans one FROM clause. `order` is wanted of the item `ordered_item`, and is met only if that is read first.
+
+    `reads_all`: no LIMIT can end the query early.
+    """
 
     def __init__(
         self,
@@ -71,6 +75,7 @@ class Joiner:
         ordered_item: Item | None = None,
         *,
         is_order_blind: bool = False,
+        reads_all: bool = False,
     ):
         self.access = access
         self.slots, self.around = slots_of(whole), tuple(whole.conditions)
@@ -78,6 +83,7 @@ class Joiner:
         self.order = order
         self.ordered_item = ordered_item
         self.is_order_blind = is_order_blind
+        self.reads_all = reads_all
 
     def group(self, group: Group, known: frozenset[int] = frozenset(), *, nullable: bool = False) -> Scan:
         """`known` are the slots that already hold a row when this runs."""
@@ -100,7 +106,7 @@ class Joiner:
                 first = self._part(part, mine, known, lead=not known)
                 node = nested(node, first.node) if gates else first.node
             else:
-                node = self._joined(node, part, mine, known)
+                node = nested(node, *self._inner(part, mine, known, after_whole=first.whole))
             known |= slots_of(part)
         return replace(first or Scan(node), node=node, single=len(group.parts) < 2 and (not first or first.single))
 
@@ -162,11 +168,9 @@ class Joiner:
         )
         return replace(scan, node=_pinnable(item, scan.node, test))
 
-    def _joined(self, outer: Node, part: Group | Part, on: Sequence[Condition], known: frozenset[int]) -> Node:
-        inner, fresh = self._inner(part, on, known)
-        return nested(outer, inner, fresh)
-
-    def _inner(self, part: Group | Part, on: Sequence[Condition], known: frozenset[int]) -> tuple[Node, object]:
+    def _inner(
+        self, part: Group | Part, on: Sequence[Condition], known: frozenset[int], *, after_whole: bool = False
+    ) -> tuple[Node, object]:
         """The node to run for each outer row, and the key of what it caches during one run of the join."""
 
         def plan(conditions: Sequence[Condition], given: frozenset[int]) -> Scan:
@@ -175,7 +179,8 @@ class Joiner:
             return self._part(part, conditions, given)
 
         searched = plan(on, known)
-        if searched.joined or self._needs(part):
+        hashing_pays = after_whole and self.reads_all and searched.joined and self._hash_keys(on, slots_of(part))
+        if (searched.joined and not hashing_pays) or self._needs(part):
             return searched.node, None
         own = [found for found in self._testable(on, slots_of(part)) if not found.volatile]
         rest = [found for found in on if found not in own]
@@ -221,16 +226,17 @@ class Joiner:
     def _outer(self, join: OuterJoin, conditions: Sequence[Condition], known: frozenset[int]) -> Scan:
         early = [] if join.full else self._testable(conditions, known | slots_of(join.left))
         left = self.group(join.left + Group([], early), known, nullable=join.full)
-        node = self._left_joined(left.node, join.right, join.on, known | slots_of(join.left), matches=True)
+        node = self._left_joined(left, join.right, join.on, known | slots_of(join.left), matches=True)
         if join.full:
-            right = self.group(join.right, known).node
+            right = self.group(join.right, known)
             unmatched = self._left_joined(right, join.left, join.on, known | slots_of(join.right), matches=False)
             node = _chained(node, unmatched)
         late = combined([found for found in conditions if found not in early])
-        return Scan(filtered(node, late), ordered=left.ordered and not join.full, joined=left.joined)
+        ordered, whole = left.ordered and not join.full, left.whole and late is None
+        return Scan(filtered(node, late), ordered=ordered, joined=left.joined, whole=whole)
 
-    def _left_joined(self, outer: Node, part: Group, on: list[Condition], known: frozenset[int], matches: bool) -> Node:
-        inner, fresh = self._inner(part, on, known)
+    def _left_joined(self, outer: Scan, part: Group, on: list[Condition], known: frozenset[int], matches: bool) -> Node:
+        inner, fresh = self._inner(part, on, known, after_whole=outer.whole)
         items = _with_inner(part)
 
         def padded(run: Run) -> Iterator[Wait | None]:
@@ -244,7 +250,7 @@ class Joiner:
                     run.rows[item.slot : item.slot + 2] = (None,) * len(item.columns), None
                 yield None
 
-        return nested(outer, padded, fresh)
+        return nested(outer.node, padded, fresh)
 
 
 def _has_full_join(group: Group) -> bool:

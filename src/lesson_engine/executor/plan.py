@@ -226,13 +226,14 @@ class ScanRequest:
 class Scan:
     """`ordered`: the rows come in the requested order. `joined`: the index is searched by a joined restriction.
 
-    `single`: it finds one row at most.
+    `single`: it finds one row at most. `whole`: it gives every row of a table that the planner takes to be large.
     """
 
     node: Node
     ordered: bool = False
     joined: bool = False
     single: bool = False
+    whole: bool = False
 
 
 Recheck = Callable[[Run], Task[bool]]

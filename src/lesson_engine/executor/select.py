@@ -194,10 +194,9 @@ class SelectPlanner:
 
     def joined(self, order: Order | None, ordered_item: Item | None) -> Scan:
         """The FROM clause, filtered by WHERE."""
-        blind = self._is_order_blind()
-        return Joiner(self.scope.planner.access, self.group, order, ordered_item, is_order_blind=blind).group(
-            self.group
-        )
+        access, blind = self.scope.planner.access, self._is_order_blind()
+        joiner = Joiner(access, self.group, order, ordered_item, is_order_blind=blind, reads_all=not self.query.limit)
+        return joiner.group(self.group)
 
     def _is_order_blind(self) -> bool:
         """Whether one table's rows only go into aggregates that do not depend on their order."""

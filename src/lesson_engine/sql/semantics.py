@@ -191,6 +191,11 @@ class Semantics:
             _require_one_collation(left, right)
         if left and name == "||" and left.type == right.type == TSVECTOR:
             return _search_vector("the operator || on tsvector", [left, right])
+        if left and left.type.is_opaque and left.type.name == "hstore":
+            from lesson_engine.sql.library import hstores
+
+            if found := hstores.operator(name, left, right):
+                return found
         if left and "citext" in (left.type.name, right.type.name):
             name, left, right = user_types.ignoring_case(name, left, right)
         call, build = _operator(name, (left.type, right.type) if left else (right.type,))

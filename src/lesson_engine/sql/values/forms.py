@@ -146,6 +146,10 @@ def from_text(text: str, type: Type) -> Value:
                 item if item is None else from_text(item, field)
                 for item, (_, field) in zip(texts, type.fields, strict=True)
             )
+        case "O" if type.name == "hstore":
+            from lesson_engine.sql.values import hstores
+
+            return hstores.to_text(hstores.parse(text))
         case "O":
             return text
         case "E" if text in type.labels:

@@ -226,7 +226,7 @@ class Joiner(joins.Joiner):
                 stages.if_found(node, self.group(nest.group + Group([], nest.on), known).node, False), nest
             )
         if step.method == "outer":
-            return self._left_joined(node, nest.group, nest.on, known, matches=True)
+            return self._left_joined(Scan(node), nest.group, nest.on, known, matches=True)
         if step.method == "first match":
             return stages.if_found(node, self.group(nest.group + Group([], nest.on), known).node, nest.kind == "semi")
         inner = self.group(nest.group, known).node

@@ -137,7 +137,9 @@ class Access:
             path = other_path(request, shape, path, self.plan_choice)
         single = len(path.searches) == 1 and path.searches[0].single
         joined = any(search.joined for search in path.searches) or bool(path.places and path.places.joined)
-        return Scan(scan_node(request, shape, path), path.ordered, joined, single)
+        unfiltered = not path.searches and not request.conditions and shape.table.oid not in self.small
+        whole = unfiltered and self.methods.seqscan and not self.for_cursor
+        return Scan(scan_node(request, shape, path), path.ordered, joined, single, whole)
 
     def lock_rows(self, items: Sequence[Item], recheck: Recheck, order: Sequence[Bound] | None) -> Recheck:
         return lock_rows(items, recheck, order)
@@ -219,6 +221,10 @@ class Access:
             from lesson_engine.dialects.postgres.partitions import functions
 
             return functions.bind(call, arguments)
+        if call.name == "hstore" and self.catalog.has_extension("hstore"):
+            from lesson_engine.sql.library import hstores
+
+            return hstores.constructor(arguments)
         return server_functions.bind(call, arguments)
 
     def user_type(self, name: TypeName) -> Type | None:

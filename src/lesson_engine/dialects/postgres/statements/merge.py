@@ -58,7 +58,7 @@ class MergePlan:
         else:
             group = Group([OuterJoin(self.source, rows, on)]) if "not matched" in kinds else self.source + rows
             group.conditions += [] if "not matched" in kinds else on
-        self.node = Joiner(planner.access, group).group(group).node
+        self.node = Joiner(planner.access, group, reads_all=True).group(group).node
         self.slots = saved_slots(group)
         self.may_exceed_limit = merge_may_exceed_limit(statement)
 

@@ -38,7 +38,7 @@ def plan_update(statement: Update | Delete, parent: Scope, counted: bool) -> Que
         group.conditions += split(statement.where, scope, "WHERE")
     returning = Returning(target, statement.returning, scope)
     assignments = Assignments(target, statement.assignments, scope) if isinstance(statement, Update) else None
-    scan = Joiner(scope.planner.access, group).group(group).node
+    scan = Joiner(scope.planner.access, group, reads_all=True).group(group).node
     still_matches = recheck(scan, group)
     if isinstance(statement.where, CurrentOf):
         from lesson_engine.dialects.postgres.routines.current_of import current_row

@@ -284,7 +284,7 @@ STABLE: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(["current_database", "current_catalog"], lambda backend: database.NAME),
     "current_query": lambda backend: backend.activity.query,
     "to_regtype": _to_regtype,
-    "inet_client_addr": lambda backend: None,
+    **dict.fromkeys(["inet_client_addr", "inet_client_port"], lambda backend: None),  # As on a Unix socket.
     "current_schema": lambda backend: backend.names.current_schema(),
     **dict.fromkeys(USER_KEYWORDS, lambda backend: database.USER),
     **dict.fromkeys(["pg_current_xact_id", "txid_current"], lambda backend: backend.xid(0)),
