@@ -79,10 +79,8 @@ def _headline(found: Exploration, met: list[Finding], faults: list[Finding]) -> 
     if trouble:
         return _trouble(trouble), "bad"
     but = " that is not allowed or retried" if kinds & {"error", "retried error"} else ""
-    return (
-        f"No order gives an endless wait or an error{but}. To test a rule, add a step such as Check: SELECT …",
-        "open",
-    )
+    advice = "No Check ran. To test a rule, add one that every order reaches, such as Check: SELECT …"
+    return f"No order gives an endless wait or an error{but}. {advice}", "open"
 
 
 def _how_it_fails(found: Exploration) -> str:
