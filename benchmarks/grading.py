@@ -22,7 +22,8 @@ def checked(box: Locator, answer: str, tone: str) -> float:
     box.locator(".cm-content").fill(answer)
     started = time.perf_counter()
     box.get_by_role("button", name="Check my answer").click()
-    box.locator(f"[data-tone={tone}]").wait_for(timeout=120_000)
+    # A locator would look only twice a second.
+    box.page.wait_for_function(f"document.querySelector('[data-tone={tone}]')", polling=20, timeout=120_000)
     return time.perf_counter() - started
 
 
