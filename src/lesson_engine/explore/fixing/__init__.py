@@ -45,6 +45,8 @@ def grade_fix(exercise: Fix, answer: str, progress: Reporter | None = None) -> G
         kinds = _one_of_each_kind(tried)
         races = [_raced(runs, "row", progress) for runs in kinds]
         for _, runs in tried[1:]:
+            if runs.writes_in_autocommit and runs not in kinds:
+                _raced(runs, "row", progress)
             if exercise.grain == "statement" or runs not in kinds:
                 _raced(runs, "statement", progress)
         # A fault under the usual plan is the easier one to understand, so other plans come last.

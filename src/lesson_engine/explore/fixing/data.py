@@ -90,8 +90,20 @@ def _at(values: Range | Rows | tuple[Value, ...], number: int) -> list[Value]:
             else:
                 keys = key[:count] if key else range(count)
             usual = [choices[0] for choices in columns]
-            return [_written([[each, *usual] if key else usual for each in keys])] if keys else []
+            tables = [_written([[each, *usual] if key else usual for each in keys])] if keys else []
+            return [*tables, *_work_after_idle_rows(values, number)]
     return []
+
+
+def _work_after_idle_rows(rows: Rows, count: int) -> Iterator[str]:
+    """For a LIMIT that comes before the filter. A column's last choice is one that leaves nothing to do."""
+    if not isinstance(rows.key, Range) or not 1 <= count <= MOST_ROWS:
+        return
+    usual = [choices[0] for choices in rows.columns]
+    for at, choices in enumerate(rows.columns):
+        idle = [*usual[:at], choices[-1], *usual[at + 1 :]]
+        table = [idle] * count + [usual] * 2
+        yield _written([[key, *row] for key, row in enumerate(table, rows.key.low)])
 
 
 def _random_rows(rows: Rows, chance: random.Random) -> str:

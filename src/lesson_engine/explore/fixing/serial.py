@@ -1,11 +1,11 @@
 """The first test of a fix: with the sessions run one at a time, it does what the task's own script does."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import permutations
 
 from lesson_engine.explore.exercises import filled
 from lesson_engine.explore.fixing.trial import MISTAKE, Effect, Trial, effect_of
-from lesson_engine.model.events import LockRequest, UnorderedLocks
+from lesson_engine.model.events import LockRequest, RowWritten, UnorderedLocks
 from lesson_engine.script import commands, run_script
 from lesson_engine.script.items import Item, Script, Statement, is_check, write_script
 from lesson_engine.script.transcript import Ended, Transcript
@@ -22,6 +22,8 @@ class SerialRuns:
         self.task, self.answer = trial.script(trial.exercise.script), trial.script(trial.answer.text)
         self.sessions = tuple(name.casefold() for name in self.task.sessions if not is_check(name))
         self.effects: dict[Order, Effect] = {}
+        self.writes_in_autocommit = False
+        """Whether the answer does. Such a statement can meet another only at row grain."""
         self._behaviours: dict[Order, Hashable] = {}
 
     def sample(self) -> Hashable:
@@ -53,6 +55,7 @@ class SerialRuns:
             self.effects[order[:count]] = needs
         if message := trial.split_work(found.timeline):
             raise trial.wrong(message, _serial_script(trial, self.answer, order))
+        self.writes_in_autocommit |= _writes_in_autocommit(found, trial.answer.sessions)
         self._behaviours[order] = (
             _deeds(found),
             frozenset(_lock_kinds(found)),
@@ -91,6 +94,13 @@ def _effects(trial: Trial, run: Transcript) -> list[Effect]:
 def _deeds(run: Transcript) -> Hashable:
     steps = (step for step in run.steps if not is_check(step.session))
     return tuple((step.status, step.tag, step.error and step.error.code) for step in steps)
+
+
+def _writes_in_autocommit(run: Transcript, sessions: Sequence[str]) -> bool:
+    writing = {event.step for event in run.timeline if isinstance(event, RowWritten) and event.session in sessions}
+    return any(
+        isinstance(event, Ended) and event.step in writing and not event.in_transaction for event in run.timeline
+    )
 
 
 def _lock_orders(run: Transcript) -> Hashable:
