@@ -158,6 +158,14 @@ def test_sleeping_counts_as_waiting():
     )
 
 
+def test_a_rule_for_between_statements_does_not_slow_the_finer_search(monkeypatch):
+    """A Check that reads a system view stops any two states from merging."""
+    monkeypatch.setattr("lesson_engine.explore.fixing.races.DEFAULT_BUDGET", 3_000)
+    checks = "Check: SELECT count(*) > 0 FROM pg_stat_user_tables;"
+    answer = both(f"DO $$ BEGIN {'PERFORM 1; ' * 4}{IN_PLACE} END $$;")
+    assert grade(replace(FIX, checks=checks, grain="statement"), answer).passed
+
+
 def test_a_required_result_must_occur_in_some_order():
     exercise = replace(FIX, require=(Claim(session="A", error="55P03"),))
     assert "In no order does A get 55P03" in grade(exercise, both(IN_PLACE)).message

@@ -75,6 +75,8 @@ class Race:
         self.exercise = serial.trial.exercise
         self.sessions = serial.trial.answer.sessions
         self.script = serial.answer
+        if grain == "row" and self.exercise.grain == "statement":
+            self.script = self.trial.script(self.trial.answer.text, with_rules=False)
         self.progress = progress
         self.endings: list[_Ending] = []
 
@@ -155,7 +157,7 @@ class Race:
         for step in ending.outcome.steps:
             if not step.ended and not is_check(step.session):
                 yield f"In this order {step.session} waits for ever."
-            elif step.check == "failed" and self.grain in ("statement", self.exercise.grain):
+            elif step.check == "failed":
                 yield f"In this order a rule is broken: {self._rule(step)}"
 
     def _rule(self, check: Seen) -> str:

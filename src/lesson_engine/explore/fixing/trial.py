@@ -72,9 +72,10 @@ class Trial:
         check = f"Check: SELECT {filled(self.exercise.assume, self.values)};"
         return not run_script(check, self.exercise.dialect, schema=self.setup).failed
 
-    def script(self, sessions: str) -> Script:
+    def script(self, sessions: str, *, with_rules: bool = True) -> Script:
         """These sessions, which keep their line numbers, then the given ones, the rules, and a read of each table."""
-        given, checks = (filled(text, self.values) for text in (self.exercise.given, self.exercise.checks))
+        given = filled(self.exercise.given, self.values)
+        checks = filled(self.exercise.checks, self.values) if with_rules else ""
         text = "\n".join([terminated(sessions, self.exercise.dialect), given, checks, *self.reads])
         return read_script(text, self.exercise.dialect, schema=self.setup)
 

@@ -18,7 +18,7 @@ R = TypeVar("R")
 _SEE_CONTENT = words(
     """nextval setval currval lastval pg_sleep pg_sleep_for set_config current_setting pg_notify to_regclass regclassin
     regclassout pg_get_serial_sequence current_database current_schema current_user session_user version
-    pg_is_in_recovery pg_trigger_depth
+    pg_is_in_recovery pg_trigger_depth pg_stat_force_next_flush
     pg_advisory_lock pg_advisory_lock_shared pg_advisory_xact_lock pg_advisory_xact_lock_shared
     pg_try_advisory_lock pg_try_advisory_lock_shared pg_try_advisory_xact_lock pg_try_advisory_xact_lock_shared
     pg_advisory_unlock pg_advisory_unlock_shared pg_advisory_unlock_all"""
