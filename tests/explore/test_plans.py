@@ -84,4 +84,6 @@ def test_a_merge_that_joins_to_a_limited_claim_is_said_to_be_uncertain():
 def test_groups_come_in_no_fixed_order(query):
     text = f"{SETUP}A: UPDATE t SET n = 1 WHERE id = ({query} LIMIT 1);\nCheck: SELECT n = 1 FROM t WHERE id = 1;"
     assert explore_script(text).safe
-    assert not explore_script(text, plans=True).safe
+    found = explore_script(text, plans=True)
+    assert not found.safe
+    replays(found, "postgres")

@@ -269,7 +269,7 @@ class SelectPlanner:
     def _in_any_order(self, source: Rows) -> Rows:
         """The model sorts to find groups and duplicates. A real plan may hash them, which gives another order."""
         choice, is_grouped = self.scope.planner.access.plan_choice, self.distinct or self.computed.keys
-        if not (choice and is_grouped and not self.query.order_by and choice.takes("groups backward")):
+        if not (choice and is_grouped and not self.query.order_by and choice.takes("first group last")):
             return source
 
         def rows(run: Run) -> Iterator[Wait | Row]:
