@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import get_args
 
 from lesson_engine import limits
 from lesson_engine.model.server import StopKind
@@ -24,7 +25,7 @@ ARGUMENTS = {
     "else": _NOTHING,
     "endif": _NOTHING,
     "pause": (
-        r"((lock|advisory|commit|key|table|sequence|wake)\s+[1-9][0-9]{0,8}\s*)+",
+        rf"(({'|'.join(get_args(StopKind))})\s+[1-9][0-9]{{0,8}}\s*)+",
         "places to stop at, such as \\pause lock 2 or \\pause wake 1",
     ),
     "plan": (r"(?i:scan|index|first)\s+\w[\w\s]*", "a plan such as \\plan scan accounts or \\plan first orders"),

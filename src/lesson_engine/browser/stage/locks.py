@@ -6,19 +6,10 @@ from lesson_engine.browser.stage.production import Json, Production
 from lesson_engine.model.events import Target
 from lesson_engine.model.state import LockState, State
 from lesson_engine.report import wording
+from lesson_engine.sql.keywords import TABLE_LOCK_MODES
 
 CLUSTERED = ("", "PRIMARY", "GEN_CLUST_INDEX")
 _SHARED = ("FOR SHARE", "FOR KEY SHARE", "S", "S,REC_NOT_GAP", "SHARE")
-_TABLE_MODES = (
-    "ACCESS SHARE",
-    "ROW SHARE",
-    "ROW EXCLUSIVE",
-    "SHARE UPDATE EXCLUSIVE",
-    "SHARE",
-    "SHARE ROW EXCLUSIVE",
-    "EXCLUSIVE",
-    "ACCESS EXCLUSIVE",
-)
 
 
 class Locks:
@@ -93,7 +84,7 @@ class Locks:
 
 def _strength(lock: LockState) -> tuple[int, int]:
     """A session takes a table in each mode that it needs, but locks a row again only to get a stronger lock."""
-    return _TABLE_MODES.index(lock.mode) if lock.mode in _TABLE_MODES else 0, lock.step
+    return TABLE_LOCK_MODES.index(lock.mode) if lock.mode in TABLE_LOCK_MODES else 0, lock.step
 
 
 def _kind(lock: LockState) -> str:

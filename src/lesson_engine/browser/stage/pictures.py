@@ -192,10 +192,13 @@ def _chains(table: TableState) -> list[Chain]:
         row = rows.get(version.place, version.key) if version.key.startswith("ctid=") else version.key
         rows[version.successor] = row
         chains.setdefault(row, []).append(version)
+    drafts = {one.place: one for one in table.versions if one.made.status == "in progress"}
     for old in table.versions:
+        new = drafts.get(old.successor)
+        if new is None or new.key == old.key:
+            continue
         # An uncommitted change of key is drawn on its row, unless another row is being given either key.
-        new = next((one for one in table.versions if one.place == old.successor and one.key != old.key), None)
-        if new and old.key in chains and chains[old.key][-1] is old and chains.get(new.key) == [new]:
-            chains[old.key] += chains.pop(new.key) if new.made.status == "in progress" else []
+        if old.key in chains and chains[old.key][-1] is old and chains.get(new.key) == [new]:
+            chains[old.key] += chains.pop(new.key)
     natural = sorted(chains, key=lambda key: re.sub(r"\d+", lambda number: number[0].zfill(20), key))
     return [chains[key] for key in natural]

@@ -76,6 +76,11 @@ class Execution:
     def in_setup(self) -> bool:
         return self.name == SETUP
 
+    @property
+    def pauses(self) -> bool:
+        """Whether it offers a search the places at which to switch sessions."""
+        return self.database.options.pauses and not self.in_setup
+
     def has_mode(self, sql_mode: str) -> bool:
         return sql_mode in self.modes
 

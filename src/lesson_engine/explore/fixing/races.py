@@ -31,18 +31,19 @@ _UNCERTAIN_LIMIT = (
 
 @dataclass(frozen=True, slots=True)
 class _Ending:
-    """An outcome, with what its sessions did on the way: pairs of a session and a value of `_mark`."""
+    """An outcome, with what its sessions did on the way."""
 
     outcome: Outcome
     events: tuple[Event, ...]
-    marks: tuple[tuple[str, Hashable], ...]
-    left_open: tuple[str, ...]
 
     @classmethod
     def of(cls, outcome: Outcome, path: list[Transition]) -> "_Ending":
-        events = tuple(event for transition in path for event in transition.events)
-        marks = tuple((event.session, mark) for event in events if (mark := _mark(event)))
-        return cls(outcome, events, marks, path[-1].left_open)
+        return cls(outcome, tuple(event for transition in path for event in transition.events))
+
+    @property
+    def marks(self) -> list[tuple[str, Hashable]]:
+        """Pairs of a session and a value of `_mark`."""
+        return [(event.session, mark) for event in self.events if (mark := _mark(event))]
 
 
 def _mark(event: Event) -> Hashable | None:
@@ -127,7 +128,7 @@ class Race:
         for step in ending.outcome.steps:
             if step.session in self.sessions and step.error and MISTAKE.fullmatch(step.error.code):
                 yield self.trial.at(step.line, step.error.message)
-        for session in ending.left_open:
+        for session in ending.outcome.left_open:
             if session in self.sessions:
                 yield f"{session} leaves its transaction open. End it with COMMIT or ROLLBACK."
 

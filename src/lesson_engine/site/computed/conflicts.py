@@ -12,6 +12,7 @@ from lesson_engine.site.blocks import AuthorError, Block, fields
 from lesson_engine.site.library import Context
 from lesson_engine.site.markup import data_script
 from lesson_engine.site.scripts import Example, page_of, with_setup
+from lesson_engine.sql.keywords import TABLE_LOCK_MODES
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +46,6 @@ class Grid:
 
 _SETUP = "CREATE TABLE t (id int PRIMARY KEY);\nINSERT INTO t VALUES (10), (20);"
 _ROW_MODES = ("FOR KEY SHARE", "FOR SHARE", "FOR NO KEY UPDATE", "FOR UPDATE")
-_TABLE_MODES = (
-    *("ACCESS SHARE", "ROW SHARE", "ROW EXCLUSIVE", "SHARE UPDATE EXCLUSIVE"),
-    *("SHARE", "SHARE ROW EXCLUSIVE", "EXCLUSIVE", "ACCESS EXCLUSIVE"),
-)
 _INNODB = (
     Action("FOR SHARE on the record", "SELECT id FROM t WHERE id = 20 FOR SHARE"),
     Action("FOR UPDATE on the record", "SELECT id FROM t WHERE id = 20 FOR UPDATE"),
@@ -58,7 +55,7 @@ _INNODB = (
 )
 _GRIDS = {
     "row": Grid("row-modes", _SETUP, [Action(mode, f"SELECT id FROM t WHERE id = 10 {mode}") for mode in _ROW_MODES]),
-    "table": Grid("table-modes", _SETUP, [Action(mode, f"LOCK TABLE t IN {mode} MODE") for mode in _TABLE_MODES]),
+    "table": Grid("table-modes", _SETUP, [Action(mode, f"LOCK TABLE t IN {mode} MODE") for mode in TABLE_LOCK_MODES]),
     "innodb": Grid("innodb-modes", _SETUP, _INNODB, "mysql"),
 }
 

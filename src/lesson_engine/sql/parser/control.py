@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from lesson_engine.sql.keywords import RESERVED
+from lesson_engine.sql.keywords import RESERVED, TABLE_LOCK_MODES
 from lesson_engine.sql.parser.changes import Changes
 from lesson_engine.sql.syntax.control import (
     Begin,
@@ -37,19 +37,7 @@ LEVELS: dict[str, Isolation] = {
     "repeatable read": "repeatable read",
     "serializable": "serializable",
 }
-_LOCK_MODES = {
-    f"{mode.lower()} mode": mode
-    for mode in (
-        "ACCESS SHARE",
-        "ROW SHARE",
-        "ROW EXCLUSIVE",
-        "SHARE UPDATE EXCLUSIVE",
-        "SHARE",
-        "SHARE ROW EXCLUSIVE",
-        "EXCLUSIVE",
-        "ACCESS EXCLUSIVE",
-    )
-}
+_LOCK_MODES = {f"{mode.lower()} mode": mode for mode in TABLE_LOCK_MODES}
 _SPELT_SETTINGS = {
     ("time", "zone"): "timezone",
     ("transaction", "isolation", "level"): "transaction_isolation",

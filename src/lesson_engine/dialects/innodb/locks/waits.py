@@ -164,7 +164,7 @@ def lock_name(
 
 def lock_table_name(run: Execution, table: str, mode: MetadataMode, duration: Duration = "TRANSACTION") -> Task[Ticket]:
     database, target = run.database, Target("table", table)
-    if database.options.pauses and not run.in_setup and not database.metadata.covering(run.name, target, mode):
+    if run.pauses and not database.metadata.covering(run.name, target, mode):
         yield from run.pause(TABLE_PAUSE)
     if run.connection.settings.lock_wait_timeout < A_YEAR:
         database.lookout.saw_impatience()

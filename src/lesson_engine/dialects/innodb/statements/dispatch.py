@@ -55,7 +55,7 @@ def as_one_statement(run: Execution, work: Task[T], commits: bool = False) -> Ta
     try:
         answer = yield from work
         is_autocommit = run.outer is None and run.connection.transaction and not run.connection.in_block
-        if run.database.options.pauses and is_autocommit and not commits and not run.in_setup:
+        if run.pauses and is_autocommit and not commits:
             if run.transaction.undo and not run.transaction.locks_gaps:
                 run.database.lookout.saw_late_read()  # Its subqueries take no locks, and may run after its last one.
             yield from run.pause(COMMIT_PAUSE)
@@ -125,7 +125,7 @@ def _perform(run: Execution, statement: Statement) -> Task[Result | int | None]:
             ends = (
                 isinstance(statement, steering.Commit | steering.Rollback | steering.Begin) and run.connection.in_block
             )
-            if ends and run.activation and run.database.options.pauses and not run.in_setup:
+            if ends and run.activation and run.pauses:
                 yield from run.pause(COMMIT_PAUSE)
             _steer(run, statement)
     return None

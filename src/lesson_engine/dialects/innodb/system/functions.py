@@ -121,7 +121,7 @@ def session_function(run: Execution, name: str, arguments: Sequence[Bound]) -> B
 
     def call(frame: Any) -> Task[Value]:
         values = yield from evaluate_all(converted, frame)
-        if name in _OF_NAMED_LOCKS and run.database.options.pauses and not run.in_setup:
+        if name in _OF_NAMED_LOCKS and run.pauses:
             yield from run.pause(ADVISORY_PAUSE)
         result = function(run, *values)
         return (yield from result) if name in WAITING else result
